@@ -9,11 +9,11 @@ import tomli_w
 from scipy.optimize import minimize
 from scipy.special import logsumexp
 
-from factmill.extractors.tables.annotate import model
-from factmill.extractors.tables.annotate.annotator import of_all_rows, studies
-from factmill.extractors.tables.annotate.cells import Cells
 from factmill.kb.open import open_kb
-from factmill.model.layout.reader import table_from_rows
+from factmill.matching import model
+from factmill.matching.annotator import of_all_rows, studies
+from factmill.matching.cells import Cells
+from factmill.pages.tables.reader import table_from_rows
 
 # A choice is its options' features and the index of the right one, None if all are wrong.
 Choice = tuple[list[model.Features], int | None]

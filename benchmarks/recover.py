@@ -11,7 +11,7 @@ import t2d
 from pyoxigraph import Literal, RdfFormat, parse
 
 import factmill
-from factmill.fusion.calibration.reporting import calibration_table
+from factmill.fusion.trust.reporting import calibration_table
 from factmill.model.vocab import RDF_TYPE, RDFS_LABEL, RDFS_SUBCLASS_OF, XSD
 
 PROJECT = 'kb = "kb.sqlite"\n\n[[source]]\ninputs = ["{tables}/"]\n'

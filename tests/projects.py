@@ -8,7 +8,7 @@ import sys
 import time
 from pathlib import Path
 
-from factmill.project.results import Run
+from factmill.pipeline.results import Run
 
 E = "http://e.example/"
 

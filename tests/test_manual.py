@@ -11,7 +11,7 @@ import pytest
 from msgspec.structs import fields
 
 import factmill
-from factmill.project.config import ProjectKeys, SourceKeys
+from factmill.pipeline.config import ProjectKeys, SourceKeys
 from factmill.project.starters import write_demo
 
 ROOT = Path(__file__).parents[1]

@@ -10,7 +10,7 @@ from factmill.engine import planning
 from factmill.engine.core import Engine
 from factmill.engine.options import Options
 from factmill.model.errors import FactmillError, Skip
-from factmill.project.streaming import write_records
+from factmill.pipeline.streaming import write_records
 from factmill.sources import cuts
 
 FAIL = set()

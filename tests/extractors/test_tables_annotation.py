@@ -6,10 +6,10 @@ import lakeland
 import pytest
 from lakeland import EX, LAKES, METRE, TWIN, UNKNOWN, page
 
-from factmill.extractors.tables.annotate.annotator import annotate_table
-from factmill.extractors.tables.annotate.claims import annotated_claims
-from factmill.model.layout.reader import read_tables, table_from_rows
+from factmill.extractors.tables.annotated import annotated_claims
+from factmill.matching.annotator import annotate_table
 from factmill.model.vocab import XSD
+from factmill.pages.tables.reader import read_tables, table_from_rows
 from factmill.report.score.annotations import score
 from factmill.sources.html import html_document
 

@@ -13,8 +13,8 @@ from factmill.model.claim import Claim, literal
 from factmill.model.context import Context
 from factmill.model.errors import FactmillError
 from factmill.model.iri import compact, local_name
-from factmill.model.layout.excerpt import from_excerpt
 from factmill.model.vocab import DBO, DBR, RDF_TYPE, RDFS_LABEL
+from factmill.pages.tables.excerpt import from_excerpt
 from factmill.project.tables import preview_claims
 from factmill.sources.html import html_document
 

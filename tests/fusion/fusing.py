@@ -6,7 +6,7 @@ from pathlib import Path
 from factmill.engine.core import Engine
 from factmill.engine.options import Options
 from factmill.fusion.core import Job, fuse_claims
-from factmill.fusion.policy import Policy
+from factmill.fusion.policy.model import Policy
 from factmill.model.claim import Claim
 from factmill.model.vocab import XSD_DOUBLE, XSD_INTEGER, XSD_STRING
 from factmill.store.claims import CLAIM_SCHEMA, DOCUMENT_SCHEMA, ClaimStore

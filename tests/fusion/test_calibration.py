@@ -6,10 +6,10 @@ import pytest
 from lakeland import EX, LAKES, METRE, UNKNOWN, page
 
 import factmill
-from factmill.fusion.calibration.groups import Group, Verdict, Verdicts
-from factmill.fusion.calibration.learning import learn_trust
-from factmill.fusion.calibration.reporting import calibration_table
-from factmill.fusion.calibration.trust import parse_trust, trust_text
+from factmill.fusion.trust.estimate import learn_trust
+from factmill.fusion.trust.file import parse_trust, trust_text
+from factmill.fusion.trust.groups import Group, Verdict, Verdicts
+from factmill.fusion.trust.reporting import calibration_table
 from factmill.model.errors import FactmillError
 from factmill.model.vocab import XSD
 

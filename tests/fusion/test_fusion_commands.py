@@ -4,7 +4,7 @@ import random
 import pytest
 from fusion.fusing import EX, nquads, says
 
-from factmill.fusion.policy_file import read_policy
+from factmill.fusion.policy.file import read_policy
 from factmill.model.values import EXACT, parse_tolerance
 from factmill.model.vocab import LDIF, OWL, OWL_SAME_AS, XSD_DATE
 from factmill.report.score.facts import score

@@ -9,7 +9,7 @@ from msgspec import structs
 
 from factmill.fusion import partition
 from factmill.fusion.core import fuse_claims
-from factmill.fusion.policy import Policy, Rule
+from factmill.fusion.policy.model import Policy, Rule
 from factmill.model.document import DocumentInfo
 from factmill.model.vocab import LDIF, OWL, OWL_SAME_AS, RDF_LANG_STRING, RDF_TYPE, XSD_DATE, XSD_YEAR
 from factmill.store.parquet import write_table

@@ -1,8 +1,8 @@
 import pytest
 from fusion.fusing import EX, facts, kept, says
 
-from factmill.fusion.functions import fusion_function
-from factmill.fusion.policy import Metric, Policy, Rule
+from factmill.fusion.policy.model import Metric, Policy, Rule
+from factmill.fusion.voting.functions import fusion_function
 from factmill.model.document import DocumentInfo
 from factmill.model.errors import FactmillError
 from factmill.model.vocab import XSD, XSD_DATE, XSD_TIME

@@ -3,12 +3,12 @@ import json
 import pytest
 from fusion.fusing import EX, facts, fuse, job, says
 
-from factmill.fusion.policy import Policy, Rule
-from factmill.fusion.policy_file import parse_policy
+from factmill.fusion.policy.file import parse_policy
+from factmill.fusion.policy.model import Policy, Rule
 from factmill.kb.build import build_kb
 from factmill.model.vocab import RDF_TYPE, XSD_DATE, XSD_YEAR
-from factmill.project.fusion import FusionSettings, fusion_stage
-from factmill.project.stage import LearnedFiles, Stage
+from factmill.pipeline.fusion import FusionSettings, fusion_stage
+from factmill.pipeline.stage import LearnedFiles, Stage
 
 
 @pytest.fixture(scope="module")

@@ -3,8 +3,8 @@ import pickle
 import pytest
 
 from factmill.fusion.mapping import read_mapping
-from factmill.fusion.policy import Metric, Policy, Rule
-from factmill.fusion.policy_file import parse_policy, policy_text, read_policy
+from factmill.fusion.policy.file import parse_policy, policy_text, read_policy
+from factmill.fusion.policy.model import Metric, Policy, Rule
 from factmill.model.errors import FactmillError
 from factmill.model.vocab import DBO, PREFIXES
 

@@ -3,7 +3,7 @@ import random
 import pytest
 from fusion.fusing import EX, facts, fuse, kept, says
 
-from factmill.fusion.policy import Policy, Rule
+from factmill.fusion.policy.model import Policy, Rule
 
 
 def world(accuracies, *, items=150, predicate="depth", seed=1):

@@ -3,7 +3,7 @@ import tarfile
 
 import pytest
 
-from factmill.fusion.policy_file import read_policy
+from factmill.fusion.policy.file import read_policy
 from factmill.fusion.sieve.reader import read_sieve
 from factmill.model.errors import FactmillError
 

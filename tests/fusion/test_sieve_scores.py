@@ -5,7 +5,7 @@ from importlib.metadata import EntryPoint
 import pytest
 from identities import store_of
 
-from factmill.fusion.policy import Metric
+from factmill.fusion.policy.model import Metric
 from factmill.fusion.sieve import scoring
 from factmill.fusion.sieve.indicators import iso, moment, newest_plausible
 from factmill.fusion.sieve.names import PROVENANCE_GRAPH

@@ -3,7 +3,7 @@ from kb.graphs import SLANG, WORLD, turtle
 
 from factmill.engine.core import Engine
 from factmill.engine.options import Options
-from factmill.project.kb import KbOptions, build_knowledge_base
+from factmill.pipeline.kb.build import KbOptions, build_knowledge_base
 
 
 @pytest.fixture(scope="session")

@@ -18,7 +18,7 @@ from factmill.kb.open import open_kb
 from factmill.model.claim import literal
 from factmill.model.errors import FactmillError
 from factmill.model.vocab import DBR, RDFS_LABEL, WD
-from factmill.project.kb import build_knowledge_base, project_kb
+from factmill.pipeline.kb.build import build_knowledge_base, project_kb
 from factmill.sources.rdf import read_rdf
 from factmill.store.lock import locked
 
@@ -116,7 +116,7 @@ def test_any_label_finds_its_entity(tmp_path, labels):
 
 
 def test_slices_and_workers_do_not_change_the_result(monkeypatch, tmp_path):
-    monkeypatch.setattr("factmill.kb.building.dossiers._SLICE", 2048)
+    monkeypatch.setattr("factmill.kb.building.by_entity._SLICE", 2048)
     towns = "".join(f':t{n} a :Town ; rdfs:label "Town {n}" ; :in :land .' for n in range(1500))
     graph = turtle(tmp_path / "g.ttl", towns + ':land rdfs:label "Land" .')
     with Engine(Options(workers=1)) as engine:

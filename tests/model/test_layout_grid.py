@@ -7,8 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from factmill.model.context import Context
-from factmill.model.layout.excerpt import excerpts, from_excerpt
-from factmill.model.layout.reader import read_tables, table_from_rows
+from factmill.pages.tables.excerpt import excerpts, from_excerpt
+from factmill.pages.tables.reader import read_tables, table_from_rows
 from factmill.sources.html import html_document
 
 

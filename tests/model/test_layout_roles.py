@@ -1,6 +1,6 @@
 import pytest
 
-from factmill.model.layout.reader import read_tables, table_from_rows
+from factmill.pages.tables.reader import read_tables, table_from_rows
 from factmill.sources.html import html_document
 
 

@@ -1,4 +1,4 @@
-from factmill.model.prose import prose
+from factmill.pages.prose import prose
 from factmill.sources.html import html_document
 
 STORY = "The ferry left Ardenmoor at dawn, crossed the lake, and reached the far shore by noon."

@@ -3,7 +3,7 @@ from datetime import date
 from hypothesis import given
 from hypothesis import strategies as st
 
-from factmill.model.wikibase_values import from_julian
+from factmill.wikibase.values import from_julian
 
 
 def test_the_day_after_the_last_julian_one_was_the_fifteenth():

@@ -1,7 +1,7 @@
 import pytest
 
 from factmill.model.errors import FactmillError, Reject
-from factmill.model.layout.reader import read_tables
+from factmill.pages.tables.reader import read_tables
 from factmill.sources.csv import iter_rows
 from factmill.sources.read import read_documents
 

@@ -6,7 +6,7 @@ from factmill.engine.core import Engine
 from factmill.engine.options import Options
 from factmill.extractors.rdf import RdfExtractor
 from factmill.model.errors import FactmillError
-from factmill.project.streaming import write_claims
+from factmill.pipeline.streaming import write_claims
 from factmill.sources.rdf import read_rdf
 
 YEAR = "http://www.w3.org/2001/XMLSchema#gYear"

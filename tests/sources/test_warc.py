@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from factmill.model.context import Context
 from factmill.model.errors import CutOff, Reject, Skip
-from factmill.model.prose import prose
+from factmill.pages.prose import prose
 from factmill.sources import http_body, warc_framing
 from factmill.sources.format import Origin
 from factmill.sources.read import read_documents

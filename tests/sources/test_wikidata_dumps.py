@@ -5,8 +5,8 @@ import json
 import pytest
 from wikidata_samples import dump, item, link, page, terms, text, triples, xml_dump
 
-from factmill.model.wikibase_values import EntityId
 from factmill.sources.read import read_documents
+from factmill.wikibase.values import EntityId
 
 A, B = item("Q1", labels=terms(en="Å")), item("Q2", labels=[], claims=[])
 REPLY = {"entities": {"Q1": A, "Q404": {"id": "Q404", "missing": ""}, "Q2": B}, "success": 1}

@@ -5,11 +5,10 @@ import re
 from collections.abc import Iterator, Sequence
 
 from factmill.extractors.base import Extractor
-from factmill.model import embedded, values
+from factmill.model import values
 from factmill.model.claim import Claim
 from factmill.model.context import Context
 from factmill.model.document import Document
-from factmill.model.embedded import Triple
 from factmill.model.iri import language_tag, local_name, page_url
 from factmill.model.vocab import (
     RDF,
@@ -22,6 +21,8 @@ from factmill.model.vocab import (
     XSD_INTEGER,
     XSD_STRING,
 )
+from factmill.pages import markup
+from factmill.pages.markup import Triple
 
 CONFIDENCE = 0.9
 
@@ -56,9 +57,9 @@ class MarkupExtractor(Extractor):
         tree, base = document.tree, self.environment.base
         page = document.url or document.mint(base, "page")
         syntaxes = (
-            embedded.json_ld(tree, page, context.reject),
-            embedded.microdata(tree, page),
-            embedded.opengraph(tree, page),
+            markup.json_ld(tree, page, context.reject),
+            markup.microdata(tree, page),
+            markup.opengraph(tree, page),
         )
         for dataset, found in zip(self.datasets, syntaxes, strict=True):
             triples = list(found)
@@ -108,7 +109,7 @@ def _literal(triple: Triple, page: str, lang: str) -> values.Term:
     if stated and not _DECIMALS.fullmatch(name):
         return values.Term(text, triple.datatype)
     linked = _LINKS.fullmatch(name) and text.startswith(("http://", "https://", "/"))
-    if linked and (link := page_url(embedded.resolve(text, page) or "")):
+    if linked and (link := page_url(markup.resolve(text, page) or "")):
         return values.Term(link)
     if typed := _typed(name, text, lang):
         return typed

@@ -6,7 +6,7 @@ import pyarrow.compute as pc
 
 from factmill.fusion.arrays import Array, distinct, firsts, group_ids, order_by, ranges, sums
 from factmill.fusion.bucket import CLAIMED
-from factmill.fusion.decide import RIVAL, Outcome
+from factmill.fusion.voting.decide import RIVAL, Outcome
 from factmill.model.values import Term
 from factmill.store.facts import FACT_SCHEMA
 

@@ -24,9 +24,9 @@ from factmill.fusion.arrays import (
     run_ids,
     starts,
 )
-from factmill.fusion.marking import agrees
+from factmill.fusion.gold_agreement import agrees
 from factmill.fusion.partition import aligned
-from factmill.fusion.policy import Policy
+from factmill.fusion.policy.model import Policy
 from factmill.kb.interface import SOURCE, KnowledgeBase
 from factmill.kb.records import ADDED
 from factmill.model import values

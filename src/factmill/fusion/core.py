@@ -12,22 +12,22 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from factmill.engine.core import Engine
-from factmill.fusion.accounts import Accounts, report, take_accounts
 from factmill.fusion.arrays import load_table, save_table
 from factmill.fusion.assemble import Facts
-from factmill.fusion.ballots import Ballots, cast_ballots
 from factmill.fusion.bucket import Bucket, build_bucket
-from factmill.fusion.census import Census, profiles, take_census
-from factmill.fusion.decide import Outcome
-from factmill.fusion.functions import MOST_RECENT
+from factmill.fusion.cardinality import Census, profiles, take_census
 from factmill.fusion.model import Model
 from factmill.fusion.ontology import Ontology, Survey, survey
 from factmill.fusion.partition import Partitioner, bucket_count
-from factmill.fusion.policy import Policy
-from factmill.fusion.polling import Terms
-from factmill.fusion.ruling import Ruling
+from factmill.fusion.policy.item_rules import Ruling
+from factmill.fusion.policy.model import Policy
 from factmill.fusion.sieve.quality import Quality, assess
-from factmill.fusion.trust import estimate_trust
+from factmill.fusion.statistics import Accounts, report, take_accounts
+from factmill.fusion.trust.agreement import estimate_trust
+from factmill.fusion.voting.by_function import Terms
+from factmill.fusion.voting.contested import Ballots, cast_ballots
+from factmill.fusion.voting.decide import Outcome
+from factmill.fusion.voting.functions import MOST_RECENT
 from factmill.kb.interface import KnowledgeBase
 from factmill.store.claims import ClaimStore
 from factmill.store.facts import FactStore

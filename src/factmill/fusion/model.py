@@ -7,10 +7,10 @@ from functools import cached_property
 import numpy as np
 
 from factmill.fusion.arrays import Array
-from factmill.fusion.ballots import Unit
-from factmill.fusion.belief import Weights
-from factmill.fusion.census import Profile
-from factmill.fusion.policy import Policy
+from factmill.fusion.cardinality import Profile
+from factmill.fusion.policy.model import Policy
+from factmill.fusion.voting.contested import Unit
+from factmill.fusion.voting.weighing import Weights
 
 PRIOR = 0.75
 """The trust in a source of which nothing is known."""

@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from factmill.engine.core import Engine
-from factmill.fusion.policy import Policy
+from factmill.fusion.policy.model import Policy
 from factmill.kb import roles
 from factmill.kb.interface import KnowledgeBase
 from factmill.model.iri import expand

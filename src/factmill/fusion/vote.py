@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
-from factmill.fusion.policy import Rule
+from factmill.fusion.policy.model import Rule
 from factmill.model import values
 from factmill.model.claim import Claim
 

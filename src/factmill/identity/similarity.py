@@ -7,7 +7,7 @@ from functools import lru_cache
 from operator import itemgetter
 from typing import NamedTuple
 
-from factmill.identity.wording import Vector, Vocabulary, Wording, cosine
+from factmill.identity.text_similarity import Vector, Vocabulary, Wording, cosine
 from factmill.model import values
 from factmill.model.values import Number, Point, Text, Value
 

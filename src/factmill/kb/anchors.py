@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable, Iterator
 from factmill.kb.names import WORD
 from factmill.model.document import Document
 from factmill.model.iri import dbpedia_iri
-from factmill.model.layout.links import edition, read_link
+from factmill.pages.wiki_links import edition, read_link
 
 _FURNITURE = ".navbox a, nav a, #mw-navigation a, #catlinks a, .reference a, .references a, .hatnote a"
 _LONGEST = 100

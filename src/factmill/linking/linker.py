@@ -9,6 +9,7 @@ from factmill.kb.interface import KnowledgeBase
 from factmill.linking.acceptance import is_a_mere_word, name_evidence, spot_evidence
 from factmill.linking.candidates import Candidates
 from factmill.linking.coherence import add_coherence
+from factmill.linking.context_words import add_wording
 from factmill.linking.coreference import corefer
 from factmill.linking.mention import Choice, Mention
 from factmill.linking.options import Features
@@ -18,7 +19,6 @@ from factmill.linking.slang import with_slang
 from factmill.linking.spotting import Spot, given_spot, spot
 from factmill.linking.tokens import Tokens
 from factmill.linking.weights import Weights, dot, read_weights, sigmoid, softmax
-from factmill.linking.wording import add_wording
 
 Span = tuple[int, int]
 

@@ -6,7 +6,7 @@ from factmill.kb.interface import KnowledgeBase
 from factmill.kb.names import name_key
 from factmill.kb.records import Sense
 from factmill.linking import lexicon
-from factmill.linking.matching import Hit, is_unbroken, leftmost_longest, phrases
+from factmill.linking.longest_names import Hit, is_unbroken, leftmost_longest, phrases
 from factmill.linking.mention import Choice, Mention
 from factmill.linking.tokens import Tokens
 

@@ -10,7 +10,7 @@ from msgspec import Struct
 
 from factmill.kb.interface import KnowledgeBase
 from factmill.linking import lexicon
-from factmill.linking.matching import MAX_WORDS, Hit, known_names
+from factmill.linking.longest_names import MAX_WORDS, Hit, known_names
 from factmill.linking.tokens import Tokens
 
 _SPACES = frozenset({" ", "\u00a0"})

@@ -1,1 +1,1 @@
-"""The project file, the stages of a run, and each command as a Python function."""
+"""Each command as a Python function."""

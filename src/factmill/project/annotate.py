@@ -6,13 +6,13 @@ from typing import Any
 
 from factmill.engine.core import Engine
 from factmill.engine.summary import Summary
-from factmill.extractors.tables.annotate.annotator import Annotation, annotate_table
 from factmill.kb.interface import KnowledgeBase
+from factmill.matching.annotator import Annotation, annotate_table
 from factmill.model.context import Context
 from factmill.model.document import Document
-from factmill.model.layout.reader import KINDS, read_tables
-from factmill.model.layout.table import Table
-from factmill.project.streaming import write_records
+from factmill.pages.tables.reader import KINDS, read_tables
+from factmill.pages.tables.table import Table
+from factmill.pipeline.streaming import write_records
 from factmill.sources.files import Inputs
 from factmill.store.files import Location
 

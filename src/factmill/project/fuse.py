@@ -10,12 +10,12 @@ from factmill.extractors.rdf import RdfExtractor
 from factmill.fusion.core import Job, fuse_claims
 from factmill.fusion.mapping import read_mapping
 from factmill.fusion.ontology import EQUIVALENT
-from factmill.fusion.policy import Policy
+from factmill.fusion.policy.model import Policy
 from factmill.kb.interface import KnowledgeBase
 from factmill.model.errors import FactmillError, UsageError
-from factmill.project.extraction import extract_claims
-from factmill.project.fusion import load_policy
-from factmill.project.identity import stated_links
+from factmill.pipeline.extraction import extract_claims
+from factmill.pipeline.fusion import load_policy
+from factmill.pipeline.identity import stated_links
 from factmill.sources.files import Inputs
 from factmill.sources.rdf import read_rdf
 from factmill.store.export import FORMATS, export_facts

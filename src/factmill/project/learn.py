@@ -5,12 +5,12 @@ from typing import Any
 
 from factmill.engine.core import Engine
 from factmill.engine.summary import Summary
-from factmill.fusion.functions import tolerance_of
-from factmill.fusion.learner import Gold, learn_policy
-from factmill.fusion.policy_file import policy_text
+from factmill.fusion.policy.file import policy_text
+from factmill.fusion.policy.learner import Gold, learn_policy
+from factmill.fusion.voting.functions import tolerance_of
 from factmill.model.errors import UsageError
+from factmill.pipeline.fusion import is_xml
 from factmill.project.fuse import rdf_job
-from factmill.project.fusion import is_xml
 from factmill.report.terminal import table_lines
 from factmill.sources.files import Inputs, find_files
 from factmill.sources.rdf import read_rdf

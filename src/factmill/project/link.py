@@ -16,7 +16,7 @@ from factmill.linking.mention import Mention
 from factmill.model.context import Context
 from factmill.model.document import Document, digest
 from factmill.model.errors import FactmillError
-from factmill.project.streaming import write_claims, write_records
+from factmill.pipeline.streaming import write_claims, write_records
 from factmill.sources.files import Inputs
 from factmill.store.files import Location, check_replaceable, write_learned
 from factmill.store.output import output_format

@@ -11,8 +11,8 @@ from factmill.engine.core import Engine
 from factmill.engine.summary import Summary
 from factmill.fusion.core import Job, fuse_claims
 from factmill.fusion.ontology import EQUIVALENT
-from factmill.fusion.policy import Policy, Rule
-from factmill.fusion.policy_file import policy_text
+from factmill.fusion.policy.file import policy_text
+from factmill.fusion.policy.model import Policy, Rule
 from factmill.fusion.sieve.fpl import Contest
 from factmill.fusion.sieve.fpl_report import report_text
 from factmill.fusion.sieve.fpl_spec import Spec, read_spec
@@ -21,8 +21,8 @@ from factmill.fusion.sieve.quality import assess
 from factmill.fusion.sieve.writer import function_text, sieve_text, write_sieve
 from factmill.model.claim import Claim
 from factmill.model.errors import FactmillError
+from factmill.pipeline.fusion import is_xml, load_policy
 from factmill.project.fuse import rdf_job
-from factmill.project.fusion import is_xml, load_policy
 from factmill.sources.rdf import read_rdf
 from factmill.store.files import Location, seal, write_bytes
 from factmill.store.output import check_not_input, open_output, output_format

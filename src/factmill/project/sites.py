@@ -19,8 +19,8 @@ from factmill.kb.open import open_kb
 from factmill.model.context import Context
 from factmill.model.document import Document
 from factmill.model.errors import FactmillError, UsageError
-from factmill.project.collecting import observe
-from factmill.project.streaming import write_claims, write_records
+from factmill.pipeline.observations import observe
+from factmill.pipeline.streaming import write_claims, write_records
 from factmill.sources.files import Inputs
 from factmill.store.files import Location, check_replaceable, scratch_folder
 from factmill.store.output import is_stdout, open_output, output_format

@@ -13,7 +13,7 @@ from factmill.report.explanation import explanation_lines
 from factmill.store.files import write_bytes
 
 if TYPE_CHECKING:
-    from factmill.project.results import Run
+    from factmill.pipeline.results import Run
 
 DEMO = Path(__file__).parents[1] / "demo"
 
@@ -56,8 +56,8 @@ def extractor_lines(project_file: Path) -> Iterator[str]:
     """The installed extractors, and the plug-ins of the project if there is one."""
     registry = Registry()
     if project_file.exists():
-        from factmill.project.config import Project
-        from factmill.project.sources import project_registry
+        from factmill.pipeline.config import Project
+        from factmill.pipeline.sources import project_registry
 
         registry = project_registry(Project.load(project_file))
     for kind in map(registry.get, registry.names()):

@@ -13,14 +13,14 @@ from factmill.extractors.base import Environment
 from factmill.model.claim import Claim
 from factmill.model.context import Context
 from factmill.model.document import Document, DocumentInfo
-from factmill.model.layout.excerpt import from_excerpt
-from factmill.model.layout.grid import count_lists
-from factmill.model.layout.interpret import interpret
-from factmill.model.layout.reader import KINDS, read_grids, read_tables
-from factmill.model.layout.table import Grid, Link, Table
 from factmill.model.vocab import DEFAULT_BASE
-from factmill.project.collecting import collect
-from factmill.project.streaming import write_claims, write_records
+from factmill.pages.tables.excerpt import from_excerpt
+from factmill.pages.tables.grid import count_lists
+from factmill.pages.tables.interpret import interpret
+from factmill.pages.tables.reader import KINDS, read_grids, read_tables
+from factmill.pages.tables.table import Grid, Link, Table
+from factmill.pipeline.observations import collect
+from factmill.pipeline.streaming import write_claims, write_records
 from factmill.sources.files import Inputs
 from factmill.store.files import Location, check_replaceable, locate, write_bytes, write_learned
 

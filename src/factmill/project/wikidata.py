@@ -1,31 +1,24 @@
 """Converting Wikidata dumps."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import partial
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 
 from factmill.engine.core import Engine
 from factmill.engine.summary import Summary
 from factmill.extractors.apply import extractors_key
-from factmill.extractors.base import Environment, Extractor
+from factmill.extractors.base import Environment
 from factmill.extractors.wikidata.extractor import WikidataExtractor, WikidataSettings
-from factmill.extractors.wikidata.survey import DatatypeSurvey, Survey, gather
 from factmill.extractors.wikidata.view import UNSTATED
 from factmill.model.document import digest
-from factmill.model.vocab import DEFAULT_BASE
-from factmill.project.collecting import observe
-from factmill.project.streaming import DATASET, write_bytes, write_claims
-from factmill.sources.files import InputFile, Inputs, find_files
-from factmill.sources.framing import Framed, Framer
-from factmill.sources.mediawiki import MediaWikiXmlFormat
-from factmill.sources.streams import plain_name
-from factmill.store.files import Location, is_local, locate, remove_tree, scratch_folder
+from factmill.pipeline.streaming import DATASET, write_bytes, write_claims
+from factmill.pipeline.wikidata import prepare
+from factmill.sources.files import Inputs
+from factmill.store.files import Location, is_local, locate, remove_tree
 from factmill.store.output import is_stdout, output_format
 from factmill.store.rdf_out import SYNTAXES
 from factmill.store.records_out import RECORD_FORMATS
-
-_TELL_NOTHING = ("", ".tar", ".tgz", ".zip")
 
 
 def convert_wikidata(
@@ -53,38 +46,6 @@ def _write(
     lines = partial(extractor.lines, quads=format == "nq")
     key = digest(extractors_key([extractor]), format)
     return write_bytes(inputs, lines, output, engine, kinds=extractor.accepts, key=key)
-
-
-def prepare(
-    extractors: Iterable[Extractor], inputs: Inputs, engine: Engine, cache: Path | None = None
-) -> None:
-    """Give Wikidata extractors the datatypes and subclasses that they lack, by a first pass over the inputs.
-
-    Nothing is read if none lacks any. With a `cache` folder, the pass resumes.
-    """
-    for extractor in extractors:
-        if isinstance(extractor, WikidataExtractor) and _needs_survey(extractor, inputs):
-            survey = Survey() if extractor.needs_taxonomy else DatatypeSurvey()
-            with scratch_folder() as temporary:
-                observed, _ = observe(inputs, survey, engine, cache or temporary)
-                datatypes, taxonomy = gather(observed.observations())
-            extractor.adopt(datatypes, taxonomy if extractor.needs_taxonomy else None)
-
-
-def _needs_survey(extractor: WikidataExtractor, inputs: Inputs) -> bool:
-    if extractor.needs_taxonomy:
-        return True
-    return not extractor.settings.property_types and any(map(_is_xml_dump, find_files(inputs)))
-
-
-def _is_xml_dump(file: InputFile) -> bool:
-    """Going by its first record. Parts of a dump are named like `pages1.xml-p1p441397.bz2`."""
-    name = plain_name("/".join((file.name, *file.members)))
-    if ".xml" not in name and not (file.named and PurePosixPath(name).suffix in _TELL_NOTHING):
-        return False
-    events = Framer(file, "", DEFAULT_BASE).events()
-    first = next((event for event in events if isinstance(event, Framed)), None)
-    return first is not None and isinstance(first.format, MediaWikiXmlFormat)
 
 
 @contextmanager

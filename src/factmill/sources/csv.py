@@ -13,7 +13,7 @@ from msgspec import Struct, msgpack
 from factmill.model.context import Context
 from factmill.model.document import Document, digest
 from factmill.model.errors import Reject, Skip
-from factmill.model.layout.table import check_size
+from factmill.pages.tables.table import check_size
 from factmill.sources.format import Format, Origin, Record, whole
 from factmill.store.text import decode
 
@@ -78,7 +78,7 @@ def _parts(rows: Iterator[list[str]]) -> Iterator[_Part]:
 
 
 def _head(rows: list[list[str]]) -> list[list[str]]:
-    from factmill.model.layout.reader import table_from_rows
+    from factmill.pages.tables.reader import table_from_rows
 
     table = table_from_rows(rows)
     return rows[: table.rows[0].position] if table.rows and not table.turned else []

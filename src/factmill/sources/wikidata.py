@@ -10,10 +10,10 @@ from msgspec import Raw
 from factmill.model.context import Context
 from factmill.model.document import Document, digest
 from factmill.model.errors import Reject, Skip
-from factmill.model.wikibase import Entity, Item, Lexeme, Property, Redirect, decode_entity
-from factmill.model.wikibase_legacy import modernise
 from factmill.sources.format import Format, Origin, Record, json_lines, whole
 from factmill.store.text import decode
+from factmill.wikibase.entities import Entity, Item, Lexeme, Property, Redirect, decode_entity
+from factmill.wikibase.legacy import modernise
 
 _PAGE = "https://www.wikidata.org/wiki/"
 _NAMESPACES = {"P": ("Property:", 120), "L": ("Lexeme:", 146)}

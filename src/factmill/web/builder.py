@@ -58,7 +58,7 @@ def _write_store(job: Job, folder: Path) -> None:
 
 def _statements(job: Job) -> Iterator[Statement]:
     from factmill.kb.open import open_kb
-    from factmill.project.results import Run
+    from factmill.pipeline.results import Run
 
     if job.run:
         yield from Run(job.run).statements(provenance=job.provenance)

@@ -14,7 +14,7 @@ from factmill.model.claim import Claim, Evidence, Fact
 from factmill.model.document import digest
 from factmill.model.errors import FactmillError, UsageError
 from factmill.model.vocab import DEFAULT_BASE
-from factmill.project.config import DEFAULT_NAME, Project
+from factmill.pipeline.config import DEFAULT_NAME, Project
 from factmill.sources.files import content_digest
 from factmill.store.files import is_local, locate, unseal
 from factmill.store.run import MANIFEST, RunFolder

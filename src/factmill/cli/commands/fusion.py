@@ -96,8 +96,8 @@ def learn(
     base: common.Base = DEFAULT_BASE,
 ) -> None:
     """Learn a fusion policy from gold values, or run a SieveFPL.xml."""
+    from factmill.pipeline.fusion import is_xml
     from factmill.project import learn as learning
-    from factmill.project.fusion import is_xml
 
     with common.engine(workers, spark, base=base) as engine:
         if gold:

@@ -42,13 +42,13 @@ def match(
 ) -> None:
     """Find the subjects that are one thing, with no labelled pairs, and write them as owl:sameAs."""
     from factmill.kb.open import open_kb
-    from factmill.project import identity
+    from factmill.project import match as matching
 
-    settings = identity.match_settings(
+    settings = matching.match_settings(
         key or (), links=links or [], threshold=threshold, corroborate=corroborate
     )
     with common.engine(workers, spark, base=base) as engine:
-        summary = identity.match(
+        summary = matching.match(
             inputs, output, engine, settings, kb=open_kb(kb) if kb else None, merges=merges
         )
     common.finish(summary)

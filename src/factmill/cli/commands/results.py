@@ -33,7 +33,7 @@ def export(
     graph: Annotated[str, typer.Option(metavar="IRI", help="Put the facts in this named graph.")] = "",
 ) -> None:
     """Write a run's facts as RDF or records, sorted and distinct."""
-    from factmill.project.results import Run
+    from factmill.pipeline.results import Run
 
     count = Run(run).export(
         output,
@@ -56,8 +56,8 @@ def query(
     with_kb: WithKb = False,
 ) -> None:
     """Ask a run's facts and their provenance in SPARQL."""
-    from factmill.project.query import answer, rows_of, write_answer
-    from factmill.project.results import Run
+    from factmill.pipeline.query import answer, rows_of, write_answer
+    from factmill.pipeline.results import Run
     from factmill.report.terminal import table_lines
     from factmill.store.text import read_text
 
@@ -78,7 +78,7 @@ def explain(
     """Show why facts are in the graph: the winner, its rivals and their sources."""
     import json
 
-    from factmill.project.results import Run
+    from factmill.pipeline.results import Run
     from factmill.report.explanation import explanation_lines
     from factmill.report.terminal import printable
 

@@ -8,7 +8,7 @@ import typer
 from factmill.cli.common import Spark, Workers, finish, say
 
 if TYPE_CHECKING:
-    from factmill.project.results import Run
+    from factmill.pipeline.results import Run
 
 ProjectFile = Annotated[Path, typer.Argument(metavar="[factmill.toml]", show_default=False)]
 
@@ -22,7 +22,7 @@ def demo(
     folder: Annotated[Path, typer.Argument(metavar="[DIR]")] = Path("factmill-demo"), workers: Workers = None
 ) -> None:
     """Write the example project, run it and show a result."""
-    from factmill.project import run as running
+    from factmill.pipeline import run as running
     from factmill.project.starters import demo_tour, write_demo
     from factmill.report.terminal import summary_lines
 
@@ -56,7 +56,7 @@ def run(
     ] = False,
 ) -> None:
     """Read a project's sources and fuse them into one graph."""
-    from factmill.project import run as running
+    from factmill.pipeline import run as running
 
     done = running.run(project, workers=workers, spark=spark, relearn=relearn, force=force, progress=True)
     assert done.summary

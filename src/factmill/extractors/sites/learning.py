@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
-from factmill.extractors.sites import meaning
+from factmill.extractors.sites import value_types
 from factmill.extractors.sites.baseline import induce_base
 from factmill.extractors.sites.induction import Induced, induce
 from factmill.extractors.sites.knowledge import NAME, Taught, teach
@@ -182,6 +182,6 @@ def _with_meaning(
     if texts := [text for found in induced.values.get(name, {}).values() for text in found]:
         iri = expand(properties[name]) if name in properties else ""
         known = lesson.kb.properties([iri]).get(iri) if lesson.kb else None
-        rule = meaning.described(rule, texts, group.lang, known, name=name == induced.subject)
-    predicate = properties.get(name) or meaning.default_property(name, rule.kind, lesson.base)
+        rule = value_types.described(rule, texts, group.lang, known, name=name == induced.subject)
+    predicate = properties.get(name) or value_types.default_property(name, rule.kind, lesson.base)
     return replace(rule, property=predicate, key=rule.key or name in lesson.keys)

@@ -16,7 +16,7 @@ from factmill.extractors.sites.columns import Column, find_columns
 from factmill.extractors.sites.likeness import SAMPLE, Profile, sample
 from factmill.extractors.sites.nodes import Branch, Label, Node, page_nodes, stem
 from factmill.kb.names import readable
-from factmill.model.embedded import property_names
+from factmill.pages.markup import property_names
 
 GLANCE = 12
 """How many of a column's pages are enough to describe it."""

@@ -10,8 +10,8 @@ from factmill.kb import roles
 from factmill.linking.scales import unit_of
 from factmill.model import values, vocab
 from factmill.model.iri import page_url
-from factmill.model.layout.table import Cell, Column
 from factmill.model.values import Term
+from factmill.pages.tables.table import Cell, Column
 
 NAMED_CONFIDENCE = 0.9
 """Of an entity that was found by its name alone."""

@@ -15,9 +15,9 @@ from factmill.extractors.tables.suggest import SUBJECT, SURE_FROM, Suggester, Su
 from factmill.model.context import Context
 from factmill.model.document import Document
 from factmill.model.iri import compact
-from factmill.model.layout.reader import read_tables
-from factmill.model.layout.table import Column, Table
 from factmill.model.vocab import RDFS_LABEL
+from factmill.pages.tables.reader import read_tables
+from factmill.pages.tables.table import Column, Table
 
 _EXAMPLES = 3
 _HEAD = f"format = {FORMAT_VERSION}\n"

@@ -9,8 +9,8 @@ from factmill.extractors.tables.pieces import Piece
 from factmill.kb.records import Candidate, NameKind, PropertyInfo
 from factmill.model.document import Document
 from factmill.model.iri import dbpedia_iri, page_url
-from factmill.model.layout.links import edition
-from factmill.model.layout.table import Link
+from factmill.pages.tables.table import Link
+from factmill.pages.wiki_links import edition
 
 if TYPE_CHECKING:
     from factmill.kb.interface import KnowledgeBase

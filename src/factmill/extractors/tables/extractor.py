@@ -9,15 +9,15 @@ from factmill.extractors.base import Environment, Extractor, Settings
 from factmill.extractors.tables import report
 from factmill.extractors.tables.entities import Entities
 from factmill.extractors.tables.mapping import CELLS, ROWS, UNMAPPED, Misread, keeping, map_table
-from factmill.extractors.tables.matching import Plan, as_rules_read_it
 from factmill.extractors.tables.report import ANNOTATIONS
+from factmill.extractors.tables.rule_choice import Plan, as_rules_read_it
 from factmill.extractors.tables.rules import Rules, load_rules
 from factmill.model.claim import Claim, locator_parts
 from factmill.model.context import Context
 from factmill.model.document import Document, digest
-from factmill.model.layout.excerpt import excerpt_key, excerpts
-from factmill.model.layout.reader import KINDS, read_tables
-from factmill.model.layout.table import Table
+from factmill.pages.tables.excerpt import excerpt_key, excerpts
+from factmill.pages.tables.reader import KINDS, read_tables
+from factmill.pages.tables.table import Table
 
 
 class TablesSettings(Settings, kw_only=True):
@@ -107,7 +107,7 @@ class TablesExtractor(Extractor):
         kb = self.environment.kb
         if kb is None or not self.settings.annotate or all(c.position in covered for c in table.columns):
             return []
-        from factmill.extractors.tables.annotate.claims import annotated_claims
+        from factmill.extractors.tables.annotated import annotated_claims
 
         claims = list(annotated_claims(table, document, kb, covered.keys()))
         for claim in claims:

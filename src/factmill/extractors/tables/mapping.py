@@ -10,16 +10,16 @@ from msgspec.structs import replace
 from factmill.extractors.tables import pieces
 from factmill.extractors.tables.columns import read_column
 from factmill.extractors.tables.entities import Entities
-from factmill.extractors.tables.matching import Binding, Plan
 from factmill.extractors.tables.patterns import best_fit, in_language
+from factmill.extractors.tables.rule_choice import Binding, Plan
 from factmill.extractors.tables.rules import ColumnRule
 from factmill.extractors.tables.typed import Reading
 from factmill.model import vocab
 from factmill.model.claim import Claim
 from factmill.model.iri import mint
-from factmill.model.layout.excerpt import excerpt_key
-from factmill.model.layout.table import Cell, Column, Row, Table
 from factmill.model.values import Term, kind_of
+from factmill.pages.tables.excerpt import excerpt_key
+from factmill.pages.tables.table import Cell, Column, Row, Table
 
 CELLS, ROWS, UNMAPPED = "cells", "rows", "unmapped"
 """Datasets: the values of mapped columns; what ties a row to its page; columns kept under their headers."""

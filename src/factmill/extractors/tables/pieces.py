@@ -5,8 +5,8 @@ import unicodedata
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from factmill.model.layout.table import Cell, Link
 from factmill.model.values import is_blank
+from factmill.pages.tables.table import Cell, Link
 
 _MARKS = re.compile(r"(?:\s?\[(?:\w{1,3}|(?:note|nb|nota) ?\d+)\]|\s?[†‡]|(?<=\w\w)\s?\*{1,3})+$")
 _BULLET = re.compile(r"^[•·√✓✔]\s*")

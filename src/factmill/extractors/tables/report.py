@@ -9,8 +9,8 @@ from factmill.extractors.tables.patterns import fold
 from factmill.extractors.tables.typed import AMBIGUOUS
 from factmill.model.claim import Claim
 from factmill.model.context import Context
-from factmill.model.layout.table import Table
 from factmill.model.values import is_blank
+from factmill.pages.tables.table import Table
 
 ANNOTATIONS = "annotations"
 """The dataset of the claims that needed no rule."""

@@ -6,15 +6,15 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from rapidfuzz import fuzz, process
 
-from factmill.extractors.tables.annotate.annotator import annotate_table
-from factmill.extractors.tables.matching import plan_table
+from factmill.extractors.tables.rule_choice import plan_table
 from factmill.extractors.tables.rules import load_rules, pack_names
 from factmill.kb.names import readable
+from factmill.matching.annotator import annotate_table
 from factmill.model import vocab
 from factmill.model.claim import Claim
 from factmill.model.iri import local_name
-from factmill.model.layout.table import Column, Table
 from factmill.model.values import normalise, without_suffix
+from factmill.pages.tables.table import Column, Table
 
 if TYPE_CHECKING:
     from factmill.kb.interface import KnowledgeBase

@@ -8,8 +8,8 @@ from typing import NamedTuple
 from factmill.extractors.tables import pieces
 from factmill.extractors.tables.rules import RANGE, ColumnRule
 from factmill.model import values, vocab
-from factmill.model.layout.table import Cell, Column
 from factmill.model.values import Date, Number, Range, Term, Text, Value
+from factmill.pages.tables.table import Cell, Column
 
 AMBIGUOUS = "can be read in two ways"
 

@@ -61,7 +61,7 @@ class TextExtractor(Extractor):
         self, document: Document, context: Context, *, explain: bool = False
     ) -> tuple[str, list[Mention]]:
         """The document's running text and the mentions in it. Raises `Skip` if there is nothing to link."""
-        from factmill.model.prose import prose
+        from factmill.pages.prose import prose
 
         if self.linker is None:
             raise FactmillError('the text extractor needs a knowledge base: add kb = "…" to the project file')

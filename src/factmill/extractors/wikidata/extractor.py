@@ -17,8 +17,8 @@ from factmill.model.context import Context
 from factmill.model.document import Document, digest
 from factmill.model.errors import Reject, Skip, UsageError, suggest
 from factmill.model.iri import language_tag
-from factmill.model.wikibase import Entity, Property, Redirect
-from factmill.model.wikibase_values import EntityId
+from factmill.wikibase.entities import Entity, Property, Redirect
+from factmill.wikibase.values import EntityId
 
 Profile = Literal["truthy", "full", "dbpedia"]
 

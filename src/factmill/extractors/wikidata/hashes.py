@@ -7,8 +7,8 @@ import json
 from collections.abc import Mapping
 from hashlib import md5, sha1
 
-from factmill.model.wikibase import Snak
-from factmill.model.wikibase_values import Coordinate, EntityId, MonolingualText, Quantity, Time, Value
+from factmill.wikibase.entities import Snak
+from factmill.wikibase.values import Coordinate, EntityId, MonolingualText, Quantity, Time, Value
 
 _MODEL = "Wikibase\\DataModel\\"
 _SNAK_CLASSES = {"somevalue": "PropertySomeValueSnak", "novalue": "PropertyNoValueSnak"}

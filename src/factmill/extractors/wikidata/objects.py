@@ -20,7 +20,7 @@ from factmill.model.vocab import (
     XSD_YEAR,
     XSD_YEAR_MONTH,
 )
-from factmill.model.wikibase_values import (
+from factmill.wikibase.values import (
     DAY,
     EARTH,
     MONTH,

@@ -11,8 +11,8 @@ from factmill.extractors.wikidata.objects import Object
 from factmill.extractors.wikidata.wikis import Site, term_tag
 from factmill.model.claim import Claim
 from factmill.model.vocab import RDF_LANG_STRING, RDF_TYPE, SCHEMA, WIKIBASE, XSD_STRING
-from factmill.model.wikibase import Statement, Term
 from factmill.store.rdf_out import quoted
+from factmill.wikibase.entities import Statement, Term
 
 
 class Sink(Protocol):

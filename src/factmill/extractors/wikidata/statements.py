@@ -5,15 +5,15 @@ from collections.abc import Iterable
 
 import msgspec
 
+from factmill.extractors.wikidata.full_values import keep_meaning
 from factmill.extractors.wikidata.hashes import md5_hex, php_float, reference_hash, snak_hash, value_hash
-from factmill.extractors.wikidata.meaning import keep_meaning
 from factmill.extractors.wikidata.objects import Object, decimal, entity_iri, item_iri, rdf_object
 from factmill.extractors.wikidata.sinks import FusionSink, Sink
 from factmill.extractors.wikidata.view import View
 from factmill.extractors.wikidata.vocabulary import MAIN, QUALIFIER, REFERENCE, WDNO, WDREF, WDS, WDV, P, Role
 from factmill.model.vocab import PROV, RDF_TYPE, WD, WDT, WIKIBASE, XSD_DOUBLE, XSD_INTEGER
-from factmill.model.wikibase import Reference, Snak, Statement, Subject, best_rank
-from factmill.model.wikibase_values import Coordinate, EntityId, Quantity, Time
+from factmill.wikibase.entities import Reference, Snak, Statement, Subject, best_rank
+from factmill.wikibase.values import Coordinate, EntityId, Quantity, Time
 
 _NOT_IN_NAME = re.compile(r"[^\w\-]", re.A)
 _RANKS = {rank: f"{WIKIBASE}{rank.title()}Rank" for rank in ("preferred", "normal", "deprecated")}

@@ -7,8 +7,8 @@ from factmill.extractors.base import Learner
 from factmill.extractors.wikidata.taxonomy import SUBCLASS_OF, Taxonomy
 from factmill.model.context import Context
 from factmill.model.document import Document
-from factmill.model.wikibase import Property
-from factmill.model.wikibase_values import EntityId
+from factmill.wikibase.entities import Property
+from factmill.wikibase.values import EntityId
 
 Finding = tuple[str, str, int]
 """A property and its datatype, or a class and its superclass; then the revision that says so."""

@@ -8,8 +8,8 @@ from factmill.extractors.wikidata.objects import DATATYPES
 from factmill.extractors.wikidata.wikis import Site, site
 from factmill.model.context import Context
 from factmill.model.errors import Reject
-from factmill.model.wikibase import Item, Sitelink, Snak, Statement, Subject, Term
-from factmill.model.wikibase_values import MonolingualText
+from factmill.wikibase.entities import Item, Sitelink, Snak, Statement, Subject, Term
+from factmill.wikibase.values import MonolingualText
 
 UNSTATED = "wikidata.values of unknown datatype (none stated)"
 

@@ -26,7 +26,7 @@ from factmill.model.vocab import (
     XSD_DATE_TIME,
     XSD_INTEGER,
 )
-from factmill.model.wikibase import Described, Entity, Item, Lexeme, Property, Redirect, Term
+from factmill.wikibase.entities import Described, Entity, Item, Lexeme, Property, Redirect, Term
 
 _CORE = ("truthy", "labels", "descriptions", "aliases", "lexemes", "redirects")
 TRUTHY = (*_CORE, "types", "declarations")

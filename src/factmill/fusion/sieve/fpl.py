@@ -9,7 +9,7 @@ from operator import add
 from statistics import fmean
 from typing import NamedTuple
 
-from factmill.fusion.policy import Rule
+from factmill.fusion.policy.model import Rule
 from factmill.fusion.sieve.fpl_spec import MIN_ERROR
 from factmill.fusion.sieve.indicators import number
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
-from factmill.fusion.policy import Metric
+from factmill.fusion.policy.model import Metric
 from factmill.fusion.sieve.indicators import iso, moment, newest_plausible
 from factmill.fusion.sieve.names import PROVENANCE_GRAPH, metric_iri, shorten
 from factmill.fusion.sieve.paths import Move, Path, parse_path

@@ -8,7 +8,7 @@ from functools import cache
 from statistics import fmean
 from typing import ClassVar, TypeVar
 
-from factmill.fusion.policy import Parameter
+from factmill.fusion.policy.model import Parameter
 from factmill.fusion.sieve.indicators import DAY, moment, number
 from factmill.model.errors import suggest
 

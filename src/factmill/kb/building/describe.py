@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from factmill.kb import roles
 from factmill.kb.backend import Shape, Standing, StoredFact
-from factmill.kb.building.dossiers import Dossier
+from factmill.kb.building.by_entity import Dossier
 from factmill.kb.names import shorter_names
 from factmill.kb.records import Entity, NameKind
 from factmill.model.iri import local_name

@@ -8,8 +8,8 @@ import pyarrow as pa
 from msgspec import msgpack
 
 from factmill.kb.backend import Shape, Standing
+from factmill.kb.building.by_entity import Dossier, dossiers
 from factmill.kb.building.describe import Describer, Description
-from factmill.kb.building.dossiers import Dossier, dossiers
 from factmill.kb.building.name_index import NAME_ROWS, name_rows
 from factmill.kb.building.schema import Census
 from factmill.kb.building.workspace import arrow_table, collector_paused

@@ -8,8 +8,8 @@ from typing import Self
 
 from factmill.kb import roles
 from factmill.kb.backend import Shape, Standing
+from factmill.kb.building.by_entity import Dossier
 from factmill.kb.building.describe import Description
-from factmill.kb.building.dossiers import Dossier
 from factmill.kb.names import readable
 from factmill.kb.records import ClassInfo, PropertyInfo
 from factmill.model.iri import local_name

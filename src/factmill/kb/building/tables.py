@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from factmill.engine.core import Engine
 from factmill.kb.backend import Writer
-from factmill.kb.building.dossiers import gather
+from factmill.kb.building.by_entity import gather
 from factmill.kb.building.entities import Piece, PieceMaker, Tally
 from factmill.kb.building.exports import fold_provenance
 from factmill.kb.building.join import join_identities

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from itertools import combinations
 from pathlib import Path
 
-from factmill.fusion.marking import SEVERAL_GOLD, is_correct, is_gold, several_share, typed_gold
+from factmill.fusion.gold_agreement import SEVERAL_GOLD, is_correct, is_gold, several_share, typed_gold
 from factmill.kb.roles import reachable
 from factmill.model import values
 from factmill.model.claim import Claim, Fact

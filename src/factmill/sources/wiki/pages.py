@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from factmill.model.errors import Reject
 from factmill.model.iri import page_url
-from factmill.model.layout.links import read_link
+from factmill.pages.wiki_links import read_link
 from factmill.sources.html import html_document
 from factmill.sources.http import TryAgain
 from factmill.sources.wiki.api import BATCH, Query, Wiki, read_json

@@ -20,7 +20,7 @@ from factmill.model.document import DocumentInfo
 from factmill.model.errors import FactmillError
 from factmill.model.iri import local_name
 from factmill.model.values import normalise
-from factmill.project.identity import MERGES_FILE
+from factmill.pipeline.identity import MERGES_FILE
 from factmill.store.claims import Excerpt
 from factmill.store.facts import FACT_SCHEMA
 from factmill.store.parquet import read_batches, to_structs

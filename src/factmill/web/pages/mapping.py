@@ -8,14 +8,14 @@ from itertools import islice
 from typing import Any, NamedTuple
 
 from factmill.extractors.tables.draft import add_rule, column_datatype, column_rule
-from factmill.extractors.tables.matching import plan_table
 from factmill.extractors.tables.report import example_values
+from factmill.extractors.tables.rule_choice import plan_table
 from factmill.extractors.tables.rules import DATATYPES, ColumnRule, parse_rules
 from factmill.extractors.tables.suggest import SUBJECT, Suggestion
 from factmill.model.claim import Claim
 from factmill.model.document import DocumentInfo, digest
 from factmill.model.errors import FactmillError
-from factmill.model.layout.excerpt import from_excerpt
+from factmill.pages.tables.excerpt import from_excerpt
 from factmill.project.tables import preview_claims
 from factmill.web.graph import Graph
 

@@ -13,7 +13,7 @@ from factmill.model.claim import Fact
 from factmill.model.document import digest
 from factmill.model.errors import FactmillError
 from factmill.model.iri import compact, expand
-from factmill.model.layout.table import Column, Grid, Table
+from factmill.pages.tables.table import Column, Grid, Table
 from factmill.web.graph import Graph, Missing
 from factmill.web.rendering import download, render
 from factmill.web.requests import Edits, Indexed

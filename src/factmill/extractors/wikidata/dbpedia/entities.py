@@ -11,7 +11,7 @@ from factmill.extractors.wikidata.wikis import term_tag
 from factmill.model.claim import Claim
 from factmill.model.iri import dbpedia_iri
 from factmill.model.vocab import DBO, OWL_SAME_AS, RDF_LANG_STRING, RDFS_LABEL, WD
-from factmill.model.wikibase import Described, Entity, Item, Lexeme, Redirect, Term
+from factmill.wikibase.entities import Described, Entity, Item, Lexeme, Redirect, Term
 
 _TERMS: dict[str, tuple[str, Callable[[Described], Collection[Term]]]] = {
     "labels": (RDFS_LABEL, lambda entity: entity.labels.values()),

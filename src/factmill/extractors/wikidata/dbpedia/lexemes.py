@@ -10,7 +10,7 @@ from factmill.extractors.wikidata.wikis import term_tag
 from factmill.model.claim import Claim
 from factmill.model.iri import segment
 from factmill.model.vocab import DBO, NIF, OWL_SAME_AS, RDF_LANG_STRING, RDF_TYPE, RDFS_LABEL, WD, WIKIBASE
-from factmill.model.wikibase import Lexeme, Subject, Term
+from factmill.wikibase.entities import Lexeme, Subject, Term
 
 _LEX = "http://lex.dbpedia.org/"
 _OWN = _LEX + "wikidata/"

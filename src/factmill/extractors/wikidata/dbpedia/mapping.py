@@ -29,8 +29,8 @@ from factmill.model.vocab import (
     XSD_YEAR,
     XSD_YEAR_MONTH,
 )
-from factmill.model.wikibase_values import EARTH, MONTH, YEAR, Coordinate, EntityId, Quantity, Time, Value
 from factmill.store.text import read_text
+from factmill.wikibase.values import EARTH, MONTH, YEAR, Coordinate, EntityId, Quantity, Time, Value
 
 ERRORS = "wikidata_r2r_mapping_errors"
 LITERALS = "mappingbased_literals"

@@ -7,14 +7,14 @@ from collections.abc import Iterator
 from factmill.extractors.wikidata.dbpedia.datasets import MAPPED, RAW, RESOURCE
 from factmill.extractors.wikidata.dbpedia.mapping import ERRORS, Mapping
 from factmill.extractors.wikidata.dbpedia.values import dbpedia_object
+from factmill.extractors.wikidata.full_values import locate
 from factmill.extractors.wikidata.hashes import md5_hex
-from factmill.extractors.wikidata.meaning import locate
 from factmill.extractors.wikidata.objects import Object, unit_iri
 from factmill.extractors.wikidata.view import View
 from factmill.model.claim import Claim
 from factmill.model.vocab import DBO, RDF, RDF_TYPE, WD, XSD_DECIMAL
-from factmill.model.wikibase import Described, Item, Snak, Statement, best_rank
-from factmill.model.wikibase_values import YEAR, EntityId, Quantity, Time, Value
+from factmill.wikibase.entities import Described, Item, Snak, Statement, best_rank
+from factmill.wikibase.values import YEAR, EntityId, Quantity, Time, Value
 
 _SPLIT = "wikidata_duplicate_iri_split"
 _NOT_MAPPED = (*RAW, _SPLIT, "references", "properties")

@@ -6,7 +6,7 @@ from factmill.extractors.wikidata import objects
 from factmill.extractors.wikidata.dbpedia.datasets import RESOURCE
 from factmill.extractors.wikidata.objects import Object
 from factmill.model.vocab import XSD, XSD_STRING
-from factmill.model.wikibase_values import (
+from factmill.wikibase.values import (
     DAY,
     EARTH,
     JULIAN,

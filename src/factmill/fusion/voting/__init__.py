@@ -1,0 +1,1 @@
+"""Weighing the rival values of each item, and choosing among them."""

@@ -1,0 +1,1 @@
+"""Records against the knowledge base: which entity, which class and which property."""

@@ -1,0 +1,1 @@
+"""What a page shows: visible text, tables, blocks, markup and prose."""

@@ -1,0 +1,141 @@
+"""What each line under a table's headers does: a record, a total, a group's name, a header again."""
+
+import re
+from collections.abc import Sequence
+from functools import cached_property
+
+from factmill.pages.tables.headers import Profile
+from factmill.pages.tables.lines import Line, Run, is_figure, is_marked, is_word
+from factmill.pages.tables.table import Role
+
+_TOTAL_WORDS = (
+    "total|totals|totale|totali|totales|totalt|totaal|totaux|subtotal|gesamt|insgesamt|summe|somma|suma|razem"
+    "|celkem|yhteensä|toplam|итого|всего|合計|合计|总计|總計|career|carriera"
+)
+_ONLY_ALONE = "sum|overall|average|all-star"
+_TOTAL = re.compile(rf"(?:sub-|grand |overall )?(?:{_TOTAL_WORDS}|{_ONLY_ALONE})\W*", re.I)
+_NAMES_TOTAL = re.compile(rf"\b(?:{_TOTAL_WORDS})\b", re.I)
+_HINT = re.compile(f"{_TOTAL_WORDS}|{_ONLY_ALONE}")
+_REST = re.compile(
+    r"(?:others?|independents?|write-ins?|altr[ie]|indipendenti|sonstige|autres|otros)\b", re.I
+)
+_NOTE = re.compile(r"[*†‡^]|(?:sources?|notes?|font[ei]|nota|quellen?|fuentes?|key|legend)\s*:", re.I)
+_LONGEST_GROUP = 120
+
+
+def line_roles(lines: Sequence[Line], headers: range) -> list[Role]:
+    roles: list[Role] = ["title" if line.own else "divider" for line in lines[: headers.start]]
+    roles += ["header"] * len(headers)
+    reader = _Body(lines, headers)
+    roles += [reader.role(number) for number in range(headers.stop, len(lines))]
+    _settle_groups(roles)
+    return roles
+
+
+def _settle_groups(roles: list[Role]) -> None:
+    """A full-width row with no record under it is a note."""
+    for number in reversed(range(len(roles))):
+        if roles[number] == "body":
+            return
+        if roles[number] == "group":
+            roles[number] = "note"
+
+
+def _may_be_total(runs: Sequence[Run]) -> bool:
+    """A quick look that rules out most lines."""
+    text = " ".join([run.cell.value[:60] if run.size == 1 else "total" for run in runs]).lower()
+    return _HINT.search(text) is not None
+
+
+class _Body:
+    def __init__(self, lines: Sequence[Line], headers: range) -> None:
+        self.lines = lines
+        self.first = headers.stop
+        self.headers = lines[headers.start : headers.stop]
+        self.names = {(run.start, run.cell.value.casefold()) for line in self.headers for run in line.own}
+        self.texts = {text for _, text in self.names}
+        body = [line for line in lines[headers.stop :] if line.own and not line.banner]
+        self.plain = [line for line in body if not line.all_headers]
+        self.headers_stand_out = len(self.plain) >= len(body) / 2
+        self.marks_stand_out = sum(is_marked(line.own[0].cell) for line in body) <= len(body) / 2
+        self.last = max((n for n, line in enumerate(lines) if len(line.own) > 1), default=0)
+
+    @cached_property
+    def profile(self) -> Profile:
+        return Profile(self.plain)
+
+    def role(self, number: int) -> Role:
+        line = self.lines[number]
+        if not line.own:
+            return "divider"
+        if len(line.own) == 1 and (role := self._lone(number, line)):
+            return role
+        if self._repeats(line):
+            return "repeated header"
+        if self._is_total(number, line):
+            return "total"
+        if line.all_headers and self.headers_stand_out and len(line.own) > 1:
+            if self.profile.contrast(line) >= 0:
+                # Under several lines of headers, a wide first cell names a group: a club's country, say.
+                return "group" if line.own[0].size > 1 and len(self.headers) > 1 else "repeated header"
+            if sum(is_word(run.cell.value) for run in line.own) <= 1:
+                return "total"
+        return "body"
+
+    def _lone(self, number: int, line: Line) -> Role | None:
+        cell = line.own[0].cell
+        alone = len(line.filled) == 1 and len(line.slots) > 1
+        if _NOTE.match(cell.value) and (line.banner or (alone and number > self.last)):
+            return "note"
+        if line.banner or (alone and len(line.slots) > 2 and is_marked(cell) and self.marks_stand_out):
+            if not any(character.isalnum() for character in cell.value):
+                return "divider"
+            return "group" if alone and len(cell.value) <= _LONGEST_GROUP else "note"
+        return None
+
+    def _repeats(self, line: Line) -> bool:
+        if line.own[-1].cell.value.casefold() not in self.texts and not is_marked(line.own[0].cell):
+            return False
+        same = [run for run in line.own if (run.start, run.cell.value.casefold()) in self.names]
+        return len(same) > 0.6 * len(line.own) and any(is_word(run.cell.value) for run in same)
+
+    def _is_total(self, number: int, line: Line) -> bool:
+        first = line.filled[:3]
+        if number != self.last and not _may_be_total(first):
+            return False
+        labels = [run for run in first if is_word(run.cell.value)][:2]
+        if not labels:
+            return number == self.last and line.filled[0].start > 0 and line.marked and self.marks_stand_out
+        if not any(is_figure(r.cell.value) and r.start > labels[0].start for r in line.own):
+            return len(line.filled) == 1 and _TOTAL.fullmatch(labels[0].cell.value) is not None
+        words = sum(is_word(run.cell.value) for run in line.own)
+        for run in labels:
+            cell = run.cell
+            if cell.links and not _TOTAL.fullmatch(cell.value):
+                continue
+            stands_out = run.size > 1 or line.marked or (is_marked(cell) and self.marks_stand_out)
+            if _TOTAL.fullmatch(cell.value):
+                # Total is also an oil company, so a plain one must stand where totals do.
+                at_edge = number == self.first or number >= self.last - 3
+                named_first = run is labels[0] and (at_edge or words == 1)
+                if stands_out or (named_first and not cell.links):
+                    return True
+            elif _NAMES_TOTAL.search(cell.value) and words == 1 and self._sums_up(number, run, stands_out):
+                return True
+        return words == 1 and labels[0] is line.filled[0] and self._crosses_headers(labels[0])
+
+    def _sums_up(self, number: int, run: Run, stands_out: bool) -> bool:
+        """A label such as "Total votes" or "Club total", and not a title such as "Total Recall"."""
+        leads = run is self.lines[number].filled[0] or not self.lines[number].filled[0].own
+        text = run.cell.value
+        return stands_out or (leads and number >= self.last - 3 and text[1:] == text[1:].lower())
+
+    def _crosses_headers(self, run: Run) -> bool:
+        """A label that runs across the first columns, such as "Turnout", is a value of none of them.
+
+        "Others" has no leader or running mate to put there, but its votes are a record like the rest.
+        """
+        if run.size == 1 or not self.headers or not run.own or _REST.match(run.cell.value):
+            return False
+        above = self.headers[-1].slots[run.start : run.start + run.size]
+        return len({cell.value for cell in above if cell and cell.value}) > 1

@@ -1,0 +1,219 @@
+"""The text that an element displays, as the browser's `innerText` has it."""
+
+import re
+from collections.abc import Iterator
+
+from msgspec import Struct
+from turbohtml import Element, Node, Text
+
+from factmill.pages.styles import DEFAULT_BOXES, PLAIN, Box, Styles
+from factmill.pages.tables.table import Link
+from factmill.pages.wiki_links import read_link
+
+# The parser never leaves this character in text, so it can stand for the edge of a line.
+_BREAK = "\0"
+_UNSEEN = re.compile("[\u00ad\u200b\u200e\u200f\u2060\ufeff]")
+_NOTE_MARK = re.compile(
+    r"[\[(].{1,12}[\])]|[\W\d_]+|[^\W\d_]\d{0,2}[.,)]?(?:, ?\w)*|(?:note|nb|fn)\W?\d*", re.I
+)
+_POWER_BASE = re.compile(r"(?:\b(?:[kcm]?m|mi|ft|in|yd|s)|[×x·]\s*10)$")
+_POWER = re.compile(r"[-−]?\d+")
+_NEGATIVE_POWER = re.compile(r"[-−]\d+")
+_SUPERSCRIPTS = str.maketrans("0123456789-−", "⁰¹²³⁴⁵⁶⁷⁸⁹⁻⁻")
+_BOLD_TAGS = frozenset(("b", "strong", "h1", "h2", "h3", "h4", "h5", "h6"))
+_WATCHED_TAGS = frozenset(("a", "sup", "pre", "s", "del", "strike"))
+_FALLING = ("decrease", "diminuzione", "abnahme", "en diminution", "decrecimiento")
+_FILE_NAME = re.compile(r"\.(?:gif|jpe?g|png|svg)$", re.I)
+_EDGES = {None: "", Box.INLINE: "", Box.BLOCK: _BREAK, Box.CELL: " ", Box.NONE: None}
+"""What sets each kind of box off from the text around it."""
+
+
+class Shown(Struct, gc=False):
+    text: str
+    value: str
+    """See `Cell.value`."""
+    bold: bool = False
+    links: tuple[Link, ...] = ()
+
+
+_EMPTY = Shown("", "")
+
+
+def tidy(text: str) -> str:
+    """One line, with its white space collapsed and without the marks that take up no room."""
+    return " ".join((text if text.isascii() else _UNSEEN.sub("", text)).split())
+
+
+def _lines(raw: str) -> str:
+    line = tidy(raw)
+    return "\n".join(filter(None, map(str.strip, line.split(_BREAK)))) if _BREAK in line else line
+
+
+class _Raw(Struct, gc=False):
+    """An element's content before its white space is collapsed."""
+
+    text: str
+    value: str
+    bold: bool
+    links: list[Link]
+
+
+class TextReader:
+    """Reads the elements of one page. `edition` is the Wikipedia that its relative links lead into."""
+
+    def __init__(self, styles: Styles, edition: str = "") -> None:
+        self._styles = styles
+        self._edition = edition
+        self._inner: dict[Element, _Raw] = {}
+        """Cells that were read as part of an outer cell, kept until their own table's turn."""
+
+    def shown(self, element: Element) -> Shown:
+        size = len(element)
+        if not size:
+            return _EMPTY
+        first = element[0]
+        if size == 1 and type(first) is Text:
+            text = tidy(first.data)
+            return Shown(text, text)
+        if size == 1 and type(first) is Element and (link := self._lone_link(first)):
+            return Shown(link.text, link.text, False, (link,))
+        raw = self._inner.pop(element, None) or self._walk(element)
+        text = _lines(raw.text)
+        if not text:
+            return Shown("", _icon_words(element))
+        return Shown(text, text if raw.value is raw.text else _lines(raw.value), raw.bold, tuple(raw.links))
+
+    def _lone_link(self, node: Element) -> Link | None:
+        """After plain text, the commonest content of a cell is one link, which needs no walk either."""
+        if node.tag != "a" or len(node) != 1 or node in self._styles.styled:
+            return None
+        text = tidy(only.data) if type(only := node[0]) is Text else ""
+        return read_link(node, text, self._edition) if text else None
+
+    def _walk(self, root: Element) -> _Raw:
+        """The hot loop of reading tables. It has its own stack, since pages can nest very deeply."""
+        styled, found = self._styles.styled, _Found(self._edition)
+        parts = found.parts
+        stack: list[tuple[Element, str, Iterator[Node], int, str, bool, bool]] = []
+        nodes, visible, bold, all_bold = iter(root), True, False, True
+        while True:
+            for node in nodes:
+                if type(node) is Text:
+                    if visible:
+                        parts.append(data := node.data)
+                        all_bold = all_bold and (bold or data.isspace())
+                elif type(node) is Element:
+                    tag = node.tag
+                    style = self._styles.of(node) if node in styled else PLAIN
+                    edge = _EDGES[DEFAULT_BOXES.get(tag) if style.box is None else style.box]
+                    if edge is None:
+                        continue
+                    parts.append(_BREAK if tag == "br" else edge)
+                    if not (size := len(node)):
+                        if tag == "img" and visible:
+                            found.add_image(node)
+                        continue
+                    if tag == "a" and size == 1 and style is PLAIN and type(only := node[0]) is Text:
+                        # The commonest element in a cell is spared the stack.
+                        if visible and found.add_link(node, only.data):
+                            all_bold = all_bold and bold
+                        continue
+                    if tag == "td" and visible and style.visible is not False:
+                        raw = self._inner[node] = self._inner.get(node) or self._walk(node)
+                        found.add(raw, edge)
+                        all_bold = all_bold and (bold or raw.bold)
+                        continue
+                    if not edge and tag in ("li", "dd"):
+                        found.rewrite_last(_BREAK)  # Items set in one line are still separate values.
+                    stack.append((node, tag, nodes, len(parts), edge, visible, bold))
+                    nodes, bold = iter(node), bold or style.bold or tag in _BOLD_TAGS
+                    visible = visible if style.visible is None else style.visible
+                    break
+            else:
+                if not stack:
+                    return found.raw(all_bold)
+                element, tag, nodes, start, edge, visible, bold = stack.pop()
+                if tag in _WATCHED_TAGS or element in self._styles.asides:
+                    found.close(element, tag, start)
+                parts.append(edge)
+
+
+class _Found:
+    """What a walk has collected so far."""
+
+    __slots__ = ("edition", "links", "parts", "rewrites")
+
+    def __init__(self, edition: str) -> None:
+        self.edition = edition
+        self.parts: list[str] = []
+        self.links: list[Link] = []
+        self.rewrites: list[tuple[int, int, str]] = []
+        """Runs of `parts` that read differently as a value."""
+
+    def add(self, inner: _Raw, edge: str) -> None:
+        if inner.value is not inner.text:
+            self.rewrites.append((len(self.parts), len(self.parts) + 1, inner.value))
+        self.parts += inner.text, edge
+        self.links += inner.links
+
+    def add_link(self, anchor: Element, data: str) -> bool:
+        """Whether it shows any text."""
+        self.parts.append(data)
+        if (text := tidy(data)) and (link := read_link(anchor, text, self.edition)):
+            self.links.append(link)
+        return bool(text)
+
+    def add_image(self, image: Element) -> None:
+        """An arrow beside a change is its sign."""
+        if (image.attr("alt") or "").lower().startswith(_FALLING):
+            self.rewrite_last(self.parts[-1] + "▼")
+
+    def rewrite_last(self, value: str) -> None:
+        self.rewrites.append((len(self.parts) - 1, len(self.parts), value))
+
+    def close(self, element: Element, tag: str, start: int) -> None:
+        parts = self.parts
+        if tag == "pre":
+            parts[start:] = [part.replace("\n", _BREAK) for part in parts[start:]]
+        elif not (text := _lines("".join(parts[start:]))):
+            return
+        elif tag == "a":
+            if link := read_link(element, text, self.edition):
+                self.links.append(link)
+        elif tag != "sup":
+            self.rewrites.append((start, len(parts), ""))  # Struck out, or not about the subject.
+        elif _is_numerator(element):
+            self.rewrites.append((start, len(parts), " " + text))
+        elif _is_power(text, "".join(parts[max(start - 6, 0) : start])):
+            self.rewrites.append((start, len(parts), text.translate(_SUPERSCRIPTS)))
+        elif _NOTE_MARK.fullmatch(text):
+            self.rewrites.append((start, len(parts), ""))
+
+    def raw(self, bold: bool) -> _Raw:
+        text = "".join(self.parts)
+        for start, end, replacement in self.rewrites:
+            self.parts[start] = replacement
+            if end > start + 1:
+                self.parts[start + 1 : end] = [""] * (end - start - 1)
+        return _Raw(text, "".join(self.parts) if self.rewrites else text, bold, self.links)
+
+
+def _is_numerator(raised: Element) -> bool:
+    following = raised.next_sibling
+    return type(following) is Text and following.data.startswith("⁄")
+
+
+def _is_power(raised: str, before: str) -> bool:
+    """No footnote has a minus sign."""
+    return bool(
+        _NEGATIVE_POWER.fullmatch(raised) or (_POWER.fullmatch(raised) and _POWER_BASE.search(before))
+    )
+
+
+def _icon_words(cell: Element) -> str:
+    """The words for a cell that shows only a picture, such as a tick or a medal. A flag is no value."""
+    image = next(cell.iter_elements("img"), None)
+    if image is None or image.closest(".flagicon"):
+        return ""
+    words = tidy(image.attr("alt") or "")
+    return "" if _FILE_NAME.search(words) else words

@@ -1,0 +1,45 @@
+"""Which wiki page a link leads to."""
+
+import re
+from functools import lru_cache
+from urllib.parse import unquote
+
+from turbohtml import Element
+
+from factmill.model.iri import host, wiki_title
+from factmill.pages.tables.table import Link
+
+_ARTICLE = re.compile(
+    r"(?:(?:https?:)?//([a-z\-]+)\.(?:m\.)?wikipedia\.org/wiki/|/wiki/|\./)"
+    # Most titles are in their normal form already, but for the underscores.
+    r"(?:([A-Z0-9][!$&-;A-Za-z]*+(?:_[!$&-;A-Za-z]++)*+)$|([^?#]+))"
+)
+_EDITION = re.compile(r"([a-z\-]+)\.(?:m\.)?wikipedia\.org")
+
+
+def edition(url: str, lang: str) -> str:
+    """The Wikipedia edition of a page, or "" if it is from another site. With no URL, its language's."""
+    if not url:
+        return lang.partition("-")[0] or "en"
+    match = _EDITION.fullmatch(host(url))
+    return match[1] if match else ""
+
+
+def read_link(anchor: Element, text: str, own_edition: str) -> Link | None:
+    """An `<a>` as a link, or None if it leads nowhere: a red link, or a place in the same page."""
+    href = (anchor.attr("href") or "").strip()
+    if "redlink=1" in href or anchor.has_class("new"):
+        return None
+    match = _ARTICLE.match(href)
+    if match is None:
+        return Link(text, href) if href and not href.startswith(("#", "javascript:")) else None
+    lang, plain, encoded = match.groups()
+    lang = lang or own_edition
+    if not lang or (href[0] == "." and "mw:WikiLink" not in (anchor.attr("rel") or "")):
+        return Link(text, href)
+    return Link(text, href, plain.replace("_", " ") if plain else _title(encoded), lang)
+
+
+@lru_cache(maxsize=4096)
+def _title(encoded: str) -> str:
+    return wiki_title(unquote(encoded))

@@ -1,0 +1,1 @@
+"""The project file, the stages of a run, its jobs and its results."""

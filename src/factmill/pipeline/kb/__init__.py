@@ -1,0 +1,1 @@
+"""Building a knowledge base from inputs that have to be read first."""

@@ -1,0 +1,140 @@
+"""Building a knowledge base from files, runs and endpoints, adding to one, and giving a project its own."""
+
+import logging
+import os
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from factmill.engine.core import Engine
+from factmill.engine.shipping import package_digest
+from factmill.engine.summary import Summary
+from factmill.kb.interface import KnowledgeBase
+from factmill.kb.open import is_server, open_kb
+from factmill.kb.sqlite import is_kb_file
+from factmill.model.document import digest
+from factmill.model.errors import FactmillError, UsageError
+from factmill.sources.files import find_files
+from factmill.store.files import Location, locate
+
+_KB_ENDINGS = (".sqlite", ".sqlite3", ".db", ".kb")
+_NAMELESS = "no entity has a name, so no text can be linked: add a file with rdfs:label, or check --lang"
+
+
+@dataclass(frozen=True)
+class KbOptions:
+    """The options of `kb build`; docs/knowledge-base.md describes each."""
+
+    anchors: Sequence[Location] = ()
+    link_counts: Sequence[Location] = ()
+    slang: Sequence[Location] = ()
+    slang_share: float = 1.0
+    classes: Sequence[str] = ()
+    lang: Sequence[str] = ()
+    prefer: Sequence[str] = ()
+    endpoint: str = ""
+    contact: str = ""
+
+
+def build_knowledge_base(
+    inputs: Location | Sequence[Location], output: Location, engine: Engine, options: KbOptions | None = None
+) -> tuple[KnowledgeBase, Summary]:
+    """From RDF, Wikidata dumps, runs, other knowledge bases, and Wikipedia pages for their links."""
+    from factmill.kb.build import building
+    from factmill.pipeline.kb.inputs import Gatherer, selection_of
+
+    options = options or KbOptions()
+    selection = selection_of(options.classes, options.lang, options.prefer)
+    if options.endpoint and not options.classes:
+        raise UsageError("an endpoint is read by class: add --class, such as --class dbo:Lake")
+    if not (inputs or options.endpoint or options.slang):
+        raise UsageError("there is nothing to build from: give an input, --endpoint or --slang")
+    if not 0 < options.slang_share <= 1:
+        raise UsageError("--slang-share is a share above 0 and up to 1, such as 0.2")
+    with building(output, selection, engine) as material:
+        gatherer = Gatherer(material, selection, output, engine)
+        gatherer.read_lists(options.anchors, options.link_counts)
+        gatherer.read_slang(options.slang, options.slang_share)
+        gatherer.read_inputs(inputs)
+        if options.endpoint:
+            gatherer.read_endpoint(options.endpoint, options.contact)
+        summary = gatherer.finish()
+    kb = open_kb(output)
+    if kb.info.counts["entities"] and not kb.info.counts["names"]:
+        summary.details["kb"] = {"warnings": [_NAMELESS]}
+    return kb, summary
+
+
+def add_to_knowledge_base(
+    location: Location, inputs: Location | Sequence[Location], engine: Engine
+) -> tuple[KnowledgeBase, Summary]:
+    """Take in exports, runs or any RDF. The new facts keep their sources and are never gold."""
+    from factmill.kb.backend import Standing
+    from factmill.kb.build import building
+    from factmill.kb.building.material import Selection
+    from factmill.kb.building.restore import restore
+    from factmill.pipeline.kb.inputs import Gatherer
+
+    info = open_kb(location).info
+    selection = Selection(lang=info.lang, prefer=info.prefer)
+    with building(location, selection, engine) as material:
+        gatherer = Gatherer(material, selection, location, engine, Standing.ADDED)
+        gatherer.read_inputs(inputs)
+        summary = gatherer.finish()
+        # Opened again under the lock, so that two additions at once cannot lose one.
+        restore(open_kb(location), material)
+    return open_kb(location), summary
+
+
+def project_kb(spec: str | Sequence[str], folder: Path, cache: Path, engine: Engine) -> KnowledgeBase:
+    """The `kb` of a project file: a built one, or files from which one is built when they have changed.
+
+    Among those, a CSV file is slang, and a TSV file holds anchors or link counts. `cache` is a local folder.
+    """
+    names = [spec] if isinstance(spec, str) else spec
+    inputs = [name if "://" in name else str(folder / os.path.expanduser(name)) for name in names]
+    if len(inputs) == 1 and _is_built(inputs[0]):
+        return open_kb(inputs[0])
+    contents = (part for file in find_files(inputs) for part in (file.name, file.digest()))
+    path = cache / f"kb-{digest(package_digest('factmill'), engine.options.base, *contents)[:16]}.sqlite"
+    if not path.exists():
+        _build_whole(inputs, path, engine)
+    # The newest of the others may belong to the last good run, which stays in use until this one succeeds.
+    others = sorted(set(cache.glob("kb-*.sqlite")) - {path}, key=lambda old: old.stat().st_mtime)
+    for stale in others[:-1]:
+        stale.unlink()
+    return open_kb(path)
+
+
+def _is_built(location: str) -> bool:
+    if is_server(location) or location.lower().endswith(_KB_ENDINGS):
+        return True
+    path = locate(location)
+    return path.is_file() and is_kb_file(path)
+
+
+def _ending(name: str) -> str:
+    return re.sub(r"\.(gz|bz2|xz|zst)$", "", name.lower()).rpartition(".")[2]
+
+
+def _build_whole(inputs: Sequence[str], path: Path, engine: Engine) -> None:
+    """Gold that is silently incomplete would turn known facts into new ones."""
+    from factmill.kb.lists import holds_anchors
+
+    unchecked = path.with_suffix(".new")
+    slang = [name for name in inputs if _ending(name) == "csv"]
+    counts = [name for name in inputs if _ending(name) == "tsv"]
+    anchors = [name for name in counts if holds_anchors(name)]
+    options = KbOptions(anchors, [name for name in counts if name not in anchors], slang)
+    graphs = [name for name in inputs if name not in slang + counts]
+    _, summary = build_knowledge_base(graphs, unchecked, engine, options)
+    first = next(iter([*summary.damaged, *summary.rejects]), None)
+    if summary.exit_status:
+        unchecked.unlink()
+        raise FactmillError(f"the knowledge base is incomplete: {first}")
+    if first:
+        logging.getLogger("factmill").warning(
+            "Warning: the knowledge base lacks %d broken records, such as %r", summary.rejected, str(first)
+        )
+    unchecked.replace(path)

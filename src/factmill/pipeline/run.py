@@ -1,0 +1,202 @@
+"""A run: knowledge base, observe, learn, extract, identity, trust, fuse, and then the commit."""
+
+import os
+from collections.abc import Sequence
+from itertools import chain
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import msgspec
+
+from factmill.engine.core import Engine
+from factmill.engine.documents import DocumentPass, remove_stale, write_rejects
+from factmill.engine.summary import Summary
+from factmill.extractors.base import Environment
+from factmill.pipeline.changes import describe_changes, list_inputs
+from factmill.pipeline.config import DEFAULT_NAME, Project
+from factmill.pipeline.extraction import ClaimsJob
+from factmill.pipeline.fusion import fusion_stage
+from factmill.pipeline.identity import identity_stage
+from factmill.pipeline.lessons import Lessons, learn
+from factmill.pipeline.results import Run
+from factmill.pipeline.sources import Source, build_extractors, find_sources
+from factmill.pipeline.stage import LearnedFiles, Stage
+from factmill.pipeline.streaming import summarise_notes
+from factmill.pipeline.supplied_files import given_files
+from factmill.pipeline.trust import trust_stage
+from factmill.pipeline.wikidata import prepare
+from factmill.report.html import render_report
+from factmill.report.run import run_report
+from factmill.sources.files import content_digest
+from factmill.store.claims import ClaimStore
+from factmill.store.facts import FactStore
+from factmill.store.files import Location, is_local, remove_tree, write_bytes
+from factmill.store.lock import locked
+from factmill.store.run import FORMAT_VERSION, OWN_NAMES, TABLES, WORK, Manifest, RunFolder, commit, is_run
+
+if TYPE_CHECKING:
+    from factmill.kb.interface import KnowledgeBase
+
+
+def run(
+    project: Project | Location = DEFAULT_NAME,
+    *,
+    workers: int | None = None,
+    spark: str | None = None,
+    relearn: bool = False,
+    force: bool = False,
+    progress: bool = False,
+) -> Run:
+    """Run a project, redoing only what has changed. A failure leaves the previous output as it was.
+
+    `relearn` learns wrappers afresh; `force` also overwrites learned files that a person has edited.
+    """
+    project = project if isinstance(project, Project) else Project.load(project)
+    sources = find_sources(project)
+    output = project.output
+    _check_output(project)
+    options = project.options(workers=workers, spark=spark, progress=progress)
+    scratch = output / WORK / "scratch"
+    with locked(output / WORK / "lock", output):
+        previous = RunFolder(output) if is_run(output) else None
+        remove_tree(scratch)
+        try:
+            with Engine(options) as engine:
+                stage = Stage(
+                    engine, scratch, LearnedFiles(output / "learned", force=force), folder=project.folder
+                )
+                summary = _Running(project, sources, stage, previous).finish(relearn=relearn or force)
+        finally:
+            remove_tree(scratch)
+    return Run(output, summary)
+
+
+def _check_output(project: Project) -> None:
+    """A run deletes what it does not know in its own subfolders, so it must not adopt a user's."""
+    output = project.output
+    if output.is_file():
+        raise project.error("output", f"the output {output} is a file: name a folder")
+    if not is_run(output) and not (output / WORK).exists():
+        for name in OWN_NAMES:
+            if (output / name).exists():
+                raise project.error(
+                    "output", f"{output / name} is not from a run: choose another output folder"
+                )
+
+
+class _Running:
+    def __init__(
+        self, project: Project, sources: list[Source], stage: Stage, previous: RunFolder | None
+    ) -> None:
+        self.project, self.sources, self.stage, self.previous = project, sources, stage, previous
+        self.output = project.output
+        self.shards = self.output / WORK / "shards"
+
+    def finish(self, *, relearn: bool) -> Summary:
+        keys, stage = self.project.keys, self.stage
+        stage.work.mkdir(parents=True, exist_ok=True)
+        stage.kb = self._open_kb()
+        build_extractors(self.sources, Environment(keys.base, stage.kb, self.project.folder, for_fusion=True))
+        for name, text in given_files((e for s in self.sources for e in s.extractors), stage.folder).items():
+            self._write(name, text.encode())
+        learned_from = self.previous.manifest.learned_from if self.previous and not relearn else {}
+        lessons = learn(self.sources, stage, self.shards, learned_from)
+        passes, claims = self._extract(lessons)
+
+        links, identity = identity_stage(claims, keys.identity, stage)
+        trusted, trust = trust_stage(claims, links, stage)
+        facts, fusion = fusion_stage(trusted, links, keys.fusion, stage, keys.identity)
+
+        inputs = list_inputs(zip((source.name for source in self.sources), passes, strict=True))
+        sections = {"identity": identity, "trust": trust, "fusion": fusion}
+        sections["changes"] = describe_changes(self.previous, inputs, facts)
+        if relearn:
+            sections["learned"] = _kept_files(stage.learned, lessons)
+        summary = self._summary(passes, sections)
+        per_source = [
+            (s.name, [e.name for e in s.extractors], p.summary)
+            for s, p in zip(self.sources, passes, strict=True)
+        ]
+        report = run_report(summary, per_source, claims, facts, stage.kb)
+        self._write("report.json", msgspec.json.format(msgspec.json.encode(report)) + b"\n")
+        self._write("report.html", render_report(report).encode())
+        self._write("inputs.json", msgspec.json.encode(inputs, order="sorted"))
+        write_rejects(passes, stage.work / "rejects.jsonl")
+        stage.attach("rejects.jsonl", stage.work / "rejects.jsonl")
+        self._commit(claims, facts, lessons)
+        remove_stale(self.shards, [*passes, *lessons.passes])
+        return summary
+
+    def _open_kb(self) -> "KnowledgeBase | None":
+        if not self.project.keys.kb:
+            return None
+        from factmill.pipeline.kb.build import project_kb
+
+        # SQLite needs a local file, so a run on an object store keeps its built KB beside the project.
+        cache = self.output / "kb" if is_local(self.output) else self.project.folder / ".factmill-kb"
+        return project_kb(self.project.keys.kb, self.project.folder, cache, self.stage.engine)
+
+    def _extract(self, lessons: Lessons) -> tuple[list[DocumentPass], ClaimStore]:
+        passes = []
+        stems: dict[Path, None] = {}
+        for source in self.sources:
+            prepare(source.extractors, source.files, self.stage.engine, self.output / WORK / "survey")
+            job = ClaimsJob(source.extractors, [lessons.texts.get(e.name, "") for e in source.extractors])
+            passes.append(DocumentPass(job, source.files, self.shards, self.stage.engine, source.lang))
+            stems.update(dict.fromkeys(passes[-1].stems(f"reading {source.name}", ordered=False)))
+        return passes, ClaimStore.of_shards(list(stems))
+
+    def _summary(self, passes: Sequence[DocumentPass], sections: dict[str, Any]) -> Summary:
+        summary = Summary()
+        for done in passes:
+            summary.add(done.summary)
+        extractors = {e.name: e for source in self.sources for e in source.extractors}
+        notes = summarise_notes(
+            list(extractors.values()), lambda: chain.from_iterable(p.notes() for p in passes)
+        )
+        summary.details = notes | {name: section for name, section in sections.items() if section}
+        summary.rejects_file = str(self.output / "rejects.jsonl") if summary.problems else ""
+        return summary
+
+    def _write(self, name: str, data: bytes) -> None:
+        write_bytes(self.stage.work / "final" / name, data)
+        self.stage.attach(name, self.stage.work / "final" / name)
+
+    def _commit(self, claims: ClaimStore, facts: FactStore, lessons: Lessons) -> None:
+        stage = self.stage
+        listed = list(stage.attachments)
+        for name, text in stage.learned.texts.items():
+            self._write(f"learned/{name}", text.encode())
+        tables = {
+            table: {_part_name(file): file for file in files}
+            for table, files in zip(
+                TABLES, (claims.files, claims.document_files, claims.excerpt_files), strict=False
+            )
+        }
+        tables["facts"] = {
+            f"{n:04}-{content_digest(file)[:16]}.parquet": file for n, file in enumerate(facts.files)
+        }
+        names = {table: list(files) for table, files in tables.items()}
+        manifest = Manifest(FORMAT_VERSION, stage.base, names, listed, learned_from=lessons.learned_from)
+        if stage.kb:
+            manifest.kb = self._kb_location(stage.kb)
+        parts = {f"{table}/{name}": file for table, files in tables.items() for name, file in files.items()}
+        commit(self.output, manifest, parts, stage.attachments)
+
+    def _kb_location(self, kb: "KnowledgeBase") -> str:
+        location = kb.backend.location
+        if "://" in location or not is_local(self.output):
+            return location
+        return Path(os.path.relpath(Path(location).resolve(), self.output.resolve())).as_posix()
+
+
+def _kept_files(learned: LearnedFiles, lessons: Lessons) -> dict[str, Any]:
+    """A section of the report on what was not learned afresh although that was asked for."""
+    kept = [f"{name}.toml" for name in lessons.texts if learned.edited(f"{name}.toml") is not None]
+    warnings = [f"learned/{name} was edited, so it is kept: pass --force to learn it afresh" for name in kept]
+    return {"warnings": warnings} if warnings else {}
+
+
+def _part_name(file: Path) -> str:
+    """Its job and shard, and its size, since a shard that lost a record to the time limit can be redone."""
+    return f"{file.parent.name}-{file.name.partition('.')[0]}-{file.stat().st_size}.parquet"

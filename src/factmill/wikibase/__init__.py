@@ -1,0 +1,1 @@
+"""Wikibase's data model."""
