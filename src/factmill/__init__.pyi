@@ -25,8 +25,6 @@ from .model.errors import Skip as Skip
 from .model.errors import UsageError as UsageError
 from .pipeline.config import Project as Project
 from .pipeline.kb.build import KbOptions as KbOptions
-from .pipeline.kb.build import add_to_knowledge_base as add_to_knowledge_base
-from .pipeline.kb.build import build_knowledge_base as build_knowledge_base
 from .pipeline.results import Run as Run
 from .pipeline.run import run as run
 from .project.annotate import annotate_tables as annotate_tables
@@ -34,6 +32,8 @@ from .project.fetch import FetchOptions as FetchOptions
 from .project.fetch import fetch as fetch
 from .project.fetch_choice import PageChoice as PageChoice
 from .project.fuse import fuse as fuse
+from .project.kb import add_to_knowledge_base as add_to_knowledge_base
+from .project.kb import build_knowledge_base as build_knowledge_base
 from .project.learn import learn as learn
 from .project.link import link_documents as link_documents
 from .project.link import train_linker as train_linker

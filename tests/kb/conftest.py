@@ -3,7 +3,8 @@ from kb.graphs import SLANG, WORLD, turtle
 
 from factmill.engine.core import Engine
 from factmill.engine.options import Options
-from factmill.pipeline.kb.build import KbOptions, build_knowledge_base
+from factmill.pipeline.kb.build import KbOptions
+from factmill.project.kb import build_knowledge_base
 
 
 @pytest.fixture(scope="session")

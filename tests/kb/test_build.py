@@ -18,7 +18,8 @@ from factmill.kb.open import open_kb
 from factmill.model.claim import literal
 from factmill.model.errors import FactmillError
 from factmill.model.vocab import DBR, RDFS_LABEL, WD
-from factmill.pipeline.kb.build import build_knowledge_base, project_kb
+from factmill.pipeline.kb.build import project_kb
+from factmill.project.kb import build_knowledge_base
 from factmill.sources.rdf import read_rdf
 from factmill.store.lock import locked
 

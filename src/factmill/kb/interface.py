@@ -7,7 +7,7 @@ document or table: a batch costs little more than one key. Results are cached.
 import zlib
 from collections.abc import Collection, Iterable, Iterator
 from functools import cached_property
-from itertools import groupby, islice
+from itertools import chain, groupby, islice
 from typing import Any, Generic, TypeVar
 
 from msgspec import msgpack
@@ -249,6 +249,15 @@ class KnowledgeBase:
             parents |= dict.fromkeys(level, ()) | {i: c.parents for i, c in self.classes(level).items()}
             level = {parent for iri in level for parent in parents[iri] if parent not in parents}
         return {iri: roles.reachable([iri], parents) for iri in wanted}
+
+    def classes_of(self, iris: Iterable[str]) -> dict[str, tuple[str, ...]]:
+        """Each entity's stated classes and then all above them."""
+        entities = self.entities(iris)
+        above = self.ancestors({name for entity in entities.values() for name in entity.types})
+        return {
+            iri: tuple(dict.fromkeys(chain(entity.types, *(above[name] for name in entity.types))))
+            for iri, entity in entities.items()
+        }
 
     def members(self, iri: str) -> Iterator[str]:
         """The entities of a class and of its subclasses, each once."""

@@ -16,8 +16,17 @@ class _Versioned(Struct):
     format: int
 
 
-def open_kb(location: Location) -> KnowledgeBase:
-    """Open a file that `kb build` wrote, or an index such as `http://localhost:9200/kb`."""
+GivenKb = KnowledgeBase | Location
+"""A knowledge base that is open, or where to find it."""
+
+
+def open_kb(location: GivenKb) -> KnowledgeBase:
+    """Open a file that `kb build` wrote, or an index such as `http://localhost:9200/kb`.
+
+    One that is already open is returned as it is.
+    """
+    if isinstance(location, KnowledgeBase):
+        return location
     backend = _index(str(location)) if is_server(location) else _file(local_path(location))
     return KnowledgeBase(backend, _info(backend))
 

@@ -7,20 +7,26 @@ from typing import Any
 from factmill.engine.core import Engine
 from factmill.engine.summary import Summary
 from factmill.kb.interface import KnowledgeBase
+from factmill.kb.open import GivenKb, open_kb
 from factmill.matching.annotator import Annotation, annotate_table
 from factmill.model.context import Context
 from factmill.model.document import Document
 from factmill.pages.tables.reader import KINDS, read_tables
 from factmill.pages.tables.table import Table
 from factmill.pipeline.streaming import write_records
+from factmill.project.command import OWN_ENGINE, command
 from factmill.sources.files import Inputs
 from factmill.store.files import Location
 
 COLUMNS = ("document", "index", "class", "key_column", "properties", "entities", "turned", "confidence")
 
 
-def annotate_tables(inputs: Inputs, kb: KnowledgeBase, output: Location | None, engine: Engine) -> Summary:
+@command
+def annotate_tables(
+    inputs: Inputs, kb: GivenKb, output: Location | None = None, engine: Engine = OWN_ENGINE
+) -> Summary:
     """Write one record for each data table, with no answers in it if the table is declined."""
+    kb = open_kb(kb)
     function = partial(annotation_records, kb)
     return write_records(inputs, function, output, engine, kinds=KINDS, key=kb.fingerprint, columns=COLUMNS)
 

@@ -1,6 +1,6 @@
 """`factmill fuse`: RDF from several sources in, one fused graph out."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 
 from factmill.engine.core import Engine
@@ -11,11 +11,13 @@ from factmill.fusion.core import Job, fuse_claims
 from factmill.fusion.mapping import read_mapping
 from factmill.fusion.ontology import EQUIVALENT
 from factmill.fusion.policy.model import Policy
-from factmill.kb.interface import KnowledgeBase
+from factmill.kb.open import GivenKb, open_kb
 from factmill.model.errors import FactmillError, UsageError
+from factmill.model.lists import Names, as_list
 from factmill.pipeline.extraction import extract_claims
 from factmill.pipeline.fusion import load_policy
 from factmill.pipeline.identity import stated_links
+from factmill.project.command import OWN_ENGINE, command
 from factmill.sources.files import Inputs
 from factmill.sources.rdf import read_rdf
 from factmill.store.export import FORMATS, export_facts
@@ -27,15 +29,16 @@ from factmill.store.parquet import write_table
 _COUNTED = ("claims", "facts", "conflicts", "claims left out as weak", "KB disagreements")
 
 
+@command
 def fuse(
     inputs: Inputs,
-    output: Location | None,
-    engine: Engine,
+    output: Location | None = None,
+    engine: Engine = OWN_ENGINE,
     policy: Policy | Location | None = None,
     *,
-    links: Sequence[str] = (),
+    links: Names = (),
     mapping: Location | None = None,
-    kb: KnowledgeBase | None = None,
+    kb: GivenKb | None = None,
     now: str | None = None,
     threshold: float | None = None,
     scores: bool = False,
@@ -54,7 +57,7 @@ def fuse(
     if fused_only and not policy.rules:
         raise UsageError("--fused-only needs a policy with a rule for some property")
     with rdf_job(inputs, output, engine, links, mapping) as (job, summary):
-        job = job._replace(kb=kb, now=now)
+        job = job._replace(kb=open_kb(kb) if kb else None, now=now)
         fused = fuse_claims(
             job, policy, threshold=threshold, ruled_only=fused_only, provenance_only=provenance_only
         )
@@ -70,13 +73,14 @@ def fuse(
 
 @contextmanager
 def rdf_job(
-    inputs: Inputs, output: Location | None, engine: Engine, links: Sequence[str], mapping: Location | None
+    inputs: Inputs, output: Location | None, engine: Engine, links: Names, mapping: Location | None
 ) -> Iterator[tuple[Job, Summary]]:
     """The statements of RDF files, ready to fuse for as long as the block lasts."""
+    links = as_list(links)
     check_not_input(output, [*links, mapping])
     equivalent = read_mapping(mapping) if mapping else []
     if links:
-        equivalent += [(c.subject, c.object) for c in read_rdf(list(links)) if c.predicate == EQUIVALENT]
+        equivalent += [(c.subject, c.object) for c in read_rdf(links) if c.predicate == EQUIVALENT]
     with scratch_folder() as folder:
         reader = RdfExtractor(environment=Environment(engine.options.base, for_fusion=True))
         claims, summary = extract_claims(inputs, [reader], folder / "claims", engine, output=output)

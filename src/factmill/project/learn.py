@@ -9,7 +9,9 @@ from factmill.fusion.policy.file import policy_text
 from factmill.fusion.policy.learner import Gold, learn_policy
 from factmill.fusion.voting.functions import tolerance_of
 from factmill.model.errors import UsageError
+from factmill.model.lists import Names, as_list
 from factmill.pipeline.fusion import is_xml
+from factmill.project.command import OWN_ENGINE, command
 from factmill.project.fuse import rdf_job
 from factmill.report.terminal import table_lines
 from factmill.sources.files import Inputs, find_files
@@ -18,20 +20,21 @@ from factmill.store.files import Location, check_replaceable, write_learned
 from factmill.store.output import check_not_input, is_stdout, open_output
 
 
+@command
 def learn(
     inputs: Inputs,
     gold: Inputs,
-    output: Location | None,
-    engine: Engine,
+    output: Location | None = None,
+    engine: Engine = OWN_ENGINE,
     *,
-    links: Sequence[str] = (),
+    links: Names = (),
     mapping: Location | None = None,
-    tolerance: Sequence[str] = (),
+    tolerance: str | Sequence[str] = (),
     now: str | None = None,
     force: bool = False,
 ) -> Summary:
     """Write the policy that does best on the gold. The summary's `details["learning"]` says how well."""
-    tolerances = ", ".join(tolerance)
+    tolerances = ", ".join(as_list(tolerance))
     try:
         tolerance_of(tolerances)
     except ValueError as error:

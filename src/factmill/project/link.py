@@ -1,6 +1,6 @@
 """`factmill link` and `factmill kb train`."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -10,13 +10,14 @@ from factmill.engine.summary import Summary
 from factmill.extractors.apply import extractors_key
 from factmill.extractors.base import Environment
 from factmill.extractors.text.extractor import TextExtractor, TextSettings
-from factmill.kb.interface import KnowledgeBase
-from factmill.kb.open import open_kb
+from factmill.kb.open import GivenKb, open_kb
 from factmill.linking.mention import Mention
 from factmill.model.context import Context
 from factmill.model.document import Document, digest
 from factmill.model.errors import FactmillError
+from factmill.model.lists import Names, as_list
 from factmill.pipeline.streaming import write_claims, write_records
+from factmill.project.command import OWN_ENGINE, command
 from factmill.sources.files import Inputs
 from factmill.store.files import Location, check_replaceable, write_learned
 from factmill.store.output import output_format
@@ -31,11 +32,12 @@ class Trained(NamedTuple):
     """Mentions whose IRI the knowledge base lacks. They were learned as "not in this graph"."""
 
 
+@command
 def link_documents(
     inputs: Inputs,
-    kb: KnowledgeBase | Location,
-    output: Location | None,
-    engine: Engine,
+    kb: GivenKb,
+    output: Location | None = None,
+    engine: Engine = OWN_ENGINE,
     settings: TextSettings | None = None,
     *,
     with_text: bool = False,
@@ -43,7 +45,7 @@ def link_documents(
 ) -> Summary:
     """Write the mentions as JSON lines, as rows of document, surface form and IRI, or as NIF."""
     format = output_format(output, [*RECORD_FORMATS, *SYNTAXES])
-    extractor = TextExtractor(settings, Environment(engine.options.base, _opened(kb)))
+    extractor = TextExtractor(settings, Environment(engine.options.base, open_kb(kb)))
     if format in SYNTAXES:
         return write_claims(inputs, [extractor], output, engine)
     records = (
@@ -53,18 +55,17 @@ def link_documents(
     return write_records(inputs, records, output, engine, kinds=extractor.accepts, key=key)
 
 
-def train_linker(
-    gold: Sequence[Path], kb: KnowledgeBase | Location, output: Location, *, force: bool = False
-) -> Trained:
+def train_linker(gold: Names, kb: GivenKb, output: Location, *, force: bool = False) -> Trained:
     """Refit the shipped weights to labelled documents. The fewer they are, the less the weights move."""
     from factmill.linking.gold import read_gold
     from factmill.linking.linker import Linker
     from factmill.linking.training import lesson, train
 
     check_replaceable(output, force=force)
-    linker = Linker(_opened(kb))
+    linker = Linker(open_kb(kb))
     lessons = []
-    for path in gold:
+    paths = [Path(name) for name in as_list(gold)]
+    for path in paths:
         for document in read_gold(path):
             if document.mentions and not document.text:
                 raise FactmillError(f'{path}: the document {document.id!r} has no "text": add it')
@@ -77,14 +78,10 @@ def train_linker(
     ]
     if not any(known):
         raise FactmillError(
-            f"{gold[0]}: no mention has an IRI of this knowledge base: check that they belong together"
+            f"{paths[0]}: no mention has an IRI of this knowledge base: check that they belong together"
         )
     write_learned(output, train(lessons, linker.weights).to_toml(), force=force)
     return Trained(len(lessons), sum(len(made.document.mentions) for made in lessons), known.count(False))
-
-
-def _opened(kb: KnowledgeBase | Location) -> KnowledgeBase:
-    return kb if isinstance(kb, KnowledgeBase) else open_kb(kb)
 
 
 def _record(

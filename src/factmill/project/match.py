@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from itertools import islice
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import msgspec
 
@@ -11,36 +11,37 @@ from factmill.engine.summary import Summary
 from factmill.extractors.base import Environment
 from factmill.extractors.rdf import RdfExtractor
 from factmill.identity.settings import IdentitySettings
+from factmill.kb.open import GivenKb, open_kb
 from factmill.model.errors import FactmillError, UsageError
+from factmill.model.lists import as_list
 from factmill.model.vocab import OWL_SAME_AS
 from factmill.pipeline.identity import link_statements, merge_lines
+from factmill.project.command import OWN_ENGINE, command
 from factmill.sources.files import Inputs
 from factmill.store.files import Location, scratch_folder
 from factmill.store.output import check_not_input, open_output, output_format
 from factmill.store.rdf_out import SYNTAXES, Quad
 
-if TYPE_CHECKING:
-    from factmill.kb.interface import KnowledgeBase
-
 _SHOWN_REFUSALS = 5
 
 
-def match_settings(keys: Sequence[str] = (), **settings: Any) -> IdentitySettings:
+def match_settings(keys: str | Sequence[str] = (), **settings: Any) -> IdentitySettings:
     """The defaults of `match`, which gives the likeliest links where a run makes only the sure ones."""
     try:
-        given = {"keys": list(keys), "threshold": 0.5, "corroborate": False, **settings}
+        given = {"keys": as_list(keys), "threshold": 0.5, "corroborate": False, **settings}
         return msgspec.convert(given, IdentitySettings)
     except msgspec.ValidationError as error:
         raise UsageError(str(error)) from None
 
 
+@command
 def match(
     inputs: Inputs,
-    output: Location | None,
-    engine: Engine,
+    output: Location | None = None,
+    engine: Engine = OWN_ENGINE,
     settings: IdentitySettings | None = None,
     *,
-    kb: "KnowledgeBase | None" = None,
+    kb: GivenKb | None = None,
     merges: Location | None = None,
 ) -> Summary:
     """Write owl:sameAs for every two subjects of the RDF that are one thing, and to `merges` the reasons."""
@@ -48,6 +49,7 @@ def match(
     from factmill.pipeline.extraction import extract_claims
 
     settings, base = settings or match_settings(), engine.options.base
+    kb = open_kb(kb) if kb else None
     syntax = SYNTAXES[output_format(output, SYNTAXES)]
     output_format(merges, ["jsonl"])
     check_not_input(output, settings.links)

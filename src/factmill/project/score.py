@@ -5,15 +5,18 @@ from pathlib import Path
 
 from factmill.model import values
 from factmill.model.errors import FactmillError, UsageError
+from factmill.model.lists import as_list
 from factmill.report.score import annotations, facts, links, sites
 from factmill.report.score.base import Score, read_records
+from factmill.store.files import Location
 
 _BY_KEY = {"mentions": links.score, "values": sites.score, "entities": annotations.score}
 _RECORDS = (".jsonl", ".ndjson", ".json")
 
 
-def score_output(output: Path, gold: Path, tolerances: Sequence[str] = ()) -> list[Score]:
+def score_output(output: Location, gold: Location, tolerances: str | Sequence[str] = ()) -> list[Score]:
     """Precision, recall and F1 of links, site records, table annotations, or the facts of RDF or a run."""
+    output, gold, tolerances = Path(output), Path(gold), as_list(tolerances)
     for path in (output, gold):
         if not path.exists():
             raise FactmillError(f"{path}: no such file; check the path")

@@ -22,6 +22,7 @@ from factmill.fusion.sieve.writer import function_text, sieve_text, write_sieve
 from factmill.model.claim import Claim
 from factmill.model.errors import FactmillError
 from factmill.pipeline.fusion import is_xml, load_policy
+from factmill.project.command import OWN_ENGINE, command
 from factmill.project.fuse import rdf_job
 from factmill.sources.rdf import read_rdf
 from factmill.store.files import Location, seal, write_bytes
@@ -46,9 +47,12 @@ def convert_policy(policy: Location, output: Location | None = None) -> list[str
     return []
 
 
-def learn_fpl(path: Path, now: str | None, engine: Engine, *, force: bool = False) -> Summary:
+@command
+def learn_fpl(
+    path: Location, now: str | None = None, engine: Engine = OWN_ENGINE, *, force: bool = False
+) -> Summary:
     """Write the Sieve file and the report that a SieveFPL file asks for."""
-    spec = read_spec(path)
+    spec = read_spec(Path(path))
     learned = spec.sieve_file.path
     if not force and learned.exists() and _was_edited(read_text(learned)):
         raise FactmillError(f"{learned} was written or edited by hand: choose another name, or pass --force")

@@ -15,12 +15,13 @@ from factmill.extractors.sites.nodes import page_nodes
 from factmill.extractors.sites.reading import Record
 from factmill.extractors.sites.wrapper import Wrapper, save_wrapper, wrapper_text
 from factmill.kb.names import typed_iri
-from factmill.kb.open import open_kb
+from factmill.kb.open import GivenKb, open_kb
 from factmill.model.context import Context
 from factmill.model.document import Document
 from factmill.model.errors import FactmillError, UsageError
 from factmill.pipeline.observations import observe
 from factmill.pipeline.streaming import write_claims, write_records
+from factmill.project.command import OWN_ENGINE, command
 from factmill.sources.files import Inputs
 from factmill.store.files import Location, check_replaceable, scratch_folder
 from factmill.store.output import is_stdout, open_output, output_format
@@ -30,7 +31,8 @@ from factmill.store.records_out import RECORD_FORMATS
 LIST_SEPARATOR = " | "
 
 
-def list_nodes(inputs: Inputs, output: Location | None, engine: Engine) -> Summary:
+@command
+def list_nodes(inputs: Inputs, output: Location | None = None, engine: Engine = OWN_ENGINE) -> Summary:
     """Write each page's pairs of XPath and text."""
     return write_records(
         inputs, _nodes, output, engine, kinds=["html"], key="nodes", columns=("document", "xpath", "text")
@@ -42,12 +44,13 @@ def _nodes(document: Document, context: Context) -> Iterator[dict[str, str]]:
         yield {"document": document.id, "xpath": node.xpath, "text": node.text}
 
 
+@command
 def learn_sites(
     inputs: Inputs,
-    output: Location | None,
-    engine: Engine,
+    output: Location | None = None,
+    engine: Engine = OWN_ENGINE,
     *,
-    kb: Location | None = None,
+    kb: GivenKb | None = None,
     force: bool = False,
     **settings: Any,
 ) -> tuple[Wrapper, Summary]:
@@ -97,8 +100,14 @@ def describe(wrapper: Wrapper) -> Iterator[str]:
             yield f"  {attribute}: no rule, since {reason}"
 
 
+@command
 def extract_sites(
-    inputs: Inputs, wrapper: Location, output: Location | None, engine: Engine, *, kb: Location | None = None
+    inputs: Inputs,
+    wrapper: Location,
+    output: Location | None = None,
+    engine: Engine = OWN_ENGINE,
+    *,
+    kb: GivenKb | None = None,
 ) -> Summary:
     """Apply a wrapper. The output's ending picks records or RDF; with a KB, RDF is linked to it."""
     format = output_format(output, [*RECORD_FORMATS, *SYNTAXES])
@@ -118,7 +127,7 @@ def extract_sites(
     )
 
 
-def _extractor(engine: Engine, kb: Location | None, **settings: Any) -> SitesExtractor:
+def _extractor(engine: Engine, kb: GivenKb | None, **settings: Any) -> SitesExtractor:
     plain: dict[str, Any] = {k: str(v) if isinstance(v, Path) else v for k, v in settings.items()}
     try:
         checked = SitesSettings(**plain)

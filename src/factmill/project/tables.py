@@ -13,6 +13,7 @@ from factmill.extractors.base import Environment
 from factmill.model.claim import Claim
 from factmill.model.context import Context
 from factmill.model.document import Document, DocumentInfo
+from factmill.model.lists import Names, as_list
 from factmill.model.vocab import DEFAULT_BASE
 from factmill.pages.tables.excerpt import from_excerpt
 from factmill.pages.tables.grid import count_lists
@@ -21,11 +22,13 @@ from factmill.pages.tables.reader import KINDS, read_grids, read_tables
 from factmill.pages.tables.table import Grid, Link, Table
 from factmill.pipeline.observations import collect
 from factmill.pipeline.streaming import write_claims, write_records
+from factmill.project.command import OWN_ENGINE, command
 from factmill.sources.files import Inputs
 from factmill.store.files import Location, check_replaceable, locate, write_bytes, write_learned
 
 if TYPE_CHECKING:
     from factmill.kb.interface import KnowledgeBase
+    from factmill.kb.open import GivenKb
 
 SHOW_COLUMNS = ("document", "index", "section", "caption", "cells")
 ROLE_COLUMNS = ("kind", "roles", "columns")
@@ -41,8 +44,14 @@ class _ShownCell(msgspec.Struct, gc=False):
     links: Sequence[str]
 
 
+@command
 def show_tables(
-    inputs: Inputs, output: Location | None, engine: Engine, *, every: bool = False, roles: bool = False
+    inputs: Inputs,
+    output: Location | None = None,
+    engine: Engine = OWN_ENGINE,
+    *,
+    every: bool = False,
+    roles: bool = False,
 ) -> Summary:
     """Write one record for each data table or, with `every`, for each table that is displayed.
 
@@ -81,7 +90,8 @@ def _titles(links: Sequence[Link]) -> list[str]:
     return [link.title for link in links if link.title]
 
 
-def count_tables(inputs: Inputs, engine: Engine) -> tuple[dict[str, int], Summary]:
+@command
+def count_tables(inputs: Inputs, engine: Engine = OWN_ENGINE) -> tuple[dict[str, int], Summary]:
     """How many pages, tables and lists there are, and how many tables of each kind."""
     pages, summary = collect(inputs, _page_counts, engine, kinds=KINDS)
     totals = Counter(dict.fromkeys(_COUNTED, 0))
@@ -103,45 +113,50 @@ def _page_counts(document: Document, context: Context) -> Iterator[dict[str, int
     yield {name: int(count) for name, count in counts.items() if count}
 
 
+@command
 def draft_rules(
     inputs: Inputs,
     output: Location,
-    engine: Engine,
+    engine: Engine = OWN_ENGINE,
     *,
-    kb: "KnowledgeBase | None" = None,
-    ontology: Sequence[str] = (),
+    kb: "GivenKb | None" = None,
+    ontology: Names = (),
     force: bool = False,
 ) -> Summary:
     """Write a rules file with every header of these documents. One that was edited needs `force`."""
     from factmill.extractors.tables.draft import Sighting, draft, sightings
     from factmill.extractors.tables.suggest import Suggester, property_names
+    from factmill.kb.open import open_kb
     from factmill.sources.rdf import read_rdf
 
     check_replaceable(output, force=force)
-    suggester = Suggester(kb, property_names(read_rdf(ontology)) if ontology else ())
+    suggester = Suggester(
+        open_kb(kb) if kb else None, property_names(read_rdf(as_list(ontology))) if ontology else ()
+    )
     seen, summary = collect(inputs, partial(sightings, suggester), engine, kinds=KINDS)
     write_learned(output, draft(msgspec.convert(seen, list[Sighting])), force=force)
     summary.counts["tables.columns"] = len(seen)
     return summary
 
 
+@command
 def extract_tables(
     inputs: Inputs,
-    output: Location | None,
-    engine: Engine,
+    output: Location | None = None,
+    engine: Engine = OWN_ENGINE,
     *,
-    rules: str | Sequence[str] = (),
-    kb: "KnowledgeBase | None" = None,
+    rules: Names = (),
+    kb: "GivenKb | None" = None,
     keep_unmapped: bool | None = None,
     annotate: bool = True,
     report: Location | None = None,
 ) -> Summary:
     """Write the tables' claims. `rules` are files or packs; the report is `Summary.details["tables"]`."""
     from factmill.extractors.tables.extractor import TablesExtractor, TablesSettings
+    from factmill.kb.open import open_kb
 
-    names = rules if isinstance(rules, str) else tuple(map(str, rules))
-    settings = TablesSettings(rules=names, keep_unmapped=keep_unmapped, annotate=annotate)
-    extractor = TablesExtractor(settings, Environment(engine.options.base, kb))
+    settings = TablesSettings(rules=tuple(as_list(rules)), keep_unmapped=keep_unmapped, annotate=annotate)
+    extractor = TablesExtractor(settings, Environment(engine.options.base, open_kb(kb) if kb else None))
     summary = write_claims(inputs, [extractor], output, engine)
     if report is not None:
         write_bytes(

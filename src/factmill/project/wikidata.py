@@ -14,6 +14,7 @@ from factmill.extractors.wikidata.view import UNSTATED
 from factmill.model.document import digest
 from factmill.pipeline.streaming import DATASET, write_bytes, write_claims
 from factmill.pipeline.wikidata import prepare
+from factmill.project.command import OWN_ENGINE, command
 from factmill.sources.files import Inputs
 from factmill.store.files import Location, is_local, locate, remove_tree
 from factmill.store.output import is_stdout, output_format
@@ -21,8 +22,12 @@ from factmill.store.rdf_out import SYNTAXES
 from factmill.store.records_out import RECORD_FORMATS
 
 
+@command
 def convert_wikidata(
-    inputs: Inputs, output: Location | None, engine: Engine, settings: WikidataSettings | None = None
+    inputs: Inputs,
+    output: Location | None = None,
+    engine: Engine = OWN_ENGINE,
+    settings: WikidataSettings | None = None,
 ) -> Summary:
     """Write dumps as RDF. `{dataset}` in the output's name gives one file for each dataset.
 

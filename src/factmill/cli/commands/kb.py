@@ -54,7 +54,8 @@ def build(
     spark: Spark = None,
 ) -> None:
     """Index graphs as a knowledge base."""
-    from factmill.pipeline.kb.build import KbOptions, build_knowledge_base
+    from factmill.pipeline.kb.build import KbOptions
+    from factmill.project.kb import build_knowledge_base
     from factmill.project.kb_views import counts_line
 
     lists = anchors or (), link_counts or (), slang or ()
@@ -69,7 +70,7 @@ def add(
     kb: Kb, inputs: Inputs, base: Base = DEFAULT_BASE, workers: Workers = None, spark: Spark = None
 ) -> None:
     """Add an export, a run or any RDF. Added facts keep their sources and are never gold."""
-    from factmill.pipeline.kb.build import add_to_knowledge_base
+    from factmill.project.kb import add_to_knowledge_base
     from factmill.project.kb_views import counts_line
 
     with engine(workers, spark, base=base) as running:

@@ -1,4 +1,4 @@
-"""Building a knowledge base from files, runs and endpoints, adding to one, and giving a project its own."""
+"""Building a knowledge base from files, runs and endpoints, and giving a project its own."""
 
 import logging
 import os
@@ -15,6 +15,7 @@ from factmill.kb.open import is_server, open_kb
 from factmill.kb.sqlite import is_kb_file
 from factmill.model.document import digest
 from factmill.model.errors import FactmillError, UsageError
+from factmill.model.lists import Names, as_list
 from factmill.sources.files import find_files
 from factmill.store.files import Location, locate
 
@@ -26,26 +27,24 @@ _NAMELESS = "no entity has a name, so no text can be linked: add a file with rdf
 class KbOptions:
     """The options of `kb build`; docs/knowledge-base.md describes each."""
 
-    anchors: Sequence[Location] = ()
-    link_counts: Sequence[Location] = ()
-    slang: Sequence[Location] = ()
+    anchors: Names = ()
+    link_counts: Names = ()
+    slang: Names = ()
     slang_share: float = 1.0
-    classes: Sequence[str] = ()
-    lang: Sequence[str] = ()
-    prefer: Sequence[str] = ()
+    classes: str | Sequence[str] = ()
+    lang: str | Sequence[str] = ()
+    prefer: str | Sequence[str] = ()
     endpoint: str = ""
     contact: str = ""
 
 
-def build_knowledge_base(
-    inputs: Location | Sequence[Location], output: Location, engine: Engine, options: KbOptions | None = None
+def build_from(
+    inputs: Names, output: Location, engine: Engine, options: KbOptions
 ) -> tuple[KnowledgeBase, Summary]:
-    """From RDF, Wikidata dumps, runs, other knowledge bases, and Wikipedia pages for their links."""
     from factmill.kb.build import building
     from factmill.pipeline.kb.inputs import Gatherer, selection_of
 
-    options = options or KbOptions()
-    selection = selection_of(options.classes, options.lang, options.prefer)
+    selection = selection_of(as_list(options.classes), as_list(options.lang), as_list(options.prefer))
     if options.endpoint and not options.classes:
         raise UsageError("an endpoint is read by class: add --class, such as --class dbo:Lake")
     if not (inputs or options.endpoint or options.slang):
@@ -54,9 +53,9 @@ def build_knowledge_base(
         raise UsageError("--slang-share is a share above 0 and up to 1, such as 0.2")
     with building(output, selection, engine) as material:
         gatherer = Gatherer(material, selection, output, engine)
-        gatherer.read_lists(options.anchors, options.link_counts)
-        gatherer.read_slang(options.slang, options.slang_share)
-        gatherer.read_inputs(inputs)
+        gatherer.read_lists(as_list(options.anchors), as_list(options.link_counts))
+        gatherer.read_slang(as_list(options.slang), options.slang_share)
+        gatherer.read_inputs(as_list(inputs))
         if options.endpoint:
             gatherer.read_endpoint(options.endpoint, options.contact)
         summary = gatherer.finish()
@@ -66,34 +65,12 @@ def build_knowledge_base(
     return kb, summary
 
 
-def add_to_knowledge_base(
-    location: Location, inputs: Location | Sequence[Location], engine: Engine
-) -> tuple[KnowledgeBase, Summary]:
-    """Take in exports, runs or any RDF. The new facts keep their sources and are never gold."""
-    from factmill.kb.backend import Standing
-    from factmill.kb.build import building
-    from factmill.kb.building.material import Selection
-    from factmill.kb.building.restore import restore
-    from factmill.pipeline.kb.inputs import Gatherer
-
-    info = open_kb(location).info
-    selection = Selection(lang=info.lang, prefer=info.prefer)
-    with building(location, selection, engine) as material:
-        gatherer = Gatherer(material, selection, location, engine, Standing.ADDED)
-        gatherer.read_inputs(inputs)
-        summary = gatherer.finish()
-        # Opened again under the lock, so that two additions at once cannot lose one.
-        restore(open_kb(location), material)
-    return open_kb(location), summary
-
-
 def project_kb(spec: str | Sequence[str], folder: Path, cache: Path, engine: Engine) -> KnowledgeBase:
     """The `kb` of a project file: a built one, or files from which one is built when they have changed.
 
     Among those, a CSV file is slang, and a TSV file holds anchors or link counts. `cache` is a local folder.
     """
-    names = [spec] if isinstance(spec, str) else spec
-    inputs = [name if "://" in name else str(folder / os.path.expanduser(name)) for name in names]
+    inputs = [name if "://" in name else str(folder / os.path.expanduser(name)) for name in as_list(spec)]
     if len(inputs) == 1 and _is_built(inputs[0]):
         return open_kb(inputs[0])
     contents = (part for file in find_files(inputs) for part in (file.name, file.digest()))
@@ -128,7 +105,7 @@ def _build_whole(inputs: Sequence[str], path: Path, engine: Engine) -> None:
     anchors = [name for name in counts if holds_anchors(name)]
     options = KbOptions(anchors, [name for name in counts if name not in anchors], slang)
     graphs = [name for name in inputs if name not in slang + counts]
-    _, summary = build_knowledge_base(graphs, unchecked, engine, options)
+    _, summary = build_from(graphs, unchecked, engine, options)
     first = next(iter([*summary.damaged, *summary.rejects]), None)
     if summary.exit_status:
         unchecked.unlink()

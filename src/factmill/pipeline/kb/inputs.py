@@ -1,6 +1,5 @@
 """Gathering the material of a knowledge base from each kind of input."""
 
-import os
 import re
 from collections.abc import Iterator, Sequence
 
@@ -76,10 +75,10 @@ class Gatherer:
         senses = (sense for path in paths for sense in self._lists.slang(path, self._engine.options.base))
         self._material.senses += most_popular(senses, share)
 
-    def read_inputs(self, inputs: Location | Sequence[Location]) -> None:
+    def read_inputs(self, inputs: Sequence[Location]) -> None:
         before = self._material.claims
         files = []
-        for location in [inputs] if isinstance(inputs, str | os.PathLike) else inputs:
+        for location in inputs:
             if _is_kb(location):
                 self._read_kb(location)
             elif is_run(location):
