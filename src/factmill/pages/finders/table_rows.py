@@ -1,0 +1,60 @@
+"""The rows of a page's tables, or of a CSV file, as records."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from factmill.model.document import Document, digest
+from factmill.pages.records import Block, Field, Record, Value, column_name
+from factmill.pages.tables.reader import KINDS, read_tables
+from factmill.pages.tables.table import Cell, Table
+
+
+def find_table_rows(document: Document) -> Iterator[Block]:
+    if document.kind in KINDS:
+        for table in read_tables(document):
+            if table.is_data and table.kind != "key-value":
+                yield table_block(table)
+
+
+def table_block(table: Table) -> Block:
+    """Tables with equal headers have one shape. Those without any are told apart by their first row."""
+    names = column_names(table)
+    records = [
+        Record(
+            [
+                Field(name, column.path, [cell_value(table.index, cell)])
+                for name, column, cell in zip(names, table.columns, row.cells, strict=True)
+                if cell and cell.value
+            ],
+            f"table={table.index};{'col' if table.turned else 'row'}={row.position}",
+            heading=row.group.value if row.group else "",
+        )
+        for row in table.rows
+    ]
+    headed = any(column.path for column in table.columns)
+    marks = names if headed else [field.text for record in records[:1] for field in record.fields]
+    return Block(
+        "table",
+        f"table:{digest(*marks)[:12]}",
+        records,
+        f"table={table.index}",
+        section=table.grid.section,
+        title=table.title,
+        table=table,
+    )
+
+
+def column_names(table: Table) -> list[str]:
+    """A name for each of `table.columns`: its headers, with a number if they recur or are missing."""
+    seen: Counter[str] = Counter()
+    names = []
+    for number, column in enumerate(table.columns, 1):
+        name = column_name(column.path) or f"column {number}"
+        seen[name] += 1
+        names.append(name if seen[name] == 1 else f"{name} ({seen[name]})")
+    return names
+
+
+def cell_value(table: int, cell: Cell) -> Value:
+    locator = f"table={table};row={cell.row};col={cell.col}"
+    return Value(cell.value, locator, cell.links, "" if cell.text == cell.value else cell.text)
