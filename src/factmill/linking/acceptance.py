@@ -4,10 +4,11 @@ import math
 
 from factmill.linking import lexicon
 from factmill.linking.cues import AFTER_A_TITLE, SPEAKING
-from factmill.linking.options import Features, Option, present
+from factmill.linking.options import Option, present
 from factmill.linking.questions import Question
 from factmill.linking.spotting import Spot
 from factmill.linking.tokens import Tokens
+from factmill.model.linear import Features
 
 
 def is_a_mere_word(tokens: Tokens, question: Question) -> bool:

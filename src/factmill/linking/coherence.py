@@ -6,10 +6,11 @@ from collections.abc import Collection, Iterable, Iterator
 from factmill.linking import lexicon
 from factmill.linking.coreference import UNKNOWN_SURNAME
 from factmill.linking.cues import AFTER_A_TITLE, IN_A_LIST
-from factmill.linking.options import Entry, Features
+from factmill.linking.options import Entry
 from factmill.linking.profiles import Profile, Profiles
 from factmill.linking.questions import Question
 from factmill.linking.tokens import Tokens
+from factmill.model.linear import Features
 
 _EARTH_KM = 6371.0
 _RADII_KM = (30, 150, 800)

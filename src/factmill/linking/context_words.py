@@ -5,10 +5,11 @@ from functools import cached_property
 
 from factmill.linking import lexicon
 from factmill.linking.cues import AFTER_A_NAME
-from factmill.linking.options import Features, present
+from factmill.linking.options import present
 from factmill.linking.profiles import Profile
 from factmill.linking.questions import Question
 from factmill.linking.tokens import Tokens
+from factmill.model.linear import Features
 
 _LOCATING = ("after from, to or at", "after of", AFTER_A_NAME)
 

@@ -1,6 +1,5 @@
 """The linker: from a text to its mentions, each with an entity or "not in this graph"."""
 
-import math
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import Any
@@ -12,13 +11,13 @@ from factmill.linking.coherence import add_coherence
 from factmill.linking.context_words import add_wording
 from factmill.linking.coreference import corefer
 from factmill.linking.mention import Choice, Mention
-from factmill.linking.options import Features
 from factmill.linking.questions import Question, questions
 from factmill.linking.recognisers import Recogniser
 from factmill.linking.slang import with_slang
 from factmill.linking.spotting import Spot, given_spot, spot
 from factmill.linking.tokens import Tokens
-from factmill.linking.weights import Weights, dot, read_weights, sigmoid, softmax
+from factmill.linking.weights import Weights, read_weights
+from factmill.model.linear import log_odds, parts, sigmoid, softmax
 
 Span = tuple[int, int]
 
@@ -133,9 +132,10 @@ class Linker:
         if question.given or question.entry.name.islower():
             return [share] * len(question.spots)
         best, weights = question.options[order[0]], self.weights.accept
-        common = dot(weights, name_evidence(tokens, question, best, share))
+        common = log_odds(weights, name_evidence(tokens, question, best, share))
         return [
-            sigmoid(common + dot(weights, spot_evidence(tokens, question, best, s))) for s in question.spots
+            sigmoid(common + log_odds(weights, spot_evidence(tokens, question, best, s)))
+            for s in question.spots
         ]
 
     def _choice(self, question: Question, index: int, score: float, explain: bool) -> Choice:
@@ -149,18 +149,10 @@ class Linker:
 def probabilities(weights: dict[str, float], question: Question) -> list[float]:
     """Of each option, and last of "not in this graph"."""
     scores = [
-        dot(weights, option.features) + dot(weights, evidence)
+        log_odds(weights, option.features) + log_odds(weights, evidence)
         for option, evidence in zip(question.options, question.evidence, strict=True)
     ]
-    return softmax([*scores, dot(weights, question.entry.absent) + dot(weights, question.absent)])
-
-
-def parts(weights: dict[str, float], *evidence: Features) -> dict[str, float]:
-    families: dict[str, list[float]] = {}
-    for features in evidence:
-        for feature, value in features.items():
-            families.setdefault(feature.partition(":")[0], []).append(weights.get(feature, 0.0) * value)
-    return {family: round(math.fsum(terms), 3) for family, terms in sorted(families.items())}
+    return softmax([*scores, log_odds(weights, question.entry.absent) + log_odds(weights, question.absent)])
 
 
 def _reads_as_a_name(question: Question) -> bool:

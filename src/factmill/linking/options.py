@@ -9,9 +9,7 @@ from rapidfuzz.fuzz import ratio
 from factmill.kb.records import Candidate, Info, NameKind
 from factmill.linking import lexicon
 from factmill.linking.profiles import Profile, fame_of
-
-Features = dict[str, float]
-"""Named as in the weights file. What stands before the colon is the family that a score is explained by."""
+from factmill.model.linear import Features
 
 START, END, WORDS = PARTS = ("start of its name", "end of its name", "words of its name")
 GUESSES = ("similar", *PARTS)

@@ -5,10 +5,11 @@ from dataclasses import dataclass, field
 from factmill.linking import lexicon
 from factmill.linking.candidates import Candidates
 from factmill.linking.cues import IN_A_LIST, cues
-from factmill.linking.options import Entry, Features, Option
+from factmill.linking.options import Entry, Option
 from factmill.linking.profiles import Profile
 from factmill.linking.spotting import Spot
 from factmill.linking.tokens import Tokens
+from factmill.model.linear import Features
 
 OUTSIDER = "coherence: only a namesake lies in the name after its comma"
 

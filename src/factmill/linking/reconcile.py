@@ -4,12 +4,12 @@ from collections.abc import Collection, Mapping, Sequence
 
 from factmill.kb.interface import KnowledgeBase
 from factmill.kb.names import name_key, short_name
-from factmill.linking.linker import Linker, parts
+from factmill.linking.linker import Linker
 from factmill.linking.mention import Choice
 from factmill.linking.tokens import Tokens
-from factmill.linking.weights import dot, softmax
 from factmill.model import values
 from factmill.model.claim import Claim
+from factmill.model.linear import log_odds, parts, softmax
 
 Properties = Mapping[str, Sequence[str]]
 """Values by property IRI. A value is an IRI, a name, or a number or date as typed."""
@@ -60,7 +60,7 @@ def _by_name(linker: Linker, name: str) -> tuple[dict[str, dict[str, float]], fl
     """The parts of each candidate's score, and the score of "not in this graph"."""
     weights = linker.weights.rank
     question = linker.ask(Tokens(name), [(0, len(name))])[0]
-    absent = dot(weights, question.entry.absent) + dot(weights, question.absent)
+    absent = log_odds(weights, question.entry.absent) + log_odds(weights, question.absent)
     found = {
         option.profile.iri: parts(weights, option.features, evidence)
         for option, evidence in zip(question.options, question.evidence, strict=True)
