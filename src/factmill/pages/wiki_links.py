@@ -9,19 +9,24 @@ from turbohtml import Element
 from factmill.model.iri import host, wiki_title
 from factmill.pages.tables.table import Link
 
+_HOST = re.compile(r"([a-z\-]+)\.(?:m\.)?wikipedia\.org")
 _ARTICLE = re.compile(
-    r"(?:(?:https?:)?//([a-z\-]+)\.(?:m\.)?wikipedia\.org/wiki/|/wiki/|\./)"
+    rf"(?:(?:https?:)?//{_HOST.pattern}/wiki/|/wiki/|\./)"
     # Most titles are in their normal form already, but for the underscores.
     r"(?:([A-Z0-9][!$&-;A-Za-z]*+(?:_[!$&-;A-Za-z]++)*+)$|([^?#]+))"
 )
-_EDITION = re.compile(r"([a-z\-]+)\.(?:m\.)?wikipedia\.org")
 
 
 def edition(url: str, lang: str) -> str:
     """The Wikipedia edition of a page, or "" if it is from another site. With no URL, its language's."""
     if not url:
         return lang.partition("-")[0] or "en"
-    match = _EDITION.fullmatch(host(url))
+    return wikipedia_edition(url)
+
+
+def wikipedia_edition(url: str) -> str:
+    """`de` for any address of the German Wikipedia, its mobile site included, and "" for other sites."""
+    match = _HOST.fullmatch(host(url))
     return match[1] if match else ""
 
 

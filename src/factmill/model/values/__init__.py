@@ -1,6 +1,17 @@
 """The one notion of a value: parsed from text, read from and written to claims, and compared."""
 
+from factmill.model.values.agreement import CLOSE, NEAR, ROUGH, agree, is_rounding, spelled
 from factmill.model.values.compare import EXACT, Tolerance, key, magnitude, parse_tolerance, same
+from factmill.model.values.keys import (
+    identifier_key,
+    loose_key,
+    name_key,
+    name_words,
+    numerals,
+    same_name,
+    signs_differ,
+    variants,
+)
 from factmill.model.values.names import is_blank, isbn_key, normalise, phone_key, without_suffix
 from factmill.model.values.notation import Notation, column_notation
 from factmill.model.values.parsing import KINDS, parse, parse_column, parse_with
@@ -17,9 +28,12 @@ from factmill.model.values.units import (
 )
 
 __all__ = [
+    "CLOSE",
     "EXACT",
     "KINDS",
+    "NEAR",
     "PERCENT",
+    "ROUGH",
     "SECOND",
     "Boolean",
     "Date",
@@ -33,18 +47,25 @@ __all__ = [
     "Time",
     "Tolerance",
     "Value",
+    "agree",
     "column_notation",
     "convert",
     "find_unit",
     "header_unit",
+    "identifier_key",
     "in_base_unit",
     "is_blank",
     "is_currency",
+    "is_rounding",
     "isbn_key",
     "key",
     "kind_of",
+    "loose_key",
     "magnitude",
+    "name_key",
+    "name_words",
     "normalise",
+    "numerals",
     "parse",
     "parse_column",
     "parse_tolerance",
@@ -52,7 +73,11 @@ __all__ = [
     "phone_key",
     "read",
     "same",
+    "same_name",
+    "signs_differ",
+    "spelled",
     "value_of",
+    "variants",
     "without_suffix",
     "write",
 ]
