@@ -63,6 +63,11 @@ class Extractor:
     """The kinds of document it reads; see `Document`."""
     datasets: ClassVar[Sequence[str]]
     """The first is the default."""
+    evidence: ClassVar[Collection[str]] = ()
+    """Those of its datasets that hold no facts about entities: mentions, page text, page furniture.
+
+    A run stores them apart, never fuses or counts them, and exports them only when they are named.
+    """
     settings_type: ClassVar[type[Settings]] = Settings
     checked: ClassVar[bool] = False
     """It builds only valid IRIs and language tags, so the engine need not check each claim."""

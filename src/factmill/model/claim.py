@@ -2,7 +2,10 @@
 
 from msgspec import Struct
 
+from factmill.model.document import digest
 from factmill.model.vocab import RDF_LANG_STRING, XSD_STRING
+
+KNOWN, NEW, UPDATE, CONFLICT = STATUSES = ("known", "new", "update", "conflict")
 
 
 class Claim(Struct, gc=False):
@@ -24,7 +27,7 @@ class Claim(Struct, gc=False):
     precision: int | None = None
     """Of a date whose datatype does not show it, on Wikibase's scale: 9 year, 10 month, 11 day."""
     scope: str = ""
-    """When the claim holds, as an ISO year or date. Claims compete only within one scope."""
+    """When the claim holds, as a point or an interval (see `period`). Rivals overlap in time."""
     rule: str = ""
     """What read it, such as a table's column or a wrapper's rule. Trust is learned for each."""
     locator: str = ""
@@ -41,6 +44,14 @@ class Claim(Struct, gc=False):
     """Who says so. A source has one vote for a value."""
     document: str = ""
     """The `key` of its document."""
+    witness: str = ""
+    """An extractor may name the words behind a claim, such as a digest of its sentence. Claims with the
+    same witness count once, however many sources repeat them."""
+
+    @property
+    def id(self) -> str:
+        """Depends only on what is said, by whom and where."""
+        return claim_id(self, self.predicate)
 
 
 class Evidence(Struct, gc=False):
@@ -60,6 +71,14 @@ class Evidence(Struct, gc=False):
     excerpt: str = ""
     found: str = ""
     confidence: float = 1.0
+    """The claim's own, as fusion used it."""
+    scope: str = ""
+    precision: int | None = None
+    witness: str = ""
+    probability: float | None = None
+    """That its value is true, as fusion judged in the end."""
+    trust: float | None = None
+    """Of its source, for this property."""
 
 
 class Fact(Struct, gc=False):
@@ -86,6 +105,28 @@ class Fact(Struct, gc=False):
     """Set only where a Sieve policy keeps values in their graphs."""
     supporters: list[Evidence] = []
     rivals: list[Evidence] = []
+    status: str = NEW
+    """Against the KB: `known`, `new`, an `update` (dated later than the KB's value) or a `conflict`."""
+    kb_values: list[Evidence] = []
+    """What the KB has instead, for an update or a conflict."""
+    single: bool = False
+    """Its property has one value at a time, so a later value replaces this one."""
+
+    @property
+    def id(self) -> str:
+        return fact_id(self)
+
+
+def fact_id(said: Fact | Claim) -> str:
+    """Depends only on what is said: a claim has the id of the fact that it would make."""
+    value = (said.object, said.datatype, said.language, said.unit)
+    return digest(said.subject, said.predicate, *value, said.scope)
+
+
+def claim_id(said: Claim | Evidence, predicate: str) -> str:
+    value = (said.object, said.datatype, said.language, said.unit)
+    place = (said.source, said.graph, said.extractor, said.locator)
+    return digest(said.subject, predicate, *value, said.scope, *place)
 
 
 def literal(subject: str, predicate: str, text: str, language: str = "") -> Claim:

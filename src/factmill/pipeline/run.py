@@ -65,6 +65,7 @@ def run(
                 stage = Stage(
                     engine, scratch, LearnedFiles(output / "learned", force=force), folder=project.folder
                 )
+                stage.previous = previous
                 summary = _Running(project, sources, stage, previous).finish(relearn=relearn or force)
         finally:
             remove_tree(scratch)

@@ -10,6 +10,7 @@ from factmill.store.text import decode
 
 if TYPE_CHECKING:
     from factmill.kb.interface import KnowledgeBase
+    from factmill.store.run import RunFolder
 
 
 class LearnedFiles:
@@ -45,6 +46,8 @@ class Stage:
     folder: Path = field(default_factory=Path)
     """Paths in the settings are relative to this."""
     attachments: dict[str, Path] = field(default_factory=dict)
+    previous: "RunFolder | None" = None
+    """The last run that succeeded in this folder."""
 
     @property
     def base(self) -> str:

@@ -1,19 +1,40 @@
 """Facts as Parquet."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import pyarrow as pa
 
-from factmill.model.claim import Fact
-from factmill.store.parquet import count_rows, read_batches, read_table, schema_of, to_structs, to_table
+from factmill.model.claim import KNOWN, NEW, Fact
+from factmill.store.parquet import (
+    completed,
+    count_rows,
+    open_parquet,
+    read_batches,
+    schema_of,
+    to_structs,
+    to_table,
+)
 
-FACT_SCHEMA = schema_of(Fact)
+FACTS = schema_of(Fact)
+_FIRST_EVIDENCE = pa.list_(pa.struct(list(FACTS.field("rivals").type.value_type)[:14]))
+FACT_SCHEMA = pa.schema([*list(FACTS)[:15], ("supporters", _FIRST_EVIDENCE), ("rivals", _FIRST_EVIDENCE)])
+"""The columns of format 1."""
 
 
 def facts_table(facts: Sequence[Fact]) -> pa.Table:
-    return to_table(facts, FACT_SCHEMA)
+    return to_table(facts, FACTS)
+
+
+def facts_from_columns(columns: Mapping[str, Any]) -> pa.Table:
+    """Facts from Arrow columns named like the fields of `Fact`. Those left out get their defaults."""
+    if "status" not in columns and "in_kb" in columns:
+        import pyarrow.compute as pc
+
+        columns = {**columns, "status": pc.if_else(columns["in_kb"], KNOWN, NEW)}
+    return completed(columns, Fact)
 
 
 @dataclass(frozen=True)
@@ -24,13 +45,22 @@ class FactStore:
         return sum(map(count_rows, self.files))
 
     def table(self, columns: Sequence[str] | None = None) -> pa.Table:
-        tables = [read_table(file, columns) for file in self.files]
-        empty = FACT_SCHEMA.empty_table()
-        return pa.concat_tables(tables) if tables else empty.select(columns or empty.column_names)
+        batches = list(self.batches(columns))
+        return (
+            pa.Table.from_batches(batches) if batches else FACTS.empty_table().select(columns or FACTS.names)
+        )
 
     def batches(self, columns: Sequence[str] | None = None) -> Iterator[pa.RecordBatch]:
         for file in self.files:
-            yield from read_batches(file, columns)
+            with open_parquet(file) as opened:
+                current = "status" in opened.schema_arrow.names
+            if current:
+                yield from read_batches(file, columns)
+                continue
+            names = list(dict.fromkeys(name.partition(".")[0] for name in columns or FACTS.names))
+            for batch in read_batches(file):
+                table = facts_from_columns(dict(zip(batch.schema.names, batch.columns, strict=True)))
+                yield from table.select(names).to_batches()
 
     def facts(self) -> Iterator[Fact]:
         for batch in self.batches():

@@ -1,15 +1,16 @@
 """Parquet files, local or on an object store, and Structs as Arrow tables."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from functools import cache
 from operator import attrgetter
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, TypeVar, get_args
 
 import msgspec
 import pyarrow as pa
 import pyarrow.parquet as pq
-from msgspec import Struct, inspect
+from msgspec import NODEFAULT, Struct, inspect, structs
 
 from factmill.store.files import is_local, replacing
 
@@ -24,6 +25,7 @@ _SIMPLE = {
 }
 
 
+@cache
 def schema_of(kind: type[Struct]) -> pa.Schema:
     """One column for each field."""
     return pa.schema(list(_arrow_type(inspect.type_info(kind))))
@@ -56,6 +58,34 @@ def _column(rows: Sequence[Struct], field: pa.Field) -> pa.Array:
     fields = list(field.type.value_type)
     items = pa.StructArray.from_arrays([_column(flat, inner) for inner in fields], fields=fields)
     return pa.ListArray.from_arrays(pa.array(offsets, pa.int32()), items, field.type)
+
+
+def completed(columns: Mapping[str, Any], kind: type[Struct]) -> pa.Table:
+    """A table with a column for each field. Those not given, also inside lists, hold the field's default."""
+    size = len(next(iter(columns.values())))
+    schema = schema_of(kind)
+    arrays = []
+    for field, typed in zip(structs.fields(kind), schema, strict=True):
+        column = columns.get(field.name)
+        if column is None:
+            default = field.default if field.default_factory is NODEFAULT else field.default_factory()
+            column = pa.repeat(pa.scalar(default, typed.type), size)
+        elif pa.types.is_list(typed.type) and column.type != typed.type:
+            column = _completed_items(column, get_args(field.type)[0], typed.type)
+        arrays.append(column)
+    return pa.table(arrays, schema=schema)
+
+
+def _completed_items(lists: pa.Array, kind: type[Struct], wanted: pa.DataType) -> pa.Array:
+    lists = _whole(lists)
+    given = dict(zip((field.name for field in lists.type.value_type), lists.values.flatten(), strict=True))
+    columns = [_whole(column) for column in completed(given, kind).columns]
+    items = pa.StructArray.from_arrays(columns, fields=list(wanted.value_type))
+    return pa.ListArray.from_arrays(lists.offsets, items, wanted)
+
+
+def _whole(column: pa.Array | pa.ChunkedArray) -> pa.Array:
+    return column.combine_chunks() if isinstance(column, pa.ChunkedArray) else column
 
 
 def to_structs(table: pa.Table | pa.RecordBatch, kind: type[S]) -> list[S]:

@@ -47,6 +47,10 @@ class Manifest(Struct):
     """A URL, or a path relative to the run folder."""
     learned_from: dict[str, str] = {}
     """For each learned file, a digest of the settings that it was learned with."""
+    checksums: dict[str, str] = {}
+    """Of each committed file, by its path in the folder."""
+    project: str = ""
+    """The project file, relative to the run folder."""
 
 
 class RunFolder:

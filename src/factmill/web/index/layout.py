@@ -3,7 +3,7 @@
 import pyarrow as pa
 from xxhash import xxh3_64_intdigest
 
-from factmill.store.facts import FACT_SCHEMA
+from factmill.store.facts import FACTS
 
 FORMAT_VERSION = 1
 """Part of the cache's key, so an index of another format is never opened."""
@@ -43,4 +43,4 @@ def pack(facts: pa.RecordBatch) -> tuple[int, bytes]:
 
 
 def unpack(size: int, data: bytes) -> pa.RecordBatch:
-    return pa.ipc.read_record_batch(pa.decompress(data, size, "zstd"), FACT_SCHEMA)
+    return pa.ipc.read_record_batch(pa.decompress(data, size, "zstd"), FACTS)

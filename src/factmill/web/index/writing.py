@@ -22,7 +22,7 @@ from factmill.model.iri import local_name
 from factmill.model.values import normalise
 from factmill.pipeline.identity import MERGES_FILE
 from factmill.store.claims import Excerpt
-from factmill.store.facts import FACT_SCHEMA
+from factmill.store.facts import FACTS
 from factmill.store.parquet import read_batches, to_structs
 from factmill.store.run import RunFolder
 from factmill.web.index.layout import BLOCK, TABLES, key_of, pack
@@ -74,7 +74,7 @@ class _Writer:
     def write(self) -> None:
         first = 0
         for batch in self._run.facts.batches():
-            self._add_facts(batch.cast(FACT_SCHEMA), first)
+            self._add_facts(batch.cast(FACTS), first)
             first += -(-len(batch) // BLOCK) * BLOCK
         self._add_documents()
         self._add_excerpts()
