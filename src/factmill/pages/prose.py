@@ -4,11 +4,13 @@ import re
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import groupby
+from typing import Literal, NamedTuple
 
 from turbohtml import Element, Node, Text
 
 from factmill.model.document import Document
-from factmill.pages.styles import DEFAULT_BOXES, Box
+from factmill.pages.once import once_a_document
+from factmill.pages.styles import DEFAULT_BOXES, Box, Styles, page_styles
 from factmill.pages.text import tidy
 
 _UNSEEN = frozenset(
@@ -21,14 +23,33 @@ _NAVIGATION_NAME = re.compile(
     r"(?i)(?:^|[\s_\-])(?:(?:top|main|side|sub|site|left|right)?(?:nav|navbar|navbox|navigation|menu)"
     r"|breadcrumbs?|footer|sidebar|pagination|pager|toc|catlinks|editsection|blogroll)(?:$|[\s_\-\d])"
 )
-_HIDDEN = re.compile(r"(?i)display\s*:\s*none|visibility\s*:\s*hidden")
+_ROLES: dict[str, "Role"] = {
+    **dict.fromkeys(("h1", "h2", "h3", "h4", "h5", "h6"), "heading"),
+    **dict.fromkeys(("td", "th"), "cell"),
+    **dict.fromkeys(("li", "dt", "dd"), "item"),
+    **dict.fromkeys(("caption", "figcaption"), "caption"),
+    "p": "text",
+}
 _LEAST_ARTICLE = 120
 _MENU_LINKS = 3
 """So many links with next to nothing between them are a menu, whatever their markup."""
 
 
+Role = Literal["text", "heading", "cell", "item", "caption"]
+
+
+class Paragraph(NamedTuple):
+    """A stretch of a document's `prose`."""
+
+    start: int
+    end: int
+    role: Role
+    """By the nearest element around it that has one. A `<p>` is text wherever it stands."""
+
+
 @dataclass
 class _Line:
+    role: Role = "text"
     parts: list[str] = field(default_factory=list)
     links: int = 0
     unlinked: int = 0
@@ -43,22 +64,37 @@ class _Line:
 
 def prose(document: Document) -> str:
     """One paragraph for each block of a page. A text document is returned as it is, so its offsets hold."""
+    return _read(document)[0]
+
+
+def paragraphs(document: Document) -> list[Paragraph]:
+    """Where each block lies in `prose`, and what kind it is. A text document is one block."""
+    return _read(document)[1]
+
+
+@once_a_document
+def _read(document: Document) -> tuple[str, list[Paragraph]]:
     if document.kind != "html":
-        return str(document.content)
-    root = document.tree.root
+        return (text := str(document.content)), [Paragraph(0, len(text), "text")]
+    root, styles = document.tree.root, page_styles(document)
     if root is None:
-        return ""
-    lines = _without_menus(_Reader(root, document.tree.main_content(), lenient=False).read())
-    if not lines:
-        # A page of nothing but links, or with misleading class names, still has its text.
-        lines = _Reader(root, None, lenient=True).read()
-    return "\n\n".join(tidy("".join(line.parts)) for line in lines) or document.title
+        return "", []
+    lines = _without_menus(_Reader(root, styles, document.tree.main_content(), lenient=False).read())
+    # A page of nothing but links, or with misleading class names, still has its text.
+    lines = lines or _Reader(root, styles, None, lenient=True).read() or [_Line("heading", [document.title])]
+    texts = [tidy("".join(line.parts)) for line in lines]
+    found, start = [], 0
+    for line, text in zip(lines, texts, strict=True):
+        found.append(Paragraph(start, start + len(text), line.role))
+        start += len(text) + 2
+    return "\n\n".join(texts), found
 
 
 class _Reader:
     """If `lenient`, class names and footers are not taken for navigation."""
 
-    def __init__(self, root: Element, main: Element | None, *, lenient: bool) -> None:
+    def __init__(self, root: Element, styles: Styles, main: Element | None, *, lenient: bool) -> None:
+        self.styles = styles
         self.root = root
         self.main = main
         self.around_main = [main, *main.ancestors] if main else []
@@ -67,26 +103,27 @@ class _Reader:
 
     def read(self) -> list[_Line]:
         # A stack and not recursion: pages nest deeper than Python does. None stands for the end of a block.
-        stack: list[tuple[Node | None, bool, bool]] = [(self.root, False, False)]
+        stack: list[tuple[Node | None, bool, bool, Role]] = [(self.root, False, False, "text")]
         while stack:
-            node, linked, sheltered = stack.pop()
+            node, linked, sheltered, role = stack.pop()
             if node is None:
                 self._end_line()
             elif isinstance(node, Text):
-                self._add(node.data, linked, sheltered)
+                self._add(node.data, linked, sheltered, role)
             elif isinstance(node, Element) and self._enter(node):
                 if node.tag in _BLOCKS:
-                    stack.append((None, False, False))
+                    stack.append((None, False, False, role))
+                    role = _ROLES.get(node.tag, role)
                 linked = linked or (node.tag == "a" and "href" in node.attrs)
                 sheltered = sheltered or node.tag in _RUNNING or node == self.main
-                stack.extend((child, linked, sheltered) for child in reversed(node.children))
+                stack.extend((child, linked, sheltered, role) for child in reversed(node.children))
         return [line for line in self.lines if line.parts]
 
     def _enter(self, element: Element) -> bool:
         tag = element.tag
         if tag in _BLOCKS or tag == "nav":
             self._end_line()
-        if tag in _UNSEEN:
+        if tag in _UNSEEN or (element in self.styles.styled and self.styles.hides(element)):
             return False
         attrs = element.attrs
         if attrs and tag not in ("html", "body") and self._is_furniture(element):
@@ -97,8 +134,6 @@ class _Reader:
         return True
 
     def _is_furniture(self, element: Element) -> bool:
-        if element.attr("hidden") is not None or _HIDDEN.search(element.attr("style") or ""):
-            return True
         if element.attr("role") in _NAVIGATION_ROLES:
             return True
         names = f"{element.attr('id') or ''} {element.attr('class') or ''}"
@@ -114,10 +149,11 @@ class _Reader:
     def _page_length(self) -> int:
         return _paragraph_length(self.root)
 
-    def _add(self, text: str, linked: bool, sheltered: bool) -> None:
+    def _add(self, text: str, linked: bool, sheltered: bool, role: Role) -> None:
         line = self.lines[-1]
         if line.parts or text.strip():
             line.parts.append(text)
+            line.role = role
             line.sheltered |= sheltered
             if not linked and not sheltered:
                 line.unlinked += sum(map(str.isalnum, text))

@@ -1,12 +1,14 @@
 """How an element is displayed, by the browser's defaults, the page's `<style>` elements and its own style."""
 
-from contextlib import suppress
 from enum import IntEnum
 from functools import lru_cache
 from typing import NamedTuple
 
 from turbohtml import Document, Element
 from turbohtml.cssom import ComputedStyle, StyleDeclaration, StyleSheet, computed_style
+
+from factmill.model import document as model
+from factmill.pages.once import once_a_document
 
 
 class Box(IntEnum):
@@ -48,6 +50,11 @@ _HIDDEN = f"[hidden], dialog:not([open]), {_UNREAD_CLASSES}"
 _PROPERTIES = ("display", "visibility", "float", "position")
 _STYLED = ", ".join(f"[style*={name} i]" for name in (*_PROPERTIES, "font-weight"))
 _HIDE = Style(Box.NONE)
+_ASIDE = Style()
+"""Looks like `PLAIN` and is not it, so that no short cut of a walk passes over an aside."""
+_DECORATIONS = ("text-decoration", "text-decoration-line")
+_STRUCK = "s, del, strike, [style*=line-through i]"
+_ASIDES = "table .navbar, table .noprint:not(tr, td, th)"
 
 
 class Styles:
@@ -62,8 +69,13 @@ class Styles:
         for element in page.select(_STYLED):
             self.styled[element] = None if element in self.styled else _own_style(element.attr("style") or "")
         self.styled |= dict.fromkeys(page.select(_HIDDEN), _HIDE)
-        self.asides = set(page.select("table .navbar, table .noprint"))
-        """Shown, but no part of any value: a wiki's "v t e" links and its notes to editors."""
+        # A page that hides itself whole is waiting for a script to show it.
+        for element in page.select(":root, :root > body"):
+            self.styled.pop(element, None)
+        self.asides = set(page.select(", ".join([_STRUCK, _ASIDES, *_struck_selectors(page)])))
+        """Shown, but no part of any value: struck-out text, a wiki's "v t e" links, notes to editors."""
+        self.styled = dict.fromkeys(self.asides, _ASIDE) | self.styled
+        self._displayed: dict[Element, bool] = {}
 
     def of(self, element: Element) -> Style:
         style = self.styled.get(element, PLAIN)
@@ -80,27 +92,77 @@ class Styles:
         box = self.of(element).box
         return (DEFAULT_BOXES.get(element.tag) if box is None else box) is not Box.NONE
 
+    def is_displayed(self, element: Element) -> bool:
+        """Whether it and all that it lies in take up room."""
+        unknown = []
+        node: object = element
+        while isinstance(node, Element) and node not in self._displayed:
+            unknown.append(node)
+            node = node.parent
+        displayed = self._displayed[node] if isinstance(node, Element) else True
+        for ancestor in reversed(unknown):
+            displayed = self._displayed[ancestor] = displayed and self.displays(ancestor)
+        return displayed
+
+    def hides(self, element: Element) -> bool:
+        """Whether a walk down the page should pass over it, as taking up no room or as invisible."""
+        return not self.displays(element) or self.of(element).visible is False
+
+    def is_aside(self, element: Element) -> bool:
+        """Whether it lies in one of `asides`."""
+        return bool(self.asides) and not self.asides.isdisjoint((element, *element.ancestors))
+
+
+@once_a_document
+def page_styles(document: model.Document) -> Styles:
+    """The one rule for what an HTML document shows."""
+    return Styles(document.tree)
+
+
+def _sheets(page: Document) -> list[str]:
+    sheets = page.iter_elements("style")
+    return [sheet.text for sheet in sheets if (sheet.attr("media") or "").strip().lower() != "print"]
+
+
+def _struck_selectors(page: Document) -> list[str]:
+    return [selector for sheet in _sheets(page) if "line-through" in sheet for selector in _striking(sheet)]
+
+
+@lru_cache(maxsize=256)
+def _striking(sheet: str) -> list[str]:
+    return [
+        rule.selector_text
+        for rule in StyleSheet(sheet).rules
+        if any("line-through" in (rule.style.get(name) or "") for name in _DECORATIONS)
+        and _is_selector(rule.selector_text)
+    ]
+
+
+def _is_selector(text: str) -> bool:
+    """Browsers drop the rules that they cannot parse."""
+    try:
+        Element("p").matches(text)
+    except (ValueError, RecursionError):
+        return False
+    return True
+
 
 def _sheet_styles(page: Document) -> dict[Style, str]:
     """Each style that the page's sheets give, with one selector for all that they give it to."""
     selectors: dict[Style, dict[str, None]] = {}
-    for sheet in page.iter_elements("style"):
-        if (sheet.attr("media") or "").strip().lower() != "print":
-            for selector, style in _rules(sheet.text):
-                selectors.setdefault(style, {})[selector] = None
+    for sheet in _sheets(page):
+        for selector, style in _rules(sheet):
+            selectors.setdefault(style, {})[selector] = None
     return {style: ", ".join(own) for style, own in selectors.items()}
 
 
 @lru_cache(maxsize=256)
 def _rules(sheet: str) -> list[tuple[str, Style]]:
-    probe = Element("p")
-    found = []
-    for rule in StyleSheet(sheet).rules:
-        if any(name in rule.style for name in _PROPERTIES):
-            with suppress(ValueError, RecursionError):  # Browsers drop the rules they cannot parse.
-                probe.matches(rule.selector_text)
-                found.append((rule.selector_text, _style(rule.style)))
-    return found
+    return [
+        (rule.selector_text, _style(rule.style))
+        for rule in StyleSheet(sheet).rules
+        if any(name in rule.style for name in _PROPERTIES) and _is_selector(rule.selector_text)
+    ]
 
 
 @lru_cache(maxsize=4096)

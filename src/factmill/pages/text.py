@@ -1,27 +1,23 @@
 """The text that an element displays, as the browser's `innerText` has it."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from msgspec import Struct
 from turbohtml import Element, Node, Text
 
-from factmill.pages.styles import DEFAULT_BOXES, PLAIN, Box, Styles
+from factmill.model.document import Document
+from factmill.pages.once import once_a_document
+from factmill.pages.raised import raised_value
+from factmill.pages.styles import DEFAULT_BOXES, PLAIN, Box, Styles, page_styles
 from factmill.pages.tables.table import Link
-from factmill.pages.wiki_links import read_link
+from factmill.pages.wiki_links import edition, read_link
 
 # The parser never leaves this character in text, so it can stand for the edge of a line.
 _BREAK = "\0"
 _UNSEEN = re.compile("[\u00ad\u200b\u200e\u200f\u2060\ufeff]")
-_NOTE_MARK = re.compile(
-    r"[\[(].{1,12}[\])]|[\W\d_]+|[^\W\d_]\d{0,2}[.,)]?(?:, ?\w)*|(?:note|nb|fn)\W?\d*", re.I
-)
-_POWER_BASE = re.compile(r"(?:\b(?:[kcm]?m|mi|ft|in|yd|s)|[×x·]\s*10)$")
-_POWER = re.compile(r"[-−]?\d+")
-_NEGATIVE_POWER = re.compile(r"[-−]\d+")
-_SUPERSCRIPTS = str.maketrans("0123456789-−", "⁰¹²³⁴⁵⁶⁷⁸⁹⁻⁻")
 _BOLD_TAGS = frozenset(("b", "strong", "h1", "h2", "h3", "h4", "h5", "h6"))
-_WATCHED_TAGS = frozenset(("a", "sup", "pre", "s", "del", "strike"))
+_WATCHED_TAGS = frozenset(("a", "sup", "pre"))
 _FALLING = ("decrease", "diminuzione", "abnahme", "en diminution", "decrecimiento")
 _FILE_NAME = re.compile(r"\.(?:gif|jpe?g|png|svg)$", re.I)
 _EDGES = {None: "", Box.INLINE: "", Box.BLOCK: _BREAK, Box.CELL: " ", Box.NONE: None}
@@ -68,6 +64,7 @@ class TextReader:
         """Cells that were read as part of an outer cell, kept until their own table's turn."""
 
     def shown(self, element: Element) -> Shown:
+        """What it holds. Whether it is itself hidden or struck out is for `Styles` to say."""
         size = len(element)
         if not size:
             return _EMPTY
@@ -83,6 +80,13 @@ class TextReader:
             return Shown("", _icon_words(element))
         return Shown(text, text if raw.value is raw.text else _lines(raw.value), raw.bold, tuple(raw.links))
 
+    def shown_together(self, nodes: Iterable[Node]) -> Shown:
+        """A run of siblings as one text. What is hidden or struck out counts as it does in a parent."""
+        raw = self._walk(nodes)
+        text = _lines(raw.text)
+        value = text if raw.value is raw.text else _lines(raw.value)
+        return Shown(text, value, raw.bold, tuple(raw.links)) if text else _EMPTY
+
     def _lone_link(self, node: Element) -> Link | None:
         """After plain text, the commonest content of a cell is one link, which needs no walk either."""
         if node.tag != "a" or len(node) != 1 or node in self._styles.styled:
@@ -90,7 +94,7 @@ class TextReader:
         text = tidy(only.data) if type(only := node[0]) is Text else ""
         return read_link(node, text, self._edition) if text else None
 
-    def _walk(self, root: Element) -> _Raw:
+    def _walk(self, root: Iterable[Node]) -> _Raw:
         """The hot loop of reading tables. It has its own stack, since pages can nest very deeply."""
         styled, found = self._styles.styled, _Found(self._edition)
         parts = found.parts
@@ -133,9 +137,17 @@ class TextReader:
                 if not stack:
                     return found.raw(all_bold)
                 element, tag, nodes, start, edge, visible, bold = stack.pop()
-                if tag in _WATCHED_TAGS or element in self._styles.asides:
+                if element in self._styles.asides:
+                    found.rewrites.append((start, len(parts), ""))
+                elif tag in _WATCHED_TAGS:
                     found.close(element, tag, start)
                 parts.append(edge)
+
+
+@once_a_document
+def page_text(document: Document) -> TextReader:
+    """The one reader of an HTML document's text."""
+    return TextReader(page_styles(document), edition(document.url, document.lang))
 
 
 class _Found:
@@ -180,14 +192,9 @@ class _Found:
         elif tag == "a":
             if link := read_link(element, text, self.edition):
                 self.links.append(link)
-        elif tag != "sup":
-            self.rewrites.append((start, len(parts), ""))  # Struck out, or not about the subject.
-        elif _is_numerator(element):
-            self.rewrites.append((start, len(parts), " " + text))
-        elif _is_power(text, "".join(parts[max(start - 6, 0) : start])):
-            self.rewrites.append((start, len(parts), text.translate(_SUPERSCRIPTS)))
-        elif _NOTE_MARK.fullmatch(text):
-            self.rewrites.append((start, len(parts), ""))
+        else:
+            before = "".join(parts[max(start - 12, 0) : start]).rpartition(_BREAK)[2][-40:]
+            self.rewrites.append((start, len(parts), raised_value(element, text, before)))
 
     def raw(self, bold: bool) -> _Raw:
         text = "".join(self.parts)
@@ -196,18 +203,6 @@ class _Found:
             if end > start + 1:
                 self.parts[start + 1 : end] = [""] * (end - start - 1)
         return _Raw(text, "".join(self.parts) if self.rewrites else text, bold, self.links)
-
-
-def _is_numerator(raised: Element) -> bool:
-    following = raised.next_sibling
-    return type(following) is Text and following.data.startswith("⁄")
-
-
-def _is_power(raised: str, before: str) -> bool:
-    """No footnote has a minus sign."""
-    return bool(
-        _NEGATIVE_POWER.fullmatch(raised) or (_POWER.fullmatch(raised) and _POWER_BASE.search(before))
-    )
 
 
 def _icon_words(cell: Element) -> str:

@@ -5,10 +5,11 @@ from collections.abc import Iterator
 
 from turbohtml import Document, Element
 
+from factmill.model import document as model
 from factmill.model.errors import Reject
-from factmill.pages.styles import PLAIN, Styles
+from factmill.pages.styles import PLAIN, page_styles
 from factmill.pages.tables.table import Cell, Grid, Kind, check_size
-from factmill.pages.text import Shown, TextReader
+from factmill.pages.text import Shown, page_text
 
 MAX_COLSPAN = 1000
 MAX_ROWSPAN = 65534
@@ -37,12 +38,11 @@ _NOT_CONTENT = f"ul, ol, dl, table, header, footer, aside, .reflist, .catlinks, 
 class Page:
     """Reads the tables of one HTML page."""
 
-    def __init__(self, tree: Document, edition: str) -> None:
-        self._tree = tree
-        self._styles = Styles(tree)
-        self._shown = TextReader(self._styles, edition).shown
+    def __init__(self, document: model.Document) -> None:
+        self._tree = tree = document.tree
+        self._styles = page_styles(document)
+        self._shown = page_text(document).shown
         self._spanning = set(tree.select("[colspan], [rowspan]"))
-        self._displayed: dict[Element, bool] = {}
 
     def tables(self) -> Iterator[tuple[int, Element, tuple[str, ...]]]:
         """Each displayed table with its index and the headings that it stands under."""
@@ -50,7 +50,7 @@ class Page:
         headings: list[tuple[str, str]] = []
         for element in self._tree.iter_elements(("table", *_HEADINGS)):
             if element.tag == "table":
-                if self._is_displayed(element):
+                if self._styles.is_displayed(element):
                     yield index, element, tuple(text for _, text in headings)
                 index += 1
             elif text := self._heading(element):
@@ -79,20 +79,9 @@ class Page:
         return Grid(index, cells, height, width, section, caption, marked_as(table), nests)
 
     def _heading(self, element: Element) -> str:
-        if not self._is_displayed(element) or element.closest("nav, #toc, .toc"):
+        if not self._styles.is_displayed(element) or element.closest("nav, #toc, .toc"):
             return ""
         return self._shown(element).text.replace("\n", " ")
-
-    def _is_displayed(self, element: Element) -> bool:
-        unknown = []
-        node: object = element
-        while isinstance(node, Element) and node not in self._displayed:
-            unknown.append(node)
-            node = node.parent
-        displayed = self._displayed[node] if isinstance(node, Element) else True
-        for ancestor in reversed(unknown):
-            displayed = self._displayed[ancestor] = displayed and self._styles.displays(ancestor)
-        return displayed
 
     def _children(self, parent: Element, tags: tuple[str, ...]) -> list[Element]:
         styled, displays = self._styles.styled, self._styles.displays
@@ -113,7 +102,7 @@ class Page:
         free_from: list[int] = []  # For each column, the first row that no cell above reaches into.
         for row, tr in enumerate(rows, top):
             col = 0
-            bold_row = style_of(tr).bold
+            bold_row, struck_row = style_of(tr).bold, tr in self._styles.asides
             for td in self._children(tr, _CELLS):
                 while col < len(free_from) and free_from[col] > row:
                     col += 1
@@ -126,9 +115,8 @@ class Page:
                 style = style_of(td) if td in styled else PLAIN
                 seen = _UNSEEN if style.visible is False else self._shown(td)
                 header, bold = in_head or td.tag == "th", seen.bold or bold_row or style.bold
-                cells.append(
-                    Cell(row, col, seen.text, seen.value, rowspan, colspan, header, bold, seen.links)
-                )
+                value = "" if td in self._styles.asides or struck_row else seen.value
+                cells.append(Cell(row, col, seen.text, value, rowspan, colspan, header, bold, seen.links))
                 col += colspan
             check_size(row + 1, cells[-1].col + 1 if cells else 0)
 

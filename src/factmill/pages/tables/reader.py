@@ -5,11 +5,11 @@ from collections.abc import Iterator, Sequence
 from factmill.model.context import Context
 from factmill.model.document import Document
 from factmill.model.errors import Reject
+from factmill.pages.once import once_a_document
 from factmill.pages.tables.grid import Page
 from factmill.pages.tables.interpret import interpret
 from factmill.pages.tables.table import Cell, Grid, Table, check_size
 from factmill.pages.text import tidy
-from factmill.pages.wiki_links import edition
 
 KINDS = ("html", "table")
 """The kinds of document that can hold tables."""
@@ -17,25 +17,41 @@ KINDS = ("html", "table")
 
 def read_tables(document: Document, context: Context | None = None) -> Iterator[Table]:
     """Every displayed table, of data or not. One past the limits is `rejected`, in `context` too."""
-    return map(interpret, read_grids(document, context))
+    _report(document, context)
+    return iter(_tables(document))
 
 
 def read_grids(document: Document, context: Context | None = None) -> Iterator[Grid]:
     """The same tables as they are drawn, before any cell is given a role."""
+    _report(document, context)
+    return (grid for grid, _ in _grids(document))
+
+
+def _report(document: Document, context: Context | None) -> None:
+    for grid, refusal in _grids(document):
+        if refusal and context is not None:
+            context.reject(f"table {grid.index}", refusal)
+
+
+@once_a_document
+def _tables(document: Document) -> list[Table]:
+    return [interpret(grid) for grid, _ in _grids(document)]
+
+
+@once_a_document
+def _grids(document: Document) -> list[tuple[Grid, str]]:
+    """Each with the reason why it was not read, if any."""
     if document.kind == "table":
-        yield _grid_of(document.content, "")
-        return
+        return [(_grid_of(document.content, ""), "")]
     if document.tree.find("table") is None:
-        return
-    page = Page(document.tree, edition(document.url, document.lang))
+        return []
+    page, grids = Page(document), []
     for index, element, section in page.tables():
         try:
-            grid = page.grid(index, element, section)
+            grids.append((page.grid(index, element, section), ""))
         except Reject as error:
-            grid = Grid(index, [], 0, 0, section, marked="rejected")
-            if context is not None:
-                context.reject(f"table {index}", str(error))
-        yield grid
+            grids.append((Grid(index, [], 0, 0, section, marked="rejected"), str(error)))
+    return grids
 
 
 def table_from_rows(rows: Sequence[Sequence[str]], caption: str = "") -> Table:
