@@ -1,0 +1,72 @@
+"""Finding the factor between a source's numbers and the knowledge base's, when neither names its unit."""
+
+from bisect import bisect_left
+from collections.abc import Iterable, Mapping
+from decimal import Context, Decimal
+
+from factmill.kb.records import PropertyInfo
+from factmill.model import values
+from factmill.model.values import Number, Term, Value
+from factmill.model.values.units import UNITS
+
+_UNIT_PAIRS = "ft:m mi:m mi:km in:m in:cm sq mi:m2 sq mi:km2 acre:m2 acre:km2 lb:kg lb:g min:s h:s d:s"
+_SLACK = 0.05
+_DIGITS = Context(prec=10)
+_LEAST_SUPPORT = 3
+_ROUNDED_FROM = 100
+"""A count below this with a fraction is no count; above, the fraction comes from a conversion."""
+
+
+def _factors() -> list[float]:
+    factors = {10.0**power for power in (0, 2, 3, 4, 6, 9)}
+    for pair in _UNIT_PAIRS.replace("sq ", "sq").split():
+        source, target = map(values.find_unit, pair.split(":"))
+        if converted := values.convert(Number(Decimal(1), source), target):
+            factors.add(float(converted.amount))
+    return sorted(factors | {float(f"{1 / factor:.12g}") for factor in factors})
+
+
+FACTORS = _factors()
+"""Between everyday units, and for figures given in thousands, millions or per cent."""
+
+
+def unit_of(info: PropertyInfo) -> str:
+    """The unit that the KB states a property in, whether beside the datatype or as it."""
+    return info.unit or (info.datatype if info.datatype in UNITS else "")
+
+
+def fitting_factors(number: Number, known: Iterable[Value], unit: str) -> set[float]:
+    """The factors that bring a number within 5% of a known value. `unit` is the KB's for the property."""
+    own = scaled(number, unit, 1.0)
+    fitting: set[float] = set()
+    for value in known:
+        gold = scaled(value, unit, 1.0) if isinstance(value, Number) else None
+        if own and gold and own.amount:
+            ratio = float(gold.amount / own.amount)
+            low, high = (bisect_left(FACTORS, ratio * bound) for bound in (1 - _SLACK, 1 + _SLACK))
+            fitting.update(FACTORS[low:high])
+    # Where both sides name their unit, nothing is left to guess.
+    return fitting & {1.0} if number.unit and unit else fitting
+
+
+def best_factor(support: Mapping[float, int], compared: int) -> float:
+    """From how many numbers each factor fits. With so many to try, any but 1 needs clear support."""
+    factor = max(sorted(support), key=support.__getitem__, default=1.0)
+    needed = max(_LEAST_SUPPORT, 2 * support.get(1.0, 0), compared / 4)
+    return factor if support.get(factor, 0) >= needed else 1.0
+
+
+def scaled(number: Number, unit: str, factor: float) -> Number | None:
+    """A number as the KB would state it: in its unit, or where it names none, in the base unit."""
+    if number.unit and unit:
+        return values.convert(number, unit)
+    amount = values.in_base_unit(number)[0]
+    return Number(amount if factor == 1 else _DIGITS.multiply(amount, Decimal(str(factor))), unit)
+
+
+def as_property(value: Value, info: PropertyInfo) -> Term | None:
+    """A value that is in the KB's scale already, in the datatype that the KB gives the property."""
+    term = values.write(value, info.datatype, info.unit)
+    if term is None and isinstance(value, Number) and value.amount > _ROUNDED_FROM:
+        return values.write(Number(value.amount.to_integral_value(), value.unit), info.datatype, info.unit)
+    return term
