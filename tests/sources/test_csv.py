@@ -2,8 +2,8 @@ import pytest
 
 from factmill.model.errors import FactmillError, Reject
 from factmill.pages.tables.reader import read_tables
-from factmill.sources.csv import iter_rows
 from factmill.sources.read import read_documents
+from factmill.sources.separated import iter_rows
 
 CLEAN = 'Lake,Town,Depth\nOrvin,"Quay, Marlowe",412\nMyrrin,Zürich,97\n'
 SEMICOLONS = "Lake;Town;Depth\nOrvin;Quay, Marlowe;412\nMyrrin;Zürich;97\n"
@@ -54,7 +54,7 @@ def test_a_row_shifted_by_a_stray_separator_is_rejected_and_not_misread(tmp_path
 
 
 def test_a_long_file_is_read_in_parts_that_each_have_the_headers(tmp_path, monkeypatch):
-    monkeypatch.setattr("factmill.sources.csv.PART_SIZE", 200)
+    monkeypatch.setattr("factmill.sources.table_parts.PART_SIZE", 200)
     (path := tmp_path / "lakes.csv").write_text(
         "Lakes\nLake,Depth\n" + "".join(f"Orvin,{n}\n" for n in range(150))
     )

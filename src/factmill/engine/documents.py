@@ -10,7 +10,7 @@ import msgspec
 from factmill.engine.core import Engine
 from factmill.engine.planning import Planner
 from factmill.engine.shard import Job, ShardResult, ShardRunner, result_path
-from factmill.engine.shipping import package_digest
+from factmill.engine.shipping import code_digest, package_digest
 from factmill.engine.summary import Rejected, Summary
 from factmill.model.document import digest
 from factmill.model.errors import FactmillError
@@ -26,7 +26,9 @@ class DocumentPass:
     ) -> None:
         options = self._options = replace(engine.options, lang=lang or engine.options.lang)
         self._job, self._files, self._engine = job, files, engine
-        self.folder = cache / digest(job.key, package_digest("factmill"), options.lang, options.base)[:16]
+        plugins = dict.fromkeys(type(format) for file in files for format in file.formats)
+        code = (package_digest("factmill"), *map(code_digest, plugins))
+        self.folder = cache / digest(job.key, *code, options.lang, options.base)[:16]
         self.summary = Summary()
         self._results: list[tuple[ShardResult, int]] = []
         """Each with the number of lines of its file that come before it."""

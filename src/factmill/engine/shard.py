@@ -159,8 +159,8 @@ class _Pass:
         try:
             if doom:
                 raise Reject(doom)
-            if framed.format.kind and framed.format.kind not in self._kinds:
-                raise Skip(_UNWANTED.format(framed.format.kind))
+            if framed.format.kinds and self._kinds.isdisjoint(framed.format.kinds):
+                raise Skip(_UNWANTED.format(" or ".join(framed.format.kinds)))
             for document in parse_record(framed, context, self._options.lang):
                 name = document.id
                 # An API reply is one record with many entities, and a filter may skip just some.

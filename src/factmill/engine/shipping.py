@@ -15,7 +15,7 @@ from factmill.model.document import digest
 from factmill.store.files import Attachment
 
 _SOURCE = "__factmill_source__"
-_PLUGIN_GROUPS = ("factmill.extractors", "factmill.fusion", "factmill.scoring")
+_PLUGIN_GROUPS = ("factmill.extractors", "factmill.formats", "factmill.fusion", "factmill.scoring")
 
 
 def load_module(filename: str, source: str) -> ModuleType:

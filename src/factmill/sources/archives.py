@@ -14,7 +14,7 @@ from factmill.sources.streams import as_stream, chunks_of
 
 Member = tuple[str, Iterator[bytes]]
 
-_OFFICE = (".docx", ".epub", ".jar", ".ods", ".odt", ".pptx", ".whl", ".xlsx")
+_OFFICE = (".docx", ".epub", ".jar", ".odt", ".pptx", ".whl")
 _ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, RuntimeError)
 
 

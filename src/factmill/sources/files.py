@@ -9,9 +9,12 @@ from pathlib import Path
 from typing import IO, cast
 
 from msgspec import Struct
+from msgspec.structs import replace
 from xxhash import xxh3_128
 
 from factmill.model.errors import FactmillError, suggest
+from factmill.sources.format import Format
+from factmill.sources.formats import installed_formats
 from factmill.store.files import Location, is_local, is_run, locate
 
 
@@ -26,6 +29,8 @@ class InputFile(Struct, frozen=True):
     """The user named this very file, so it is a fault if it cannot be read."""
     members: tuple[str, ...] = ()
     """For an archive, the path or pattern of the members to read."""
+    formats: tuple[Format, ...] = ()
+    """Those of plug-ins. They travel with the file, so a worker needs no registry of its own."""
 
     def open(self) -> IO[bytes]:
         return locate(self.location).open("rb")
@@ -49,12 +54,18 @@ def content_digest(path: Path, *, head_only: bool = False) -> str:
 
 
 def find_files(
-    inputs: Inputs, *, source: str = "", exclude: Collection[Location] = (), beside: Iterable[str] = ()
+    inputs: Inputs,
+    *,
+    source: str = "",
+    exclude: Collection[Location] = (),
+    beside: Iterable[str] = (),
+    formats: Iterable[Format] = (),
 ) -> list[InputFile]:
     """Each file once, in the order of the arguments and then by name.
 
     Hidden files, run folders and whatever lies in `exclude` are passed over in folders and globs.
     Names are long enough to tell these arguments from one another, and from those in `beside`.
+    `formats` are tried before the installed ones.
     """
     arguments = [inputs] if isinstance(inputs, str | os.PathLike) else inputs
     if all(isinstance(argument, InputFile) for argument in arguments):
@@ -77,7 +88,8 @@ def find_files(
             raise FactmillError(f"{argument}: {_why_nothing(root, rest)}")
         for file in found:
             files.setdefault((file.location, file.members), file)
-    return list(files.values())
+    plugins = (*formats, *installed_formats())
+    return [replace(file, formats=plugins) for file in files.values()]
 
 
 def is_hidden(name: str) -> bool:

@@ -50,12 +50,14 @@ class Record(Struct, gc=False):
 
 
 class Format:
-    """Stateless. `sources.formats` lists the subclasses."""
+    """Stateless. A small one needs only `name`, `endings` and `documents`; see `sources.formats`."""
 
     name: ClassVar[str]
-    kind: ClassVar[str] = ""
-    """The kind of all its documents, if they have just one. Jobs for other kinds then need not parse them."""
-    unit: ClassVar[str] = "record"
+    endings: ClassVar[tuple[str, ...]] = ()
+    """Of its files' names, in lower case and with the dot."""
+    kinds: ClassVar[tuple[str, ...]] = ()
+    """All the kinds of document that it gives; a new kind must be listed. Jobs for others then skip it."""
+    unit: ClassVar[str] = ""
     """What places are counted in, as in `line 12`. Empty if the file is one record."""
     delimiter: ClassVar[bytes | None] = None
     """If set, a file may be cut just after any occurrence, and `records` reads each piece by itself."""
@@ -67,14 +69,14 @@ class Format:
 
         Raise `FactmillError` for a file that is of this family but must be refused, and say why.
         """
-        raise NotImplementedError
+        return name.endswith(self.endings)
 
     def records(self, stream: IO[bytes], origin: Origin) -> Iterator[Record]:
         """Frame a buffered, decompressed stream, which cannot seek. Raise `CutOff` if it ends early.
 
         The stream itself raises `CutOff` when its compression is cut off or damaged.
         """
-        raise NotImplementedError
+        return whole(stream)
 
     def documents(self, record: Record, origin: Origin, context: Context) -> Iterable[Document]:
         """Parse one record. Raise `Skip` or `Reject`; any other exception is a reject too."""

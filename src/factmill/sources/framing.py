@@ -8,11 +8,12 @@ from msgspec import Struct
 
 from factmill.model.document import digest
 from factmill.model.errors import CutOff, FactmillError
-from factmill.sources.archives import archive_members
+from factmill.sources.archives import Member, archive_members
 from factmill.sources.cuts import Range, plan_ranges, read_range
 from factmill.sources.files import InputFile, is_hidden
 from factmill.sources.format import Format, Origin, Record
-from factmill.sources.formats import detect_format, why_unknown
+from factmill.sources.formats import detect_format
+from factmill.sources.spreadsheets.read import is_workbook
 from factmill.sources.streams import Budget, as_stream, chunks_of, compression, decompress, peek, plain_name
 
 MAX_NESTING = 6
@@ -75,9 +76,9 @@ class Framer:
                 if codec := compression(head):
                     head, chunks = peek(decompress(chunks, codec))
                 name = plain_name(self._file.name)
-                if compression(head) or archive_members(name, head, chunks, None) or self._file.members:
+                if compression(head) or self._members(name, head, chunks, None) or self._file.members:
                     return []
-                format = _detect(name, head, self._file.name)
+                format = self._detect(name, head, self._file.name)
                 return plan_ranges(stream, self._file.size, format, codec) if format else []
         except (CutOff, FileNotFoundError, PermissionError):
             return []
@@ -99,7 +100,7 @@ class Framer:
             if codec := compression(head):
                 unpacked = self._budget.watch(decompress(chunks, codec))
                 yield from self._unpack(unpacked, inner, name, pattern, depth + 1)
-            elif members := archive_members(plain_name(name), head, chunks, seekable):
+            elif members := self._members(plain_name(name), head, chunks, seekable):
                 for member, content in members:
                     yield from self._member(member, content, inner, pattern, depth + 1)
             elif not pattern:
@@ -122,11 +123,11 @@ class Framer:
 
     def _plain(self, head: bytes, chunks: Iterator[bytes], inner: str, name: str) -> Iterator[Event]:
         path = self._file.name + inner
-        format = _detect(plain_name(name), head, path)
+        format = self._detect(plain_name(name), head, path)
         if format:
             yield from self._records(format, chunks, inner, name)
         elif head:
-            yield Mishap(path, why_unknown(plain_name(name)), damaged=self._file.named and not inner)
+            yield Mishap(path, "not a format that factmill reads", damaged=self._file.named and not inner)
         else:
             yield Mishap(path, "empty file", damaged=False)
 
@@ -145,12 +146,19 @@ class Framer:
         except FactmillError as error:
             raise _naming(origin.path, error) from None
 
+    def _members(
+        self, name: str, head: bytes, chunks: Iterator[bytes], seekable: IO[bytes] | None
+    ) -> Iterator[Member] | None:
+        """A workbook is a zip file, as a plug-in's format may be, and yet no archive."""
+        if is_workbook(name, head) or any(name.endswith(format.endings) for format in self._file.formats):
+            return None
+        return archive_members(name, head, chunks, seekable)
 
-def _detect(name: str, head: bytes, path: str) -> Format | None:
-    try:
-        return detect_format(name, head)
-    except FactmillError as error:
-        raise _naming(path, error) from None
+    def _detect(self, name: str, head: bytes, path: str) -> Format | None:
+        try:
+            return detect_format(name, head, self._file.formats)
+        except FactmillError as error:
+            raise _naming(path, error) from None
 
 
 def _naming(path: str, error: FactmillError) -> FactmillError:

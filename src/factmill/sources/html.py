@@ -1,16 +1,15 @@
 """HTML pages, and what a page says of its own address, language and version."""
 
 import re
-from collections.abc import Iterator
 from datetime import UTC, datetime
-from typing import IO, TYPE_CHECKING
+from typing import TYPE_CHECKING
 from urllib.parse import parse_qsl, unquote, urljoin, urlsplit
 
 from factmill.model.context import Context
 from factmill.model.document import Document, digest
 from factmill.model.errors import Reject
 from factmill.model.iri import host, language_tag, mint, page_url, wiki_title
-from factmill.sources.format import Format, Origin, Record, whole
+from factmill.sources.format import Format, Origin, Record
 
 if TYPE_CHECKING:
     import turbohtml
@@ -32,14 +31,10 @@ _WIKIPEDIA = re.compile(r"([a-z\-]+)(?:\.m)?\.wikipedia\.org")
 
 class HtmlFormat(Format):
     name = "HTML"
-    kind = "html"
-    unit = ""
+    kinds = ("html",)
 
     def matches(self, name: str, head: bytes) -> bool:
         return name.endswith((".html", ".htm", ".xhtml", ".shtml")) or bool(_LOOKS_LIKE_HTML.match(head))
-
-    def records(self, stream: IO[bytes], origin: Origin) -> Iterator[Record]:
-        return whole(stream)
 
     def documents(self, record: Record, origin: Origin, context: Context) -> list[Document]:
         return [html_document(origin.name, record.data)]

@@ -41,7 +41,7 @@ class RdfLinesFormat(Format):
     """N-Triples and N-Quads. A bad line costs only itself."""
 
     name = "N-Triples"
-    kind = "rdf"
+    kinds = ("rdf",)
     unit = "line"
     delimiter: ClassVar[bytes | None] = b"\n"
 

@@ -34,6 +34,7 @@ _CLUEWEB_DATE = re.compile(r"(\d{4})-\d\d-(\d{3}|3[2-9]|[4-9]\d)(T.*)")
 
 class WarcFormat(Format):
     name = "WARC"
+    unit = "record"
     gzip_members = b"WARC/"
 
     def matches(self, name: str, head: bytes) -> bool:

@@ -7,15 +7,14 @@ from collections.abc import Iterable
 from urllib.parse import parse_qs, unquote
 
 from factmill.model.errors import FactmillError, Reject
-from factmill.sources.csv import iter_rows
-from factmill.store.text import read_text
+from factmill.sources.lists import ListRow, read_list
+from factmill.sources.spreadsheets.read import is_spreadsheet
 
 _DBPEDIA = re.compile(r"https?://(?:([a-z\-]+)\.)?dbpedia\.org/(?:resource|page)/([^#]+)")
 _WIKIPEDIA = re.compile(r"https?://([a-z\-]+)\.(?:m\.)?wikipedia\.org/")
 _ARTICLE = re.compile(r"https?://[^/]+(?:/[^?#]*?)??/(?:wiki|index\.php)/([^?#]+)")
 _ILLEGAL = re.compile(r"[\[\]{}|<>\x00-\x1f\x7f\ufffd\ud800-\udfff]")
 _LONGEST = 255
-_SPREADSHEET = re.compile(r"\.(?:csv|tsv)(?:\.\w+)?$", re.I)
 _HEADERS = ("title", "page title", "page", "article", "resource", "url", "iri", "name")
 _HEADER_ROWS = 5
 
@@ -48,34 +47,23 @@ def clean_title(text: str, lang: str) -> str:
 
 def read_titles(path: str | os.PathLike[str]) -> list[str]:
     """One a line, since titles hold commas; or from a spreadsheet, the column of titles, else the first."""
-    text = read_text(path)
-    if "\x00" in text:
-        raise FactmillError(f"{path} is not text: save it as text or CSV, with one title a line")
-    try:
-        lines = _title_column(text) if _SPREADSHEET.search(os.fspath(path)) else text.split("\n")
-    except Reject as error:
-        raise FactmillError(f"{path}: {error}") from None
-    titles = [line for line in map(str.strip, lines) if line and not line.startswith("#")]
-    if not titles:
+    rows = _from_header(read_list(path)) if is_spreadsheet(path) else []
+    if not rows or len(rows[0]) == 1 or (_named_column(rows[0]) is None and min(map(len, rows)) == 1):
+        # With one column, a spreadsheet that separates by semicolons leaves commas unquoted.
+        lines = read_list(path, separator="\t")
+        rows = _from_header(lines) if is_spreadsheet(path) else [row.cells for row in lines]
+    if rows and is_spreadsheet(path) and (column := _named_column(rows[0])) is not None:
+        rows = rows[1:]
+    else:
+        column = min((next(i for i, cell in enumerate(row) if cell) for row in rows), default=0)
+    if not (titles := [row[column] for row in rows if column < len(row) and row[column]]):
         raise FactmillError(f"{path} names no page: write one title a line")
     return titles
 
 
-def _title_column(text: str) -> list[str]:
-    rows = _from_header(iter_rows(text))
-    if rows and (len(rows[0]) == 1 or (_named_column(rows[0]) is None and min(map(len, rows)) == 1)):
-        # With one column, a spreadsheet that separates by semicolons leaves commas unquoted.
-        rows = _from_header(iter_rows(f"sep=\t\n{text}"))
-    if rows and (column := _named_column(rows[0])) is not None:
-        rows = rows[1:]
-    else:
-        column = min((next(i for i, cell in enumerate(row) if cell.strip()) for row in rows), default=0)
-    return [row[column] for row in rows if column < len(row)]
-
-
-def _from_header(rows: Iterable[list[str]]) -> list[list[str]]:
-    """The rows that are not empty, from the header on if there is one."""
-    filled = [row for row in rows if any(map(str.strip, row))]
+def _from_header(rows: Iterable[ListRow]) -> list[list[str]]:
+    """The rows from the header on, if there is one."""
+    filled = [row.cells for row in rows]
     headers = (n for n, row in enumerate(filled[:_HEADER_ROWS]) if _named_column(row) is not None)
     return filled[next(headers, 0) :]
 

@@ -1,0 +1,1 @@
+"""Spreadsheets: workbooks as input tables, and any spreadsheet as sheets of cells."""
