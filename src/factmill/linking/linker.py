@@ -4,22 +4,26 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import Any
 
-from factmill.kb.interface import KnowledgeBase
+from factmill.kb.open import GivenKb, open_kb
 from factmill.linking.acceptance import is_a_mere_word, name_evidence, spot_evidence
 from factmill.linking.candidates import Candidates
 from factmill.linking.coherence import add_coherence
 from factmill.linking.context_words import add_wording
 from factmill.linking.coreference import corefer
-from factmill.linking.mention import Choice, Mention
+from factmill.linking.linked_text import LinkedText
+from factmill.linking.mention import Choice, Mention, Span
 from factmill.linking.questions import Question, questions
 from factmill.linking.recognisers import Recogniser
 from factmill.linking.slang import with_slang
 from factmill.linking.spotting import Spot, given_spot, spot
 from factmill.linking.tokens import Tokens
 from factmill.linking.weights import Weights, read_weights
+from factmill.model.document import Document, digest
 from factmill.model.linear import log_odds, parts, sigmoid, softmax
+from factmill.pages.once import once_a_document
+from factmill.pages.prose import prose
 
-Span = tuple[int, int]
+__all__ = ["Linker", "Span", "probabilities"]
 
 _PASSAGE = 50_000
 """A longer text is linked a passage at a time, which bounds memory and keeps coherence meaningful."""
@@ -31,12 +35,12 @@ class Linker:
 
     def __init__(
         self,
-        kb: KnowledgeBase,
+        kb: GivenKb,
         weights: Weights | None = None,
         recogniser: Recogniser | None = None,
         threshold: float | None = None,
     ) -> None:
-        self.kb = kb
+        self.kb = open_kb(kb)
         self.weights = weights or read_weights()
         self.recogniser = recogniser
         self.threshold = self.weights.threshold if threshold is None else threshold
@@ -48,6 +52,12 @@ class Linker:
     def candidates(self) -> Candidates:
         return Candidates(self.kb)
 
+    @cached_property
+    def fingerprint(self) -> str:
+        """A digest of all that its answers depend on, besides the text."""
+        recogniser = str(id(self.recogniser)) if self.recogniser else ""
+        return digest(self.kb.fingerprint, self.weights.to_toml(), str(self.threshold), recogniser)
+
     def link(
         self, text: str, spans: Sequence[Span] | None = None, *, limit: int = 5, explain: bool = False
     ) -> list[Mention]:
@@ -55,24 +65,35 @@ class Linker:
 
         Each has up to `limit` candidates, with the parts of their scores if `explain`.
         """
-        if spans is not None:
-            return self._link_passage(text, spans, limit, explain)
-        mentions = []
-        for offset, passage in _passages(text):
-            for mention in self._link_passage(passage, None, limit, explain):
+        return self._linked(text, spans, "", limit, explain).mentions
+
+    def read(self, document: Document, *, explain: bool = False) -> LinkedText:
+        """The document's running text with its names. Linkers with the same settings link it only once."""
+        shared = _readings(document)
+        if (key := (self.fingerprint, explain)) not in shared:
+            shared[key] = self._linked(prose(document), document.spans, document.lang, 5, explain)
+        return shared[key]
+
+    def _linked(
+        self, text: str, spans: Sequence[Span] | None, language: str, limit: int, explain: bool
+    ) -> LinkedText:
+        linked = LinkedText(Tokens(text), language.partition("-")[0] or "en")
+        for offset, passage in _passages(text) if spans is None else [(0, text)]:
+            tokens = linked.tokens if len(passage) == len(text) else Tokens(passage)
+            mentions, others = self._link_passage(tokens, spans, limit, explain)
+            for mention in (*mentions, *others) if offset else ():
                 mention.start += offset
                 mention.end += offset
-                mentions.append(mention)
-        return mentions
+            linked.mentions += mentions
+            linked.others += others
+        return linked
 
     def ask(self, tokens: Tokens, spans: Sequence[Span] | None = None) -> list[Question]:
         """The names of a text with their options and all the evidence, but no weight applied yet."""
         found = questions(tokens, self._spots(tokens, spans), self.candidates)
         corefer(found)
         add_coherence(tokens, found, self.candidates.profiles)
-        asked = [
-            q for q in found if q.given or (spans is None and q.options and not is_a_mere_word(tokens, q))
-        ]
+        asked = [q for q in found if q.given or (spans is None and not is_a_mere_word(tokens, q))]
         for question in asked:
             if question.options:
                 add_wording(tokens, question)
@@ -93,43 +114,44 @@ class Linker:
         return sorted([*given, *spotted], key=lambda one: (one.start, one.end))
 
     def _link_passage(
-        self, text: str, spans: Sequence[Span] | None, limit: int, explain: bool
-    ) -> list[Mention]:
-        tokens = Tokens(text)
-        answers = {
-            (mention.start, mention.end): mention
-            for question in self.ask(tokens, spans)
-            for mention in self.answer(tokens, question, limit, explain)
-        }
+        self, tokens: Tokens, spans: Sequence[Span] | None, limit: int, explain: bool
+    ) -> tuple[list[Mention], list[Mention]]:
+        answers, others = {}, []
+        for question in self.ask(tokens, spans):
+            is_a_name = question.given or _reads_as_a_name(question)
+            for mention in self.answer(tokens, question, limit, explain):
+                if mention.iri or is_a_name:
+                    answers[mention.start, mention.end] = mention
+                elif not question.entry.name.islower():
+                    others.append(mention)
         mentions = [answers[start, end] for start, end in (sorted(answers) if spans is None else spans)]
         if self.kb.info.counts.get("slang terms"):
-            return with_slang(tokens, mentions, self.kb, spot=spans is None)
-        return mentions
+            mentions = with_slang(tokens, mentions, self.kb, spot=spans is None)
+            taken = {mention.start for mention in mentions}
+            others = [mention for mention in others if mention.start not in taken]
+        return mentions, others
 
     def answer(
         self, tokens: Tokens, question: Question, limit: int = 5, explain: bool = False
     ) -> Iterator[Mention]:
-        """A mention for each of the question's spots that is a name."""
+        """A mention for each of the question's spots."""
         shares = probabilities(self.weights.rank, question)[:-1]
         order = sorted(range(len(shares)), key=shares.__getitem__, reverse=True)[: max(1, limit)]
         order[1:] = [n for n in order[1:] if shares[n] >= _LEAST_RUNNER_UP]
         best = shares[order[0]] if order else 0.0
         for one, score in zip(question.spots, self._scores(tokens, question, order, best), strict=True):
             is_linked = bool(order) and score >= self.threshold
-            if is_linked or question.given or _reads_as_a_name(question):
-                # The runners-up share the doubt about the span, but never gain from its certainty.
-                scale = score / best if score < best else (1 - score) / max(1 - best, 1e-9)
-                scores = [score, *(shares[n] * scale for n in order[1:])][: len(order)]
-                choices = [self._choice(question, n, s, explain) for n, s in zip(order, scores, strict=True)]
-                iri, score = (choices[0].iri, score) if is_linked else (None, max(0.0, 1 - sum(scores)))
-                yield Mention(
-                    one.start, one.end, one.text, iri, round(score, 4), choices[:limit], type=one.type
-                )
+            # The runners-up share the doubt about the span, but never gain from its certainty.
+            scale = score / best if score < best else (1 - score) / max(1 - best, 1e-9)
+            scores = [score, *(shares[n] * scale for n in order[1:])][: len(order)]
+            choices = [self._choice(question, n, s, explain) for n, s in zip(order, scores, strict=True)]
+            iri, score = (choices[0].iri, score) if is_linked else (None, max(0.0, 1 - sum(scores)))
+            yield Mention(one.start, one.end, one.text, iri, round(score, 4), choices[:limit], type=one.type)
 
     def _scores(self, tokens: Tokens, question: Question, order: list[int], share: float) -> list[float]:
         """For each spot, the probability that the best option is right."""
         # Labelled corpora leave out names in lower case, so only the spotter and the ranking judge those.
-        if question.given or question.entry.name.islower():
+        if question.given or not order or question.entry.name.islower():
             return [share] * len(question.spots)
         best, weights = question.options[order[0]], self.weights.accept
         common = log_odds(weights, name_evidence(tokens, question, best, share))
@@ -146,6 +168,11 @@ class Linker:
         return choice
 
 
+@once_a_document
+def _readings(_: Document) -> dict[tuple[str, bool], LinkedText]:
+    return {}
+
+
 def probabilities(weights: dict[str, float], question: Question) -> list[float]:
     """Of each option, and last of "not in this graph"."""
     scores = [
@@ -156,7 +183,7 @@ def probabilities(weights: dict[str, float], question: Question) -> list[float]:
 
 
 def _reads_as_a_name(question: Question) -> bool:
-    return question.entry.ordinary < 0.5 and not question.entry.name.islower()
+    return bool(question.options) and question.entry.ordinary < 0.5 and not question.entry.name.islower()
 
 
 def _passages(text: str) -> Iterator[tuple[int, str]]:

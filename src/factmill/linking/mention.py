@@ -2,6 +2,8 @@
 
 from msgspec import Struct
 
+Span = tuple[int, int]
+
 
 class Choice(Struct, gc=False, omit_defaults=True):
     """An entity that a name may stand for."""

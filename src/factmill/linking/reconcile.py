@@ -1,15 +1,16 @@
 """Linking a name that comes with a type and property values instead of a text, as in a spreadsheet's row."""
 
+import math
 from collections.abc import Collection, Mapping, Sequence
 
 from factmill.kb.interface import KnowledgeBase
 from factmill.kb.names import name_key, short_name
 from factmill.linking.linker import Linker
 from factmill.linking.mention import Choice
-from factmill.linking.tokens import Tokens
+from factmill.linking.resolve import resolver
 from factmill.model import values
 from factmill.model.claim import Claim
-from factmill.model.linear import log_odds, parts, softmax
+from factmill.model.linear import softmax
 
 Properties = Mapping[str, Sequence[str]]
 """Values by property IRI. A value is an IRI, a name, or a number or date as typed."""
@@ -19,6 +20,7 @@ _TYPE = 2.0
 _AGREES = 4.0
 _DISAGREES = -3.0
 _SEARCHED = -4.0
+_LEAST = 0.005
 _MAX_HOLDERS = 200
 
 
@@ -36,12 +38,11 @@ def reconcile(
     """
     kb, properties = linker.kb, properties or {}
     name = name.strip()
-    found, absent = _by_name(linker, name) if name else (_by_values(kb, properties), 0.0)
+    found, absent = _by_name(kb, name, types) if name else (_by_values(kb, properties), 0.0)
     entities = kb.entities(found)
     if types:
-        above = kb.ancestors({iri for entity in entities.values() for iri in entity.types})
-        wanted = set(types)
-        entities = {i: e for i, e in entities.items() if any(wanted.intersection(above[t]) for t in e.types)}
+        above = kb.classes_of(entities)
+        entities = {iri: entity for iri, entity in entities.items() if not set(types).isdisjoint(above[iri])}
     facts = kb.facts(entities, added=True) if properties else {}
     for iri in entities:
         if types:
@@ -56,21 +57,19 @@ def reconcile(
     return sorted(choices, key=lambda choice: -sum(choice.parts.values()))[:limit]
 
 
-def _by_name(linker: Linker, name: str) -> tuple[dict[str, dict[str, float]], float]:
+def _by_name(
+    kb: KnowledgeBase, name: str, types: Collection[str]
+) -> tuple[dict[str, dict[str, float]], float]:
     """The parts of each candidate's score, and the score of "not in this graph"."""
-    weights = linker.weights.rank
-    question = linker.ask(Tokens(name), [(0, len(name))])[0]
-    absent = log_odds(weights, question.entry.absent) + log_odds(weights, question.absent)
-    found = {
-        option.profile.iri: parts(weights, option.features, evidence)
-        for option, evidence in zip(question.options, question.evidence, strict=True)
-    }
-    # A type or a value can single out a namesake that is too obscure to be ranked in a text.
-    least = min([absent, *(sum(scores.values()) for scores in found.values())])
-    for match in linker.kb.fuzzy([name]).get(name, ()):
-        found.setdefault(match.iri, {"search": round(least + 2 * _SEARCHED * (1 - match.score), 3)})
+    (candidates,) = resolver(kb).candidates([name], classes=types, similar=True)
+    found = {one.iri: {"name": round(math.log(max(one.score, _LEAST)), 3)} for one in candidates}
+    absent = math.log(max(1 - sum(one.score for one in candidates), _LEAST))
+    # A type or a value can single out an entity whose name is too unlike to be a candidate.
+    for match in kb.fuzzy([name]).get(name, ()):
+        if match.score < 1:
+            found.setdefault(match.iri, {"search": round(absent + 3 * _SEARCHED * (1 - match.score), 3)})
     if not found:
-        found = {match.iri: {"search": round(least + _SEARCHED, 3)} for match in linker.kb.search(name)}
+        found = {match.iri: {"search": round(absent + _SEARCHED, 3)} for match in kb.search(name)}
     return found, absent
 
 

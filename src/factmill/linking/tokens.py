@@ -12,6 +12,7 @@ from factmill.linking import lexicon
 _SPLIT = re.compile(f"({WORD.pattern})")
 _ASCII_SPLIT = re.compile("([A-Za-z0-9]+)")
 _SENTENCE_BREAK = re.compile(r"[.!?:]\S{0,8}\s|[\n|•—]|--|\s[\"“‘(\[]?[-–*]\s|,\s[\"“]")
+_SENTENCE_END = re.compile(r"[.!?…][\"”’»“)\]]*(\s+)|[。！？][”」』）]*(\s*)|(\s*\n\s*)")
 _STEMS = (("ies", "y"), ("s", ""), ("er", ""))
 _HEADLINE_WORDS = 5
 _SMALL_IN_HEADLINES = frozenset(
@@ -78,6 +79,32 @@ class Tokens:
         if gap == " ":
             return index == 0
         return index == 0 or (bool(_SENTENCE_BREAK.search(gap)) and not self.follows_abbreviation(index))
+
+    def sentences(self) -> list[tuple[int, int]]:
+        """Their spans in code points."""
+        spans, start = [], len(self.text) - len(self.text.lstrip())
+        for index, gap in enumerate(self.gaps[1:-1], 1):
+            if gap != " " and (end := _SENTENCE_END.search(gap)) and self._ends_sentence(index, end):
+                first, last = end.span(end.lastindex or 0)
+                spans.append((start, self.ends[index - 1] + first))
+                start = self.ends[index - 1] + last
+        return [*spans, (start, len(self.text.rstrip()))] if self.words else []
+
+    def _ends_sentence(self, index: int, end: re.Match[str]) -> bool:
+        gap, word = self.gaps[index], self.words[index]
+        if gap.count("\n") > 1:
+            return True
+        if word.islower():
+            return False
+        if end[3]:
+            return not self.is_wrapped
+        return not (self.follows_abbreviation(index) or (word.isdigit() and len(self.words[index - 1]) < 3))
+
+    @cached_property
+    def is_wrapped(self) -> bool:
+        """Whether lines were broken to fit a width, so that a line's end means nothing."""
+        inside = [index for index, gap in enumerate(self.gaps[1:-1], 1) if gap in ("\n", "\r\n", " \n")]
+        return 4 * sum(self.words[index].islower() for index in inside) > len(inside)
 
     @cached_property
     def headlines(self) -> frozenset[int]:

@@ -40,7 +40,7 @@ def lesson(linker: Linker, document: GoldDocument, weight: float = 1.0) -> Lesso
     known = linker.kb.resolve(iri for mention in document.mentions for iri in mention.right)
     right = {(m.start, m.end): {known[iri] for iri in m.right if iri in known} for m in document.mentions}
     given = linker.ask(tokens, list(right))
-    spotted = linker.ask(tokens) if document.complete else []
+    spotted = [question for question in linker.ask(tokens) if question.options] if document.complete else []
     made = Lesson(document, tokens, right, given, spotted, weight)
     made.choices = [example for question in given for example in _choices(made, question)]
     return made

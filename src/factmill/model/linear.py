@@ -129,7 +129,6 @@ def fit(
     their sign. A new feature that fewer than `least_seen` rows have is left out.
     """
     import numpy as np
-    from scipy.optimize import Bounds, minimize
 
     start, fixed = start or {}, fixed or {}
     examples = [example for example in examples if len(example.rows) > 1]
@@ -138,35 +137,71 @@ def fit(
     names = sorted(n for n, count in seen.items() if (count >= least_seen or n in start) and n not in fixed)
     if not names:
         return {**start, **fixed}
-    matrix = _matrix(rows, names)
-    given = np.array([log_odds(fixed, row) for row in rows]) if fixed else 0.0
     sizes = np.array([len(example.rows) for example in examples])
     firsts = np.cumsum(sizes) - sizes
-    is_right = np.zeros(len(rows))
-    is_right[[first + n for first, example in zip(firsts, examples, strict=True) for n in example.right]] = 1
-    weights = np.array([example.weight for example in examples])
-    centre = np.array([start.get(name, 0.0) for name in names])
-    penalties = np.array([penalty(name) if callable(penalty) else penalty for name in names])
+    credit = np.zeros(len(rows))
+    credit[[first + n for first, example in zip(firsts, examples, strict=True) for n in example.right]] = 1
+    fitted = fit_matrix(
+        _matrix(rows, names),
+        firsts,
+        credit,
+        np.array([example.weight for example in examples]),
+        centre=np.array([start.get(name, 0.0) for name in names]),
+        penalties=np.array([penalty(name) if callable(penalty) else penalty for name in names]),
+        offsets=np.array([log_odds(fixed, row) for row in rows]) if fixed else 0.0,
+        signs=np.array([(name in positive) - (name in negative) for name in names]),
+    )
+    return {**start, **dict(zip(names, fitted.tolist(), strict=True)), **fixed}
+
+
+def fit_matrix(
+    matrix: Any,
+    firsts: Any,
+    credit: Any,
+    weights: Any,
+    *,
+    centre: Any,
+    penalties: Any,
+    offsets: Any = 0.0,
+    signs: Any = None,
+    guess: Any = None,
+    iterations: int = 15_000,
+) -> Any:
+    """`fit` on NumPy arrays, for a caller that fits often. Returns a weight for each column.
+
+    `matrix` is sparse, with a row for each option. A choice has the rows from its entry in `firsts` on, and
+    its entry in `weights`. For each row, `credit` says from 0 to 1 how right it is, and `offsets` adds to its
+    score. For each column, `centre` and `penalties` are the prior, `signs` is 1, -1 or 0 for either, and
+    `guess` is where the search starts.
+    """
+    import numpy as np
+    from scipy.optimize import Bounds, minimize
+
+    sizes = np.diff(firsts, append=matrix.shape[0])
+    transposed = matrix.T.tocsr()
     # Features differ a hundredfold in how often they occur, and L-BFGS is slow unless that is evened out.
-    scale = 1 / np.sqrt(penalties + 0.03 * matrix.power(2).T @ np.repeat(weights, sizes) + 1e-9)
+    scale = 1 / np.sqrt(penalties + 0.03 * (transposed.power(2) @ np.repeat(weights, sizes)) + 1e-9)
 
     def loss(steps: Any) -> tuple[float, Any]:
         shift = steps * scale
-        scores = matrix @ (centre + shift) + given
+        scores = matrix @ (centre + shift) + offsets
         powers = np.exp(np.maximum(scores - np.repeat(np.maximum.reduceat(scores, firsts), sizes), -200))
-        total, right = np.add.reduceat(powers, firsts), np.add.reduceat(powers * is_right, firsts)
-        pull = powers * (np.repeat(weights / total, sizes) - is_right * np.repeat(weights / right, sizes))
+        total, right = np.add.reduceat(powers, firsts), np.add.reduceat(powers * credit, firsts)
+        pull = powers * (np.repeat(weights / total, sizes) - credit * np.repeat(weights / right, sizes))
         value = (weights * np.log(total / right)).sum() + (penalties * shift**2).sum() / 2
-        return value, (matrix.T @ pull + penalties * shift) * scale
+        return value, (transposed @ pull + penalties * shift) * scale
 
-    lowest = np.array([0.0 if name in positive else -np.inf for name in names])
-    highest = np.array([0.0 if name in negative else np.inf for name in names])
-    bounds = Bounds((lowest - centre) / scale, (highest - centre) / scale) if positive or negative else None
+    signs = np.zeros(len(centre)) if signs is None else signs
+    lowest, highest = np.where(signs > 0, 0.0, -np.inf), np.where(signs < 0, 0.0, np.inf)
     found = minimize(
-        loss, np.zeros(len(names)), jac=True, method="L-BFGS-B", bounds=bounds, options={"ftol": 1e-7}
+        loss,
+        np.zeros(len(centre)) if guess is None else (guess - centre) / scale,
+        jac=True,
+        method="L-BFGS-B",
+        bounds=Bounds((lowest - centre) / scale, (highest - centre) / scale) if signs.any() else None,
+        options={"ftol": 1e-7, "maxiter": iterations},
     )
-    fitted = np.clip(centre + found.x * scale, lowest, highest)
-    return {**start, **dict(zip(names, fitted.tolist(), strict=True)), **fixed}
+    return np.clip(centre + found.x * scale, lowest, highest)
 
 
 def _matrix(rows: Sequence[Mapping[str, float]], names: Sequence[str]) -> Any:

@@ -61,17 +61,15 @@ class TextExtractor(Extractor):
         self, document: Document, context: Context, *, explain: bool = False
     ) -> tuple[str, list[Mention]]:
         """The document's running text and the mentions in it. Raises `Skip` if there is nothing to link."""
-        from factmill.pages.prose import prose
-
         if self.linker is None:
             raise FactmillError('the text extractor needs a knowledge base: add kb = "…" to the project file')
         language = document.lang.partition("-")[0]
         if document.spans is None and not self.linker.kb.has_language(language) and _is_real(language):
             raise Skip(f"the knowledge base has no names in the language {language}")
-        text = prose(document)
+        linked = self.linker.read(document, explain=explain)
+        text, mentions = linked.text, linked.mentions
         if not text.strip():
             raise Skip("no text")
-        mentions = self.linker.link(text, document.spans, explain=explain)
         for mention in mentions:
             outcome = "slang links" if mention.slang else "links" if mention.iri else "names left unlinked"
             context.count(f"text.{outcome}")
