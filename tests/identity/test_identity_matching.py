@@ -7,7 +7,7 @@ import pytest
 from identities import V, iri, resolved, thing
 from msgspec import structs
 
-from factmill.identity import clusters
+from factmill.kb import clusters
 from factmill.store.rdf_out import nquads
 
 LIKELIEST = {"threshold": 0.5, "corroborate": False}
@@ -52,6 +52,30 @@ def test_a_run_merges_what_agrees_in_name_and_more():
 )
 def test_a_run_does_not_merge(other):
     assert resolved(thing("a1", a="Lake", **ORRIN), thing("b1", **other)).links == {}
+
+
+@pytest.mark.parametrize(
+    ("change", "merged"),
+    [
+        ({}, True),
+        ({"label": "Orrina Tessel"}, True),
+        ({"label": "Orrina Tessel", "shire": "East"}, False),
+        ({"people": 90_000}, False),
+    ],
+    ids=["equal", "a slip", "a twin", "a namesake"],
+)
+def test_a_pair_that_differs_where_no_other_match_does_is_not_merged(change, merged):
+    listed = [{"label": town.pop("name"), **town} for town in towns(12, 1)]
+    things = [thing(f"{source}{n}", **town) for source in "ab" for n, town in enumerate(listed)]
+    one = {
+        "label": "Orrin Tessel",
+        "mayor": "Ada Quill",
+        "street": "4 Petrel Lane",
+        "shire": "S1",
+        "people": 900,
+    }
+    found = resolved(*things, thing("a99", **one), thing("b99", **one | change))
+    assert len(found.links) == 12 + merged
 
 
 def test_matching_can_be_turned_off():

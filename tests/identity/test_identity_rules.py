@@ -3,21 +3,52 @@ from hypothesis import given
 from hypothesis import strategies as st
 from identities import V, iri, resolved, thing
 
-from factmill.identity import clusters, settle
-from factmill.identity.clusters import Clusters, Member, Merge
+import factmill
+from factmill.identity import settle
 from factmill.identity.keys import key_value
+from factmill.kb import clusters
 from factmill.kb.build import build_kb
+from factmill.kb.clusters import Clusters, Member, Merge
 from factmill.model.claim import Claim
 from factmill.model.vocab import OWL, OWL_SAME_AS, RDF_TYPE, XSD_DOUBLE, XSD_STRING
 
 ISBN = [V + "isbn"]
 
 
-def test_same_as_is_transitive_and_the_largest_source_keeps_its_iri():
+def test_same_as_is_transitive_and_no_other_subject_changes_the_iri():
     found = resolved(
         thing("a1", x=1, same="b1"), thing("b1", x=1, same="c1"), thing("b2", x=2), thing("c1", x=1)
     )
-    assert found.links == {"a1": "b1", "c1": "b1"}
+    assert found.links == {"b1": "a1", "c1": "a1"}
+
+
+def test_an_iri_that_a_run_gave_stays_when_a_better_one_arrives(tmp_path):
+    def run(*lines):
+        (tmp_path / "in.nt").write_text("".join(f"{line} .\n" for line in lines))
+        project = factmill.Project.from_settings(inputs=tmp_path / "in.nt", output=tmp_path / "out")
+        return set(factmill.run(project, workers=0).facts()["subject"].to_pylist())
+
+    first = f'<{iri("m1")}> <{V}height> "5"'
+    assert run(first) == {iri("m1")}
+    assert run(first, f'<{iri("a1")}> <{V}width> "2"', f"<{iri('a1')}> <{OWL_SAME_AS}> <{iri('m1')}>") == {
+        iri("m1")
+    }
+
+
+@pytest.mark.parametrize(
+    ("between", "links"), [("Borderland", {}), ("Northland", {"b1": "a1"})], ids=["no clue", "a name vouches"]
+)
+def test_a_chain_of_links_does_not_join_what_one_source_tells_apart(between, links):
+    found = resolved(
+        thing("a1", label="Northland"),
+        thing("a2", label="Southland"),
+        thing("b1", label=between, same=["a1", "a2"]),
+    )
+    assert (found.links, found.refused) == (links, {clusters.ONE_SOURCE})
+
+
+def test_a_source_may_itself_say_that_two_of_its_names_are_one_thing():
+    assert resolved(thing("a1", label="Bombay", same="a2"), thing("a2", label="Mumbai")).links == {"a2": "a1"}
 
 
 def test_the_preferred_source_keeps_its_iri_and_an_unknown_one_is_reported():

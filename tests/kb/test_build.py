@@ -80,6 +80,24 @@ def test_entities_joined_by_same_as_are_one_candidate_under_the_chosen_iri(build
     assert kb.info.counts["entities"] == 2
 
 
+@pytest.mark.parametrize(
+    "links",
+    [":a owl:sameAs :b ; owl:differentFrom :b .", "other:x owl:sameAs :a, other:y . other:y owl:sameAs :b ."],
+    ids=["stated to be different", "a chain"],
+)
+def test_a_link_that_a_run_would_refuse_is_refused_with_a_warning(tmp_path, links):
+    graph = turtle(tmp_path / "graph.ttl", f':a rdfs:label "Orrin" . :b rdfs:label "Bell" . {links}')
+    kb, summary = build_knowledge_base(graph, tmp_path / "kb", Engine(Options(workers=0)))
+    assert kb.labels([EX + "a", EX + "b"]) == {EX + "a": "Orrin", EX + "b": "Bell"}
+    assert "were not followed" in summary.details["kb"]["warnings"][0]
+
+
+def test_facts_about_other_things_do_not_rename_a_joined_entity(build, tmp_path):
+    more = "".join(f'other:z{n} rdfs:label "Zed {n}" .' for n in range(30))
+    kb = build([turtle(tmp_path / "twins.ttl", TWINS + more)], tmp_path / "kb")
+    assert kb.resolve(["http://other.example/x"]) == {"http://other.example/x": EX + "a"}
+
+
 def test_a_class_keeps_its_subclasses_and_only_the_labels_of_the_rest(build, world_files, tmp_path):
     kb = build([world_files / "world.ttl"], tmp_path / "kb", classes=[EX + "Town"], lang=["it"])
     assert kb.candidates(["San Vellino", "Saint-Véllin"]).keys() == {"San Vellino"}

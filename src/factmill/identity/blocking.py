@@ -1,6 +1,6 @@
 """Which pairs of records are worth comparing: those that share rare words or whole values."""
 
-from factmill.identity.workspace import Workspace
+from factmill.identity.tables import Tables
 from factmill.model.vocab import RDF_LANG_STRING, XSD_STRING
 
 _LARGEST_BLOCK = 150
@@ -59,7 +59,7 @@ WHERE id IN (FROM decoy_record)
 """
 
 
-def find_pairs(space: Workspace, *, whole_values: bool) -> int:
+def find_pairs(space: Tables, *, whole_values: bool) -> int:
     """Fill the table `pair` with candidates and decoys. Returns the number of pairs searched for decoys."""
     pieces = _WHOLE_VALUES if whole_values else _ALL_PIECES
     space.run(_TOKENS.format(pieces=pieces), [XSD_STRING, RDF_LANG_STRING], _LARGEST_BLOCK)

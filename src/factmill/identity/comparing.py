@@ -14,7 +14,7 @@ from factmill.identity.fields import NAME
 from factmill.identity.kinds import Kinds
 from factmill.identity.model import Candidates, Comparisons, Floats, Ints, level_counts
 from factmill.identity.similarity import EQUAL, NEAR, Cell, Field, Found
-from factmill.identity.workspace import Workspace
+from factmill.identity.tables import Tables
 from factmill.model import values
 
 _SAMPLED_VALUES = 60_000
@@ -48,7 +48,7 @@ class Compared(NamedTuple):
     """For each comparison; see `Likeness.clash`."""
 
 
-def compare_pairs(space: Workspace, kinds: Kinds, decoy_trials: int) -> Compared | None:
+def compare_pairs(space: Tables, kinds: Kinds, decoy_trials: int) -> Compared | None:
     """None if no two records of different owners can be compared."""
     sizes = space.run(_FIELD_SIZES)
     if not sizes:
@@ -86,7 +86,7 @@ def _patterns(comparisons: Comparisons, fields: Sequence[Field]) -> Ints:
 
 
 class _Comparer:
-    def __init__(self, space: Workspace, sizes: dict[str, int]) -> None:
+    def __init__(self, space: Tables, sizes: dict[str, int]) -> None:
         self.space = space
         self.numbers = {name: number for number, name in enumerate(sizes)}
         self.fields: list[Field] = []

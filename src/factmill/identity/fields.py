@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from factmill.identity.workspace import Workspace
+from factmill.identity.tables import Tables
 from factmill.model.vocab import RDFS_LABEL, XSD_STRING
 
 NAME = RDFS_LABEL
@@ -70,7 +70,7 @@ DROP TABLE spelled;
 """
 
 
-def build_values(space: Workspace, ignored: Sequence[str]) -> None:
+def build_values(space: Tables, ignored: Sequence[str]) -> None:
     """Fill the table `value` from the view `fielded`, for the fields that two owners or more have."""
     space.run(_SHARED, ignored)
     for step in (_MACROS, _RAW, _ENTITIES, _THINNED, _COUNTED):

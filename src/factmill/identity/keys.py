@@ -1,22 +1,17 @@
 """Merges by shared keys, such as an ISBN."""
 
-import re
 from collections.abc import Iterable, Iterator, Sequence
 
-from factmill.identity.clusters import KEY, TOO_LARGE, TWO_IN_KB
 from factmill.identity.settings import KEY_CLASS
-from factmill.identity.workspace import Workspace
+from factmill.identity.tables import Tables
+from factmill.kb.clusters import KEY, TOO_LARGE, TWO_IN_KB
 from factmill.kb.interface import KnowledgeBase
 from factmill.model import values
-from factmill.model.iri import compact, normalise
+from factmill.model.iri import compact
 from factmill.model.vocab import RDF_TYPE
 
 ISBN = "ISBN"
 """Stands for every property that holds ISBNs, so that one for ten digits meets one for thirteen."""
-
-_SEPARATOR = re.compile(r"\s+|(?<=\w)[-‐‑‒–](?=\w)")
-_PLACEHOLDER = re.compile(r"0+|(.)\1{5,}|none|nil|na|undefined|missing|1234567890")
-_TRADE_NUMBER = re.compile(r"\d{12,14}")
 
 _DECLARED = "SELECT DISTINCT subject FROM claim WHERE predicate = ? AND object = ?"
 _FOUND = """
@@ -50,19 +45,13 @@ def key_value(lexical: str, datatype: str) -> str | None:
     """The form in which keys are compared, or None for a placeholder such as `n/a` or `0000000000`."""
     value = values.read(lexical, datatype)
     if isinstance(value, values.Resource):
-        return None if lexical.startswith("_:") else normalise(lexical)
+        return None if lexical.startswith("_:") else values.identifier_key(lexical)
     if isinstance(value, values.Number) and not lexical.isdigit():
         lexical = f"{value.amount.normalize():f}"
-    text = _SEPARATOR.sub("", lexical).casefold()
-    if values.is_blank(lexical) or _PLACEHOLDER.fullmatch(text):
-        return None
-    # A UPC, an EAN and a GTIN-14 of one product differ only in their leading zeros.
-    return text.lstrip("0") if _TRADE_NUMBER.fullmatch(text) else text
+    return values.identifier_key(lexical)
 
 
-def propose_keys(
-    space: Workspace, keys: Sequence[str], kb: KnowledgeBase | None, max_cluster: int
-) -> list[str]:
+def propose_keys(space: Tables, keys: Sequence[str], kb: KnowledgeBase | None, max_cluster: int) -> list[str]:
     """Returns those of the given keys that no claim has."""
     aliases = dict(space.run("SELECT predicate, property FROM alias"))
     wanted = [*keys, *_declared(space, kb)]
@@ -79,7 +68,7 @@ def propose_keys(
     return [key for key in keys if aliases.get(key, key) not in used]
 
 
-def _declared(space: Workspace, kb: KnowledgeBase | None) -> list[str]:
+def _declared(space: Tables, kb: KnowledgeBase | None) -> list[str]:
     claimed = [name for (name,) in space.run(_DECLARED, RDF_TYPE, KEY_CLASS)]
     return claimed + [iri for iri, info in (kb.properties() if kb else {}).items() if info.inverse_functional]
 
@@ -92,10 +81,10 @@ def _holds_isbns(sample: Sequence[str]) -> bool:
 def _normalised(found: Iterable[tuple[str, ...]], label: str) -> Iterator[tuple[str, str, str]]:
     for subject, lexical, datatype in found:
         if value := key_value(lexical, datatype):
-            yield subject, label, values.isbn_key(lexical) or value
+            yield subject, label, value
 
 
-def _add_kb_keys(space: Workspace, kb: KnowledgeBase, predicates: Iterable[str], label: str) -> None:
+def _add_kb_keys(space: Tables, kb: KnowledgeBase, predicates: Iterable[str], label: str) -> None:
     space.run("CREATE OR REPLACE TABLE kb_key AS FROM key LIMIT 0")
     facts = (
         fact for predicate in predicates for fact in kb.facts_with(predicate, added=True) if not fact.node

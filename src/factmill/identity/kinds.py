@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from functools import cache
 
-from factmill.identity.workspace import Workspace
+from factmill.identity.tables import Tables
 from factmill.kb import roles
 from factmill.kb.interface import KnowledgeBase
 from factmill.model.iri import local_name
@@ -11,7 +11,7 @@ from factmill.model.vocab import OWL
 
 
 class Kinds:
-    def __init__(self, space: Workspace, kb: KnowledgeBase | None) -> None:
+    def __init__(self, space: Tables, kb: KnowledgeBase | None) -> None:
         classes = [name for (name,) in space.run("SELECT DISTINCT class FROM typed ORDER BY ALL")]
         parents = {name: list(above) for name, above in (kb.ancestors(classes) if kb else {}).items()}
         equivalent = space.pairs(OWL + "equivalentClass")

@@ -7,14 +7,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from factmill.identity.blocking import find_pairs
-from factmill.identity.clusters import ONE_SOURCE, SIMILARITY
 from factmill.identity.comparing import Compared, compare_pairs
 from factmill.identity.fields import NAME
 from factmill.identity.kinds import Kinds
 from factmill.identity.model import Estimate, estimate
 from factmill.identity.settings import IdentitySettings
-from factmill.identity.similarity import EQUAL
-from factmill.identity.workspace import Workspace
+from factmill.identity.similarity import EQUAL, NEAR
+from factmill.identity.tables import Tables
+from factmill.kb.clusters import ONE_SOURCE, SIMILARITY
 from factmill.kb.interface import KnowledgeBase
 from factmill.model.iri import local_name
 
@@ -22,13 +22,16 @@ UNCORROBORATED = "not corroborated"
 
 _SECOND_OPINION = math.log(10)
 """What the fields other than the strongest must weigh together."""
+_STEADY_MATCHES, _STEADY_SHARE = 4.5, 0.99
+"""A field is steady if at least this many matches, and this share of them, are equal in it."""
+_FAR_LEVEL = 3
 _PROPOSE = """
 INSERT INTO merge SELECT a.iri, b.iri, ?, score, evidence, outcome
 FROM similar_pair JOIN record a ON a.id = one JOIN record b ON b.id = other
 """
 
 
-def propose_similar(space: Workspace, settings: IdentitySettings, kb: KnowledgeBase | None) -> None:
+def propose_similar(space: Tables, settings: IdentitySettings, kb: KnowledgeBase | None) -> None:
     """Needs the tables of `records.build_records`."""
     decoy_trials = find_pairs(space, whole_values=settings.corroborate)
     compared = compare_pairs(space, Kinds(space, kb), decoy_trials)
@@ -72,4 +75,20 @@ def _corroborated(compared: Compared, result: Estimate) -> NDArray[np.bool_]:
     ) > 0.5
     is_name = np.array([name == NAME for name in compared.fields])
     vetoes = np.bincount(pair, compared.clash & (usually_equal[field] | is_name[field]))
-    return np.asarray((second_opinion >= _SECOND_OPINION) & (vetoes == 0))
+    return np.asarray((second_opinion >= _SECOND_OPINION) & (vetoes == 0) & ~_odd_ones_out(compared, result))
+
+
+def _odd_ones_out(compared: Compared, result: Estimate) -> NDArray[np.bool_]:
+    """The pairs that differ where the other matches never do, as twins do in gender and editions in year.
+
+    Between equal names, a small difference is taken for a source's mistake.
+    """
+    pair, field, level, _ = compared.candidates.comparisons
+    is_name = np.array([name == NAME for name in compared.fields])[field]
+    one_name = np.bincount(pair, is_name & (level == EQUAL)) > 0
+    matched = result.probability[pair]
+    agreeing = np.bincount(field, matched * (level == EQUAL))[field]
+    others = np.bincount(field, matched)[field] - matched
+    steady = (agreeing >= _STEADY_MATCHES) & (agreeing >= _STEADY_SHARE * others) & ~is_name
+    differs = level < np.where(one_name[pair], _FAR_LEVEL, NEAR)
+    return np.asarray(np.bincount(pair, steady & differs) > 0)

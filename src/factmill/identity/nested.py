@@ -6,13 +6,13 @@ A name alone is too little for similarity. As the value of one property of one s
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from factmill.identity.clusters import ROLE, Merge
-from factmill.identity.workspace import NOT_DESCRIBING, Workspace
+from factmill.identity.tables import NOT_DESCRIBING, Tables
 from factmill.kb import roles
+from factmill.kb.clusters import ROLE, Merge
 from factmill.kb.interface import KnowledgeBase
 from factmill.linking.objects import object_linker
 from factmill.model.iri import compact
-from factmill.model.values.names import normalise
+from factmill.model.values import loose_key
 
 # Namesakes that one subject lists side by side, as two tracks called Intro, are two things.
 _NESTED = """
@@ -49,14 +49,14 @@ class _Nested(NamedTuple):
         return f"{compact(self.predicate)} of {self.holder}: {self.name}"
 
 
-def propose_nested(space: Workspace, kb: KnowledgeBase | None, base: str, threshold: float) -> None:
+def propose_nested(space: Tables, kb: KnowledgeBase | None, base: str, threshold: float) -> None:
     """Needs the table `link`, which says whose values they are."""
     space.run(_NESTED, list(roles.LABELS), NOT_DESCRIBING, base)
     space.run("CREATE TABLE cast_as (holder TEXT, predicate TEXT, name TEXT, iri TEXT, evidence TEXT)")
     for rows in space.batches("FROM nested ORDER BY ALL"):
         batch = [_Nested(*row) for row in rows]
         space.insert(
-            "cast_as", ((n.holder, n.predicate, normalise(n.name), n.iri, n.evidence) for n in batch)
+            "cast_as", ((n.holder, n.predicate, loose_key(n.name), n.iri, n.evidence) for n in batch)
         )
         known = list(_in_kb(batch, kb, threshold)) if kb else []
         space.insert("in_kb", ((merge.other,) for merge in known))
@@ -73,7 +73,7 @@ def _in_kb(batch: Sequence[_Nested], kb: KnowledgeBase, threshold: float) -> Ite
             continue
         own = {f.object for f in facts.get(nested.holder, ()) if f.predicate == nested.predicate}
         fitting = [
-            iri for iri, names in kb.names(own).items() if normalise(nested.name) in map(normalise, names)
+            iri for iri, names in kb.names(own).items() if loose_key(nested.name) in map(loose_key, names)
         ]
         if len(fitting) == 1:
             yield Merge(nested.iri, fitting[0], ROLE, evidence=nested.evidence)

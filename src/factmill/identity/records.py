@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from factmill.identity.fields import NAME, build_values
-from factmill.identity.workspace import NOT_DESCRIBING, Workspace
+from factmill.identity.tables import NOT_DESCRIBING, Tables
 from factmill.kb import roles
 from factmill.kb.interface import KnowledgeBase
 from factmill.kb.records import NameKind
@@ -68,7 +68,7 @@ WHERE (x.other = $2 OR (x.one > x.other AND x.one <> $2)) AND NOT list_has_any(a
 """
 
 
-def build_records(space: Workspace, kb: KnowledgeBase | None, *, align: bool) -> bool:
+def build_records(space: Tables, kb: KnowledgeBase | None, *, align: bool) -> bool:
     """Fill the tables `record`, `value` and `typed`. False if there are not two owners to compare."""
     space.run(_OWNERS, _KB_OWNER)
     owners = {owner for (owner,) in space.run("SELECT DISTINCT owner FROM owned")}
@@ -88,7 +88,7 @@ def build_records(space: Workspace, kb: KnowledgeBase | None, *, align: bool) ->
     return True
 
 
-def _alias_roles(space: Workspace) -> None:
+def _alias_roles(space: Tables) -> None:
     roled = dict.fromkeys(roles.NAMES, NAME) | dict.fromkeys(roles.TYPES, RDF_TYPE)
     aliases = dict(space.run("SELECT predicate, property FROM alias"))
     space.run("DELETE FROM alias")
@@ -96,7 +96,7 @@ def _alias_roles(space: Workspace) -> None:
     space.insert("alias", (leaders | {name: leaders.get(to, to) for name, to in aliases.items()}).items())
 
 
-def _add_namesakes(space: Workspace, kb: KnowledgeBase) -> None:
+def _add_namesakes(space: Tables, kb: KnowledgeBase) -> None:
     """Make records of the KB's entities that bear the name of a subject which is not yet the KB's."""
     space.run("CREATE TABLE namesake (iri TEXT)")
     names = (
@@ -110,7 +110,7 @@ def _add_namesakes(space: Workspace, kb: KnowledgeBase) -> None:
     space.insert("statement", _kb_statements(space, kb))
 
 
-def _kb_statements(space: Workspace, kb: KnowledgeBase) -> Iterator[tuple[object, ...]]:
+def _kb_statements(space: Tables, kb: KnowledgeBase) -> Iterator[tuple[object, ...]]:
     sql = "SELECT predicate FROM statement UNION SELECT predicate FROM alias UNION SELECT property FROM alias"
     wanted = {predicate for (predicate,) in space.run(sql)}
     for batch in space.batches("SELECT DISTINCT iri FROM namesake ORDER BY iri"):

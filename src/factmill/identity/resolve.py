@@ -1,6 +1,6 @@
 """Identity from start to end: gather the proposed merges, decide them, and give the result."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import combinations
@@ -10,16 +10,17 @@ from typing import Any
 import pyarrow as pa
 from msgspec import structs
 
-from factmill.identity.clusters import GROUNDS, MERGED, ROLE, SIMILARITY, Merge, Preference
 from factmill.identity.keys import propose_keys
 from factmill.identity.matching import propose_similar
 from factmill.identity.nested import propose_nested
 from factmill.identity.records import build_records
 from factmill.identity.settings import IdentitySettings
 from factmill.identity.settle import settle
-from factmill.identity.stated import propose_known, propose_stated
-from factmill.identity.workspace import Workspace
+from factmill.identity.stated import name_linked, propose_known, propose_stated
+from factmill.identity.survivor import Preference
+from factmill.identity.tables import Tables
 from factmill.kb import roles
+from factmill.kb.clusters import GROUNDS, MERGED, ROLE, SIMILARITY, Merge
 from factmill.kb.interface import KnowledgeBase
 from factmill.model.claim import Claim
 from factmill.model.errors import suggest
@@ -41,7 +42,7 @@ FROM link GROUP BY canonical ORDER BY canonical
 
 @dataclass(frozen=True)
 class Resolution:
-    space: Workspace
+    space: Tables
     warnings: list[str]
 
     def write_links(self, path: Path) -> Path | None:
@@ -96,12 +97,16 @@ def resolve(
     links: Iterable[Claim] = (),
     kb: KnowledgeBase | None = None,
     base: str = DEFAULT_BASE,
+    earlier: Sequence[Path] = (),
 ) -> Iterator[Resolution]:
-    """`links` are further owl:sameAs and owl:differentFrom statements. IRIs under `base` yield to others."""
+    """`links` are further owl:sameAs and owl:differentFrom statements. IRIs under `base` yield to others.
+
+    `earlier` are the fact files of the last run, whose subjects keep their IRIs.
+    """
     with database() as connection:
-        space = Workspace(connection, claims)
-        sizes = dict(space.run("SELECT source, count(*) FROM voice GROUP BY source"))
-        preference = Preference(settings.prefer, sizes, base)
+        space = Tables(connection, claims, earlier)
+        sources = [name for (name,) in space.run("SELECT DISTINCT source FROM voice ORDER BY ALL")]
+        preference = Preference(settings.prefer, base)
 
         def settle_any(ground: str) -> None:
             if space.number('SELECT count(*) FROM merge WHERE "by" = ?', ground):
@@ -109,6 +114,7 @@ def resolve(
 
         _alias_equivalents(space)
         propose_stated(space, settings, links)
+        name_linked(space, kb)
         if kb:
             propose_known(space, kb)
         unused = propose_keys(space, settings.keys, kb, settings.max_cluster)
@@ -121,14 +127,14 @@ def resolve(
             settle_any(ROLE)
         warnings = [_unused_key(space, key) for key in unused]
         warnings += [
-            f"prefer: no source is called {s!r}: {suggest(s, sizes)}"
+            f"prefer: no source is called {s!r}: {suggest(s, sources)}"
             for s in settings.prefer
-            if s not in sizes
+            if s not in sources
         ]
         yield Resolution(space, warnings)
 
 
-def _alias_equivalents(space: Workspace) -> None:
+def _alias_equivalents(space: Tables) -> None:
     """Read equivalent properties as one, and schema.org's under either scheme."""
     secure = SCHEMA.replace("http:", "https:")
     written = space.run("SELECT DISTINCT predicate FROM claim WHERE starts_with(predicate, ?)", secure)
@@ -140,7 +146,7 @@ def _alias_equivalents(space: Workspace) -> None:
     space.insert("alias", ((name, min(roles.reachable([name], neighbours))) for name in neighbours))
 
 
-def _unused_key(space: Workspace, key: str) -> str:
+def _unused_key(space: Tables, key: str) -> str:
     commonest = "SELECT predicate FROM claim GROUP BY ALL ORDER BY count(*) DESC, predicate LIMIT 30"
     known = [compact(predicate) for (predicate,) in space.run(commonest)]
     return f"no claim has the key {compact(key)}: {suggest(compact(key), known)}"

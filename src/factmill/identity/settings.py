@@ -4,6 +4,7 @@ from typing import Annotated
 
 from msgspec import Meta, Struct
 
+from factmill.kb.clusters import MAX_CLUSTER
 from factmill.model.iri import expand
 from factmill.model.vocab import OWL
 
@@ -28,7 +29,7 @@ class IdentitySettings(Struct, forbid_unknown_fields=True, kw_only=True):
     """The probability above which similar subjects are merged."""
     corroborate: bool = True
     """Merge by similarity only if two properties speak for it and no identifying one against."""
-    max_cluster: Annotated[int, Meta(ge=1)] = 20
+    max_cluster: Annotated[int, Meta(ge=1)] = MAX_CLUSTER
     """The most subjects in a cluster, beyond one for each further source."""
 
     def __post_init__(self) -> None:

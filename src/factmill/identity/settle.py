@@ -6,8 +6,9 @@ import numpy as np
 import pyarrow as pa
 from msgspec import structs
 
-from factmill.identity.clusters import TOO_LARGE, Clusters, Member, Merge, Preference
-from factmill.identity.workspace import Workspace
+from factmill.identity.survivor import Preference
+from factmill.identity.tables import Tables
+from factmill.kb.clusters import TOO_LARGE, Clusters, Member, Merge, components
 
 _BATCH_IRIS = 50_000
 
@@ -27,7 +28,8 @@ JOIN numbered a ON a.iri = p.subject JOIN numbered b ON b.iri = p.other
 """
 _MEMBERS = """
 WITH member AS (SELECT iri FROM batched WHERE batch = ?)
-SELECT iri, coalesce(sources, []), iri IN (SELECT iri FROM in_kb), coalesce(keys, []), coalesce(others, [])
+SELECT iri, coalesce(sources, []), iri IN (SELECT iri FROM in_kb), coalesce(keys, []), coalesce(others, []),
+       coalesce(names, [])
 FROM member
 LEFT JOIN (SELECT iri, list(source) AS sources FROM voice
            SEMI JOIN member USING (iri) GROUP BY iri) USING (iri)
@@ -35,27 +37,31 @@ LEFT JOIN (SELECT iri, list([property, value]) AS keys FROM key
            SEMI JOIN member USING (iri) GROUP BY iri) USING (iri)
 LEFT JOIN (SELECT iri, list(other) AS others FROM (FROM different UNION SELECT other, iri FROM different)
            SEMI JOIN member USING (iri) GROUP BY iri) USING (iri)
+LEFT JOIN (SELECT iri, list(name) AS names FROM linked_name
+           SEMI JOIN member USING (iri) GROUP BY iri) USING (iri)
 """
+_GIVEN = "SELECT iri FROM batched WHERE batch = ? AND iri IN (SELECT subject FROM earlier)"
 _PROPOSALS = "FROM proposed WHERE subject IN (SELECT iri FROM batched WHERE batch = ?) ORDER BY ALL"
 
 
-def settle(space: Workspace, preference: Preference, max_cluster: int) -> None:
+def settle(space: Tables, preference: Preference, max_cluster: int) -> None:
     """Fill the tables `link`, and `decided` with each proposal and its outcome."""
     space.connection.execute(_NUMBER)
     for batch in _batches(space):
         clusters = Clusters((Member(*row) for row in space.run(_MEMBERS, batch)), max_cluster)
         decided = clusters.decide(Merge(*row) for row in space.run(_PROPOSALS, batch))
         space.insert("decided", map(structs.astuple, decided))
-        space.insert("link", _links(clusters, preference))
+        given = {iri for (iri,) in space.run(_GIVEN, batch)}
+        space.insert("link", _links(clusters, preference, given))
 
 
-def _links(clusters: Clusters, preference: Preference) -> Iterator[tuple[str, str]]:
+def _links(clusters: Clusters, preference: Preference, given: set[str]) -> Iterator[tuple[str, str]]:
     for members in clusters.groups():
-        survivor = preference.survivor(members)
+        survivor = preference.survivor(members, given)
         yield from ((member.iri, survivor) for member in members if member.iri != survivor)
 
 
-def _batches(space: Workspace) -> list[int]:
+def _batches(space: Tables) -> list[int]:
     """Put the IRIs into the table `batched`. A tangle too large for any batch is refused whole."""
     size = space.number("SELECT count(*) FROM numbered")
     batch = np.zeros(size, np.int64) if size <= _BATCH_IRIS else _batch_of_each(space, size)
@@ -65,12 +71,8 @@ def _batches(space: Workspace) -> list[int]:
     return [int(number) for number in np.unique(batch[batch >= 0])]
 
 
-def _batch_of_each(space: Workspace, size: int) -> np.ndarray:
-    from scipy.sparse import coo_array
-    from scipy.sparse.csgraph import connected_components
-
+def _batch_of_each(space: Tables, size: int) -> np.ndarray:
     edges = space.connection.execute(_EDGES).fetchnumpy()
-    graph = coo_array((np.ones(len(edges["one"]), bool), (edges["one"], edges["other"])), (size, size))
-    component = connected_components(graph, directed=False)[1]
+    component = components(size, edges["one"], edges["other"])
     sizes = np.bincount(component)
     return np.asarray(np.where(sizes > _BATCH_IRIS, -1, np.cumsum(sizes) // _BATCH_IRIS)[component])

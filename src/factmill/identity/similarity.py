@@ -7,7 +7,7 @@ from functools import lru_cache
 from operator import itemgetter
 from typing import NamedTuple
 
-from factmill.identity.text_similarity import Vector, Vocabulary, Wording, cosine
+from factmill.identity.text_similarity import ComparedText, Vector, Vocabulary, cosine
 from factmill.model import values
 from factmill.model.values import Number, Point, Text, Value
 
@@ -34,7 +34,7 @@ class Item(NamedTuple):
     value: Value
     repeats: int
     key: str
-    wording: Wording | None = None
+    text: ComparedText | None = None
     magnitude: float | None = None
 
 
@@ -80,9 +80,9 @@ class Field:
         closeness, a, b = max(((self._closeness(a, b), a, b) for a, b in pairs), key=itemgetter(0))
         if len(pairs) > 1:
             closeness = max(closeness, cosine(self._joined(one), self._joined(other)))
-        return Likeness(NEAR * min(closeness, 1.0), clash=self._clash(a.wording, b.wording, closeness))
+        return Likeness(NEAR * min(closeness, 1.0), clash=self._clash(a.text, b.text, closeness))
 
-    def _clash(self, a: Wording | None, b: Wording | None, closeness: float) -> bool:
+    def _clash(self, a: ComparedText | None, b: ComparedText | None, closeness: float) -> bool:
         if not (self.identifying and a and b):
             return self._is_name
         # Jordan is close to Jordanian dinar: in a name, a word more is another thing.
@@ -99,12 +99,12 @@ class Field:
             value = values.parse(value.text, value.language) or value
         if not isinstance(value, Text):
             return Item(value, repeats, values.key(value), magnitude=values.magnitude(value))
-        wording = Wording(value.text, self._vocabulary)
-        return Item(value, repeats, wording.key, wording)
+        text = ComparedText(value.text, self._vocabulary)
+        return Item(value, repeats, text.key, text)
 
     def _join(self, cell: Cell) -> Vector:
         """Several texts together, to meet a source that lists them in one string."""
-        return self._vocabulary.vector({f for item in cell if item.wording for f in item.wording.vector})
+        return self._vocabulary.vector({f for item in cell if item.text for f in item.text.vector})
 
     def _closeness(self, a: Item, b: Item) -> float:
         if a.magnitude is not None and b.magnitude is not None:
@@ -113,7 +113,7 @@ class Field:
             north, east = a.value.latitude - b.value.latitude, a.value.longitude - b.value.longitude
             apart = math.hypot(north, east * math.cos(math.radians(a.value.latitude)))
             return _between(apart, _NEAR_DEGREES, _FAR_DEGREES)
-        return a.wording.closeness(b.wording) if a.wording and b.wording else 0.0
+        return a.text.closeness(b.text) if a.text and b.text else 0.0
 
     def _nearness(self, a: float, b: float) -> float:
         """By rank, which means the same for years, prices and populations."""
@@ -128,7 +128,7 @@ class Field:
 
 def _same_typed(a: Item, b: Item) -> bool:
     if isinstance(a.value, Text) == isinstance(b.value, Text):
-        return not a.wording and values.same(a.value, b.value)
+        return not a.text and values.same(a.value, b.value)
     text, typed = (a, b) if isinstance(a.value, Text) else (b, a)
     return isinstance(typed.value, Number) and text.key == str(typed.value.amount)
 

@@ -3,11 +3,13 @@
 from collections.abc import Iterable
 from itertools import combinations
 
-from factmill.identity.clusters import KB, SAME_AS, SETTING, Merge
 from factmill.identity.settings import IdentitySettings
-from factmill.identity.workspace import DIFFERENT_FROM, Workspace
+from factmill.identity.tables import Tables
+from factmill.kb import roles
+from factmill.kb.clusters import KB, SAME_AS, SETTING, Merge
 from factmill.kb.interface import KnowledgeBase
 from factmill.model.claim import Claim
+from factmill.model.values import loose_key
 from factmill.model.vocab import OWL_SAME_AS
 
 _CLAIMED_SAME = """
@@ -17,6 +19,11 @@ WHERE predicate = ? AND datatype = '' AND confidence >= 0.5 GROUP BY subject, ob
 _CLAIMED_DIFFERENT = (
     "INSERT INTO different SELECT subject, object FROM claim WHERE predicate = ? AND datatype = ''"
 )
+_LINKED = 'CREATE TABLE linked AS SELECT DISTINCT unnest([subject, other]) AS iri FROM merge WHERE "by" = ?'
+_LINKED_NAMES = """
+CREATE TABLE stated_name AS SELECT DISTINCT subject, object FROM claim
+WHERE list_contains(?, predicate) AND datatype <> '' AND subject IN (FROM linked)
+"""
 _MENTIONED = """
 CREATE TABLE mentioned AS
 (SELECT iri FROM voice UNION SELECT object FROM claim WHERE datatype = ''
@@ -25,16 +32,18 @@ EXCEPT SELECT iri FROM node
 """
 
 
-def propose_stated(space: Workspace, settings: IdentitySettings, links: Iterable[Claim]) -> None:
+def propose_stated(space: Tables, settings: IdentitySettings, links: Iterable[Claim]) -> None:
     space.run(_CLAIMED_SAME, SAME_AS, OWL_SAME_AS)
-    space.run(_CLAIMED_DIFFERENT, DIFFERENT_FROM)
+    space.run(_CLAIMED_DIFFERENT, roles.DIFFERENT_FROM)
     space.propose(Merge(first, other, SETTING) for first, *others in settings.same for other in others)
     space.insert("different", (pair for group in settings.different for pair in combinations(group, 2)))
     space.run("CREATE TABLE given (subject TEXT, predicate TEXT, object TEXT)")
     space.insert(
         "given", ((link.subject, link.predicate, link.object) for link in links if not link.datatype)
     )
-    space.run("INSERT INTO different SELECT subject, object FROM given WHERE predicate = ?", DIFFERENT_FROM)
+    space.run(
+        "INSERT INTO different SELECT subject, object FROM given WHERE predicate = ?", roles.DIFFERENT_FROM
+    )
     space.run(
         "INSERT INTO merge SELECT subject, object, ?, 1, 'in a link file', '' FROM given WHERE predicate = ?",
         SAME_AS,
@@ -42,7 +51,19 @@ def propose_stated(space: Workspace, settings: IdentitySettings, links: Iterable
     )
 
 
-def propose_known(space: Workspace, kb: KnowledgeBase) -> None:
+def name_linked(space: Tables, kb: KnowledgeBase | None) -> None:
+    """Note the names of all that owl:sameAs joins, by which a chain of links is checked."""
+    space.run(_LINKED, SAME_AS)
+    space.run(_LINKED_NAMES, list(roles.NAMES))
+    named = space.rows("FROM stated_name")
+    space.insert("linked_name", ((iri, loose_key(name)) for iri, name in named))
+    if kb:
+        for batch in space.batches("FROM linked"):
+            known = kb.names(iri for (iri,) in batch)
+            space.insert("linked_name", ((iri, loose_key(name)) for iri in known for name in known[iri]))
+
+
+def propose_known(space: Tables, kb: KnowledgeBase) -> None:
     """Note the IRIs that the KB writes, and join to them those that it knows as other names."""
     space.run(_MENTIONED)
     for batch in space.batches("SELECT iri FROM mentioned ORDER BY iri"):

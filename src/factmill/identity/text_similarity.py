@@ -12,8 +12,6 @@ from rapidfuzz.distance import Indel
 from factmill.model import values
 
 _CODE = re.compile(r"\S*\d\S*")
-_NUMERAL = re.compile(r"\d+")
-_ROMAN = {"ii": "2", "iii": "3", "iv": "4", "vi": "6", "vii": "7", "viii": "8", "ix": "9"}
 _ASIDE = 0.3
 """The weight of a closing bracket's words, which often qualify a name in one source only."""
 _OTHER_NUMBER = 0.7
@@ -39,14 +37,14 @@ class Vocabulary:
         return {feature: weight / length for feature, weight in weights.items()}
 
 
-class Wording:
+class ComparedText:
     """One text. Most comparisons end at its key, so the rest is worked out only when asked for."""
 
     def __init__(self, text: str, vocabulary: Vocabulary) -> None:
         self._vocabulary = vocabulary
         self._text = html.unescape(text).strip()
         self._name = values.without_suffix(self._text)
-        self.key = _key(self._text)
+        self.key = values.loose_key(self._text)
         """Equal for texts that differ only in case, accents, punctuation or word order."""
 
     @cached_property
@@ -56,9 +54,9 @@ class Wording:
     @cached_property
     def numerals(self) -> frozenset[str]:
         """The numbers in a name, which tell a sequel or a model from its neighbours."""
-        return frozenset(numeral.lstrip("0") for numeral in _NUMERAL.findall(" ".join(_words(self._name))))
+        return frozenset(values.numerals(self._name))
 
-    def closeness(self, other: "Wording") -> float:
+    def closeness(self, other: "ComparedText") -> float:
         shared = cosine(self.vector, other.vector)
         if self.numerals or other.numerals:
             one_has_more = self.numerals <= other.numerals or other.numerals <= self.numerals
@@ -66,31 +64,22 @@ class Wording:
         # One wrong letter spoils most triples of a short name, so edits count too, from two thirds alike.
         return max(shared, 2.5 * Indel.normalized_similarity(self.key, other.key) - 1.6)
 
-    def is_variant(self, other: "Wording") -> bool:
+    def is_variant(self, other: "ComparedText") -> bool:
         """Whether the two differ only by a slip of spelling, or by a closing bracket on one of them."""
         if self._name == self._text or other._name == other._text:
-            one, two = _key(self._name), _key(other._name)
+            one, two = values.loose_key(self._name), values.loose_key(other._name)
         else:
             one, two = self.key, other.key
-        return self.numerals == other.numerals and Indel.normalized_similarity(one, two) >= _MISSPELT
+        if self.numerals != other.numerals or values.signs_differ(self._name, other._name):
+            return False
+        return Indel.normalized_similarity(one, two) >= _MISSPELT
 
 
 def cosine(one: Vector, other: Vector) -> float:
     return math.fsum([one[feature] * other[feature] for feature in one.keys() & other.keys()])
 
 
-def _words(text: str) -> list[str]:
-    return [_ROMAN.get(word, word) for word in values.normalise(text).split()]
-
-
-def _key(text: str) -> str:
-    if 10 <= len(text) <= 25 and sum(map(str.isdigit, text)) >= 9 and (isbn := values.isbn_key(text)):
-        return isbn
-    # Words may come in any order, but 2-1 is not 1-2.
-    return "".join(sorted(_words(text), key=lambda word: "" if word.isdigit() else word)) or text
-
-
 def _features(text: str) -> set[str]:
     codes = (values.normalise(code).replace(" ", "") for code in _CODE.findall(text))
-    padded = [f" {word} " for word in {*_words(text), *codes}]
+    padded = [f" {word} " for word in {*values.name_words(text), *codes}]
     return {*padded, *[word[i : i + 3] for word in padded for i in range(len(word) - 2)]}

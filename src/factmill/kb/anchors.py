@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterable, Iterator
 from factmill.kb.names import WORD
 from factmill.model.document import Document
 from factmill.model.iri import dbpedia_iri
+from factmill.pages.text import page_text
 from factmill.pages.wiki_links import edition, read_link
 
 _FURNITURE = ".navbox a, nav a, #mw-navigation a, #catlinks a, .reference a, .references a, .hatnote a"
@@ -18,9 +19,10 @@ def page_anchors(document: Document) -> Iterator[tuple[str, str]]:
     if not own:
         return
     furniture = set(document.tree.select(_FURNITURE))
+    shown = page_text(document).shown
     found: dict[tuple[str, str], None] = {}
     for element in document.tree.select("a[href]"):
-        text = " ".join(element.text.split())
+        text = " ".join(shown(element).value.split())
         if 0 < len(text) <= _LONGEST and element not in furniture:
             link = read_link(element, text, own)
             if link and link.title and link.lang == own:
@@ -30,9 +32,12 @@ def page_anchors(document: Document) -> Iterator[tuple[str, str]]:
 
 def page_prose(document: Document) -> tuple[str, set[str]]:
     """The text of its paragraphs, and the link texts in them."""
-    paragraphs = document.tree.select("p")
-    linked = {" ".join(anchor.text.split()) for anchor in document.tree.select("p a[href]")}
-    return "\n".join(" ".join(paragraph.text.split()) for paragraph in paragraphs), linked
+    reader = page_text(document)
+
+    def texts(selector: str) -> Iterator[str]:
+        return (" ".join(reader.shown(element).value.split()) for element in document.tree.select(selector))
+
+    return "\n".join(texts("p")), set(texts("p a[href]"))
 
 
 class NameCounter:

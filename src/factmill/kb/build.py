@@ -2,11 +2,9 @@
 
 import shutil
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import AbstractContextManager, closing, contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from functools import partial
 from pathlib import Path
-
-import duckdb
 
 from factmill.engine.core import Engine
 from factmill.kb.backend import Standing, Writer
@@ -19,6 +17,7 @@ from factmill.kb.records import Sense
 from factmill.kb.sqlite import is_kb_file, writing_sqlite
 from factmill.model.claim import Claim
 from factmill.model.errors import FactmillError
+from factmill.store.database import database
 from factmill.store.files import Location
 from factmill.store.lock import locked
 
@@ -58,21 +57,11 @@ def building(location: Location, selection: Selection, engine: Engine | None = N
         shutil.rmtree(sort, ignore_errors=True)
         sort.mkdir()
         try:
-            with closing(Workspace(sort)) as workspace:
-                material = Material(workspace, scratch / "cache")
+            with database(folder=sort, ordered=False) as connection:
+                material = Material(Workspace(sort, connection), scratch / "cache")
                 yield material
                 with writing(sort) as writer:
                     write_tables(material, selection, writer, engine)
-        except RuntimeError as error:
-            # This is how DuckDB reports Ctrl-C.
-            if "Query interrupted" in str(error):
-                raise KeyboardInterrupt from None
-            raise
-        except duckdb.IOException as error:
-            raise OSError(f"{name} could not be built: {error}") from None
-        except duckdb.OutOfMemoryException:
-            raise FactmillError(f"{name}: sorting ran out of memory or disk space: free some space") from None
-        else:
             shutil.rmtree(scratch / "cache", ignore_errors=True)
         finally:
             shutil.rmtree(sort if (scratch / "cache").exists() else scratch, ignore_errors=True)

@@ -5,7 +5,8 @@ from itertools import accumulate
 
 from factmill.model.errors import UsageError
 from factmill.model.iri import expand
-from factmill.model.values.names import WORD, fold, words
+from factmill.model.values.keys import name_key
+from factmill.model.values.names import WORD, fold, without_suffix, words
 from factmill.model.vocab import WD, WDT
 
 __all__ = [
@@ -20,26 +21,20 @@ __all__ = [
     "words",
 ]
 
-_BRACKETED = re.compile(r" \([^()]*\)$")
 _WIKIDATA_ID = re.compile(r"(?i)(?:https?://(?:www\.|m\.)?wikidata\.org/wiki/(?:Property:)?)?([QP]\d+)")
 _CAMEL = re.compile(r"(?<=[a-z0-9])(?=[A-Z])")
 
 
-def name_key(text: str) -> str:
-    """Folded words joined by single spaces: `St. Étienne` is `st etienne`. A name like `!!!` is itself."""
-    return " ".join(words(text)) or "".join(filter(str.isprintable, "".join(text.split())))
-
-
 def short_name(label: str) -> str:
     """A label less what tells it from its namesakes: `Paris, Texas` and `Paris (band)` are `Paris`."""
-    return _BRACKETED.sub("", label).partition(", ")[0] or label
+    return without_suffix(label).partition(", ")[0] or label
 
 
 def shorter_names(label: str) -> list[str]:
     """The label without its bracketed suffix, and its `short_name`, where they differ from it."""
     if ", " not in label and " (" not in label:
         return []
-    return [name for name in (_BRACKETED.sub("", label), short_name(label)) if name and name != label]
+    return [name for name in (without_suffix(label), short_name(label)) if name and name != label]
 
 
 def prefixes(key: str) -> list[str]:

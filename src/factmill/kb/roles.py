@@ -40,6 +40,7 @@ TYPES = _terms("rdf:type wdt:P31")
 SUBCLASSES = _terms("rdfs:subClassOf wdt:P279")
 REDIRECTS = _terms("dbo:wikiPageRedirects")
 IDENTITY = (OWL_SAME_AS, *REDIRECTS)
+DIFFERENT_FROM = OWL + "differentFrom"
 PARENTS = _terms(
     "gn:parentFeature gn:parentADM2 gn:parentADM1 gn:parentCountry wdt:P131 wdt:P17 wdt:P361 dbo:isPartOf "
     "dbo:country dbo:state dbo:region schema:containedInPlace schema:isPartOf dct:isPartOf skos:broader"

@@ -28,7 +28,8 @@ def identity_stage(
     from factmill.identity.resolve import resolve
 
     files = [name if "://" in name else str(stage.folder / name) for name in settings.links]
-    with resolve(claims, settings, link_statements(files), stage.kb, stage.base) as resolution:
+    earlier = stage.previous.facts.files if stage.previous else ()
+    with resolve(claims, settings, link_statements(files), stage.kb, stage.base, earlier) as resolution:
         with replacing(stage.work / MERGES_FILE) as stream:
             stream.writelines(merge_lines(resolution))
         stage.attach(MERGES_FILE, stage.work / MERGES_FILE)

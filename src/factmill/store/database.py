@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from factmill.model.errors import FactmillError
 from factmill.store.files import is_local
 
 if TYPE_CHECKING:
@@ -17,14 +18,18 @@ MEMORY_LIMIT = "600MB"
 
 
 @contextmanager
-def database(threads: int = 2) -> Iterator["duckdb.DuckDBPyConnection"]:
+def database(
+    threads: int = 2, *, folder: Path | None = None, ordered: bool = True
+) -> Iterator["duckdb.DuckDBPyConnection"]:
+    """It spills into `folder`, else the temporary one. Unless `ordered`, rows may change places."""
     import duckdb
 
-    with tempfile.TemporaryDirectory(prefix="factmill-") as spill:
+    with tempfile.TemporaryDirectory(prefix="factmill-", dir=folder) as spill:
         config = {
             "memory_limit": MEMORY_LIMIT,
             "temp_directory": spill,
             "threads": str(threads),
+            "preserve_insertion_order": str(ordered),
             "autoinstall_known_extensions": "false",
         }
         with duckdb.connect(config=dict(config)) as connection:
@@ -33,6 +38,8 @@ def database(threads: int = 2) -> Iterator["duckdb.DuckDBPyConnection"]:
                 yield connection
             except duckdb.IOException as error:
                 raise OSError(str(error)) from None
+            except duckdb.OutOfMemoryException:
+                raise FactmillError("sorting ran out of memory or disk space: free some space") from None
             except RuntimeError as error:
                 # This is how DuckDB reports Ctrl-C.
                 if "Query interrupted" in str(error):

@@ -9,6 +9,7 @@ import pyarrow as pa
 
 from factmill.kb.backend import Standing
 from factmill.kb.building.workspace import Spool, Workspace
+from factmill.kb.clusters import Merge
 from factmill.kb.records import Sense
 from factmill.model.claim import Claim
 from factmill.model.iri import normalise
@@ -60,6 +61,8 @@ class Material:
     senses: list[Sense] = field(default_factory=list)
     claims: int = 0
     """How many have been added."""
+    refused: list[Merge] = field(default_factory=list)
+    """The owl:sameAs links that the build did not follow, once it has ended."""
 
     def __post_init__(self) -> None:
         self._claims = Spool(self.workspace, "claim", _CLAIMS)

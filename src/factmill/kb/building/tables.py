@@ -35,7 +35,8 @@ def write_tables(material: Material, selection: Selection, writer: Writer, engin
         keep_languages(workspace, selection.lang)
     if selection.classes:
         keep_classes(workspace, selection.classes)
-    join_identities(workspace, selection.prefer)
+    material.refused = join_identities(workspace, selection.prefer)
+    output.counts["refused links"] = len(material.refused)
     with collector_paused():
         tally = _write_graph(workspace, selection.lang, output, engine)
     slang = dict(slang_entries(material.senses))

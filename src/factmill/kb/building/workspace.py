@@ -30,11 +30,9 @@ def arrow_table(rows: Sequence[Sequence[Any]], schema: pa.Schema) -> pa.Table:
 
 
 class Workspace:
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, connection: duckdb.DuckDBPyConnection) -> None:
         self.folder = folder
-        settings: dict[str, Any] = {"threads": 2, "preserve_insertion_order": False}
-        self.db = duckdb.connect(config=settings | {"temp_directory": str(folder / "spill")})
-        self.db.execute("SET enable_progress_bar = false")
+        self.db = connection
         self.fit_memory(0)
 
     def fit_memory(self, claims: int) -> None:
@@ -74,9 +72,6 @@ class Workspace:
         for row in rows:
             spool.add(row)
         spool.close()
-
-    def close(self) -> None:
-        self.db.close()
 
 
 class Spool:

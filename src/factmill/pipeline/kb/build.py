@@ -60,8 +60,15 @@ def build_from(
             gatherer.read_endpoint(options.endpoint, options.contact)
         summary = gatherer.finish()
     kb = open_kb(output)
-    if kb.info.counts["entities"] and not kb.info.counts["names"]:
-        summary.details["kb"] = {"warnings": [_NAMELESS]}
+    warnings = [_NAMELESS] if kb.info.counts["entities"] and not kb.info.counts["names"] else []
+    if material.refused:
+        first = material.refused[0]
+        warnings.append(
+            f"{len(material.refused):,} owl:sameAs links of the knowledge base were not followed, "
+            f"such as {first.subject} to {first.other} ({first.outcome})"
+        )
+    if warnings:
+        summary.details["kb"] = {"warnings": warnings}
     return kb, summary
 
 
@@ -110,6 +117,8 @@ def _build_whole(inputs: Sequence[str], path: Path, engine: Engine) -> None:
     if summary.exit_status:
         unchecked.unlink()
         raise FactmillError(f"the knowledge base is incomplete: {first}")
+    for warning in summary.details.get("kb", {}).get("warnings", ()):
+        logging.getLogger("factmill").warning("Warning: %s", warning)
     if first:
         logging.getLogger("factmill").warning(
             "Warning: the knowledge base lacks %d broken records, such as %r", summary.rejected, str(first)

@@ -2,14 +2,15 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import pyarrow as pa
 from msgspec import structs
 
-from factmill.identity.clusters import Merge
 from factmill.kb import roles
-from factmill.model.vocab import LDIF, OWL, OWL_SAME_AS
+from factmill.kb.clusters import Merge
+from factmill.model.vocab import LDIF, OWL_SAME_AS
 from factmill.store.claims import CLAIM_SCHEMA, ClaimStore
 from factmill.store.database import add_view
 
@@ -17,8 +18,7 @@ if TYPE_CHECKING:
     import duckdb
 
 BATCH = 5000
-DIFFERENT_FROM = OWL + "differentFrom"
-NOT_DESCRIBING = [*roles.TYPES, OWL_SAME_AS, DIFFERENT_FROM]
+NOT_DESCRIBING = [*roles.TYPES, OWL_SAME_AS, roles.DIFFERENT_FROM]
 """Types and links often lie in a graph of their own, which is no source of the subject."""
 
 _TABLES = f"""
@@ -29,6 +29,7 @@ CREATE TABLE merge (subject TEXT, other TEXT, "by" TEXT, score DOUBLE, evidence 
 CREATE TABLE different (iri TEXT, other TEXT);
 CREATE TABLE in_kb (iri TEXT);
 CREATE TABLE key (iri TEXT, property TEXT, value TEXT);
+CREATE TABLE linked_name (iri TEXT, name TEXT);
 CREATE TABLE link (subject TEXT, canonical TEXT);
 CREATE TABLE alias (predicate TEXT, property TEXT);
 """
@@ -37,18 +38,22 @@ CREATE TABLE voice AS SELECT DISTINCT subject AS iri, source FROM claim WHERE NO
 """
 
 
-class Workspace:
+class Tables:
     """The tables are:
 
     - `claim`: the current claims about entities; `node`: the subjects that are never merged
     - `voice`: which sources describe which subject; `in_kb`: the IRIs that the KB writes
     - `key`: normalised key values; `alias`: properties to read as another
+    - `linked_name`: the names of what owl:sameAs joins; `earlier`: the subjects of the last run
     - `merge`: proposals; `different`: pairs to keep apart; `link`: the result
     """
 
-    def __init__(self, connection: "duckdb.DuckDBPyConnection", claims: ClaimStore) -> None:
+    def __init__(
+        self, connection: "duckdb.DuckDBPyConnection", claims: ClaimStore, earlier: Sequence[Path]
+    ) -> None:
         self.connection = connection
         add_view(connection, "stored", claims.files, CLAIM_SCHEMA)
+        add_view(connection, "earlier", earlier, pa.schema([("subject", pa.string())]))
         connection.register("superseded", pa.table({"key": pa.array(claims.superseded(), pa.string())}))
         connection.execute(_TABLES)
         self.run(_VOICES, NOT_DESCRIBING)
