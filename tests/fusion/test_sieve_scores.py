@@ -5,11 +5,11 @@ from importlib.metadata import EntryPoint
 import pytest
 from identities import store_of
 
+from factmill.fusion.metrics import scoring
+from factmill.fusion.metrics.indicators import iso, moment, newest_plausible
+from factmill.fusion.metrics.names import PROVENANCE_GRAPH
+from factmill.fusion.metrics.quality import assess, check_metric
 from factmill.fusion.policy.model import Metric
-from factmill.fusion.sieve import scoring
-from factmill.fusion.sieve.indicators import iso, moment, newest_plausible
-from factmill.fusion.sieve.names import PROVENANCE_GRAPH
-from factmill.fusion.sieve.quality import assess, check_metric
 from factmill.model.claim import Claim
 from factmill.model.document import DocumentInfo
 from factmill.model.errors import FactmillError

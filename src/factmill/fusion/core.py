@@ -16,12 +16,12 @@ from factmill.fusion.arrays import load_table, save_table
 from factmill.fusion.assemble import Facts
 from factmill.fusion.bucket import Bucket, build_bucket
 from factmill.fusion.cardinality import Census, profiles, take_census
+from factmill.fusion.metrics.quality import Quality, assess
 from factmill.fusion.model import Model
 from factmill.fusion.ontology import Ontology, Survey, survey
 from factmill.fusion.partition import Partitioner, bucket_count
 from factmill.fusion.policy.item_rules import Ruling
 from factmill.fusion.policy.model import Policy
-from factmill.fusion.sieve.quality import Quality, assess
 from factmill.fusion.statistics import Accounts, report, take_accounts
 from factmill.fusion.trust.agreement import estimate_trust
 from factmill.fusion.voting.by_function import Terms

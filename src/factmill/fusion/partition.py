@@ -12,7 +12,7 @@ from xxhash import xxh3_64_intdigest
 
 from factmill.engine.core import Engine
 from factmill.fusion.arrays import Array, save_table, starts
-from factmill.fusion.sieve.names import PROVENANCE_GRAPH
+from factmill.fusion.metrics.names import PROVENANCE_GRAPH
 from factmill.model.claim import Claim
 from factmill.model.vocab import OWL_SAME_AS
 from factmill.store.claims import CLAIM_SCHEMA, current_batches

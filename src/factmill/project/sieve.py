@@ -10,14 +10,14 @@ from msgspec import structs
 from factmill.engine.core import Engine
 from factmill.engine.summary import Summary
 from factmill.fusion.core import Job, fuse_claims
+from factmill.fusion.metrics.names import shorten
+from factmill.fusion.metrics.quality import assess
 from factmill.fusion.ontology import EQUIVALENT
 from factmill.fusion.policy.file import policy_text
 from factmill.fusion.policy.model import Policy, Rule
 from factmill.fusion.sieve.fpl import Contest
 from factmill.fusion.sieve.fpl_report import report_text
 from factmill.fusion.sieve.fpl_spec import Spec, read_spec
-from factmill.fusion.sieve.names import shorten
-from factmill.fusion.sieve.quality import assess
 from factmill.fusion.sieve.writer import function_text, sieve_text, write_sieve
 from factmill.model.claim import Claim
 from factmill.model.errors import FactmillError

@@ -8,8 +8,8 @@ import pyarrow.compute as pc
 from msgspec import structs
 
 from factmill.engine.core import Engine
+from factmill.fusion.metrics.names import PROVENANCE_GRAPH
 from factmill.fusion.policy.model import Metric, Rule
-from factmill.fusion.sieve.names import PROVENANCE_GRAPH
 from factmill.fusion.voting.functions import MOST_RECENT, TRUST_METRIC, TRUTH
 from factmill.model import values
 from factmill.model.iri import local_name

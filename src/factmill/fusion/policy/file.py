@@ -7,8 +7,8 @@ from typing import Annotated, Any, TypeVar
 import tomli_w
 from msgspec import Meta, Struct, field, structs
 
+from factmill.fusion.metrics.names import SIEVE
 from factmill.fusion.policy.model import Cardinality, KbRole, Metric, Parameter, Policy, Rule
-from factmill.fusion.sieve.names import SIEVE
 from factmill.fusion.voting.functions import TRUST_METRIC, fusion_function, tolerance_of
 from factmill.model.errors import FactmillError, suggest
 from factmill.model.iri import compact, expand
@@ -96,7 +96,7 @@ class _Reader:
         )
 
     def check_metric(self, name: str, metric: Metric) -> None:
-        from factmill.fusion.sieve.quality import check_metric
+        from factmill.fusion.metrics.quality import check_metric
 
         self.checked(metric.function, lambda: check_metric(metric, {**PREFIXES, **self.file.prefixes}))
         for part in metric.parts:

@@ -15,12 +15,12 @@ from factmill.fusion.bucket import Bucket
 from factmill.fusion.core import Job, Weighed, unordered_versions, weigh
 from factmill.fusion.gold import SAMPLE_CLAIMS, Sampler, save_gold
 from factmill.fusion.gold_agreement import SEVERAL_GOLD
+from factmill.fusion.metrics.names import PROVENANCE_GRAPH
+from factmill.fusion.metrics.quality import assess
 from factmill.fusion.ontology import EQUIVALENT, OPEN_ENDED, Ontology
 from factmill.fusion.policy.candidates import Candidate, Traits, candidates, discover_metrics
 from factmill.fusion.policy.cross_validation import FOLDS, Marks, Trial
 from factmill.fusion.policy.model import Policy
-from factmill.fusion.sieve.names import PROVENANCE_GRAPH
-from factmill.fusion.sieve.quality import assess
 from factmill.fusion.voting.by_function import Terms
 from factmill.fusion.voting.functions import tolerance_of
 from factmill.model.claim import Claim

@@ -1,1 +1,1 @@
-"""Sieve: its XML, its paths and quality scores, and its policy learner (SieveFPL)."""
+"""Sieve: its XML files and its policy learner (SieveFPL). Nothing else in fusion depends on it."""

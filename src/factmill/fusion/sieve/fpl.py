@@ -9,9 +9,9 @@ from operator import add
 from statistics import fmean
 from typing import NamedTuple
 
+from factmill.fusion.metrics.indicators import number
 from factmill.fusion.policy.model import Rule
 from factmill.fusion.sieve.fpl_spec import MIN_ERROR
-from factmill.fusion.sieve.indicators import number
 
 Fused = Mapping[str, Mapping[str, str]]
 """What one function made of one property: for each subject, its values, each with its graph."""

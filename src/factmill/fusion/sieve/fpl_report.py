@@ -1,14 +1,13 @@
 """SieveFPL's report, in the original's format, with lines added for the true mean and for held-out gold."""
 
-import re
 from collections.abc import Iterator, Mapping, Sequence
 
+from factmill.fusion.metrics.names import shorten
 from factmill.fusion.sieve.fpl import Contest
 from factmill.fusion.sieve.fpl_spec import MAX_CORRECT, MIN_ERROR, Spec
-from factmill.fusion.sieve.names import shorten
 from factmill.fusion.sieve.writer import function_text
+from factmill.pages.wiki_links import wikipedia_edition
 
-_WIKIPEDIA = re.compile(r"https?://([\w-]+)\.(?:m\.)?wikipedia\.org(?:/|$)")
 _ESCAPES = str.maketrans({"\t": "\\t", "\n": "\\n", "\r": "\\r"})
 
 
@@ -92,5 +91,5 @@ def _cell(values: Mapping[str, str]) -> str:
 
 
 def _source(graph: str) -> str:
-    edition = _WIKIPEDIA.match(graph)
-    return edition[1] if edition else graph.removeprefix("urn:factmill:")
+    edition = wikipedia_edition(graph)
+    return edition if edition else graph.removeprefix("urn:factmill:")

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
+from factmill.fusion.metrics.indicators import number
 from factmill.fusion.policy.model import Policy, Rule
-from factmill.fusion.sieve.indicators import number
 from factmill.fusion.sieve.reader import sieve_policy
 from factmill.fusion.sieve.xml import Element, read_xml
 from factmill.model.errors import suggest

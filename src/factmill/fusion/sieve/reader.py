@@ -3,11 +3,11 @@
 import os
 from dataclasses import dataclass, field
 
+from factmill.fusion.metrics.names import SIEVE, metric_iri, resolve, shorten
+from factmill.fusion.metrics.paths import parse_path
+from factmill.fusion.metrics.quality import check_metric
+from factmill.fusion.metrics.scoring import aggregate_function
 from factmill.fusion.policy.model import Metric, Parameter, Policy, Rule
-from factmill.fusion.sieve.names import SIEVE, metric_iri, resolve, shorten
-from factmill.fusion.sieve.paths import parse_path
-from factmill.fusion.sieve.quality import check_metric
-from factmill.fusion.sieve.scoring import aggregate_function
 from factmill.fusion.sieve.xml import Element, read_xml
 from factmill.fusion.vote import FusionFunction
 from factmill.fusion.voting.functions import TRUST_METRIC, fusion_function

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Mapping
 from itertools import groupby
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
+from factmill.fusion.metrics.names import PREDECLARED, SIEVE, metric_iri, shorten
 from factmill.fusion.policy.model import Metric, Policy, Rule
-from factmill.fusion.sieve.names import PREDECLARED, SIEVE, metric_iri, shorten
 from factmill.fusion.voting.functions import TRUST_METRIC
 from factmill.model.errors import FactmillError
 from factmill.model.vocab import LDIF, PREFIXES

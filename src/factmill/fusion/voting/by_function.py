@@ -10,10 +10,10 @@ import numpy as np
 
 from factmill.fusion.arrays import Array, order_by, starts
 from factmill.fusion.bucket import Bucket
+from factmill.fusion.metrics.quality import Quality
 from factmill.fusion.model import PRIOR, Model
 from factmill.fusion.policy.item_rules import Ruling
 from factmill.fusion.policy.model import Policy, Rule
-from factmill.fusion.sieve.quality import Quality
 from factmill.fusion.vote import Decision, Vote
 from factmill.fusion.voting.functions import MOST_RECENT, TRUST_METRIC, fusion_function
 from factmill.model.errors import FactmillError

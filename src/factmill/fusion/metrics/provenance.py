@@ -4,9 +4,9 @@ from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, NamedTuple, Protocol
 
-from factmill.fusion.sieve.indicators import moment
-from factmill.fusion.sieve.names import PROVENANCE_GRAPH
-from factmill.fusion.sieve.paths import Node
+from factmill.fusion.metrics.indicators import moment
+from factmill.fusion.metrics.names import PROVENANCE_GRAPH
+from factmill.fusion.metrics.paths import Node
 from factmill.model.vocab import FM, LDIF, XSD
 
 if TYPE_CHECKING:

@@ -5,11 +5,10 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
-from factmill.fusion.policy.model import Metric
-from factmill.fusion.sieve.indicators import iso, moment, newest_plausible
-from factmill.fusion.sieve.names import PROVENANCE_GRAPH, metric_iri, shorten
-from factmill.fusion.sieve.paths import Move, Path, parse_path
-from factmill.fusion.sieve.provenance import (
+from factmill.fusion.metrics.indicators import iso, moment, newest_plausible
+from factmill.fusion.metrics.names import PROVENANCE_GRAPH, metric_iri, shorten
+from factmill.fusion.metrics.paths import Move, Path, parse_path
+from factmill.fusion.metrics.provenance import (
     IMPORT_JOB,
     LAST_UPDATE,
     Origin,
@@ -18,7 +17,7 @@ from factmill.fusion.sieve.provenance import (
     Trail,
     read_provenance,
 )
-from factmill.fusion.sieve.scoring import (
+from factmill.fusion.metrics.scoring import (
     Indicators,
     ScoredList,
     ScoringFunction,
@@ -26,6 +25,7 @@ from factmill.fusion.sieve.scoring import (
     aggregate_function,
     scoring_function,
 )
+from factmill.fusion.policy.model import Metric
 from factmill.model.claim import Fact
 from factmill.model.errors import FactmillError, UsageError
 from factmill.model.vocab import FM, PREFIXES, XSD_DOUBLE

@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Protocol
 
-from factmill.fusion.sieve.indicators import moment, number
-from factmill.fusion.sieve.names import resolve
+from factmill.fusion.metrics.indicators import moment, number
+from factmill.fusion.metrics.names import resolve
 
 _NAME = r"<[^<>\s]*>|[^\s/\\\[\]<>=!]+"
 _VARIABLE = re.compile(r"\s*\?\w+")
