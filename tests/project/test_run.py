@@ -127,7 +127,7 @@ def test_a_wrong_request_gets_one_line(built, cli, arguments, status, message):
 
 def test_a_run_of_a_newer_format_is_refused(built, cli, tmp_path):
     manifest = shutil.copytree(built.folder.path, tmp_path / "out") / "manifest.json"
-    manifest.write_text(manifest.read_text().replace('"factmill_run": 1', '"factmill_run": 99'))
+    manifest.write_text(manifest.read_text().replace('"factmill_run": 2', '"factmill_run": 99'))
     assert "newer format" in cli("export", tmp_path / "out").err
 
 

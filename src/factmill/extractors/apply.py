@@ -17,6 +17,8 @@ from factmill.model.context import Context
 from factmill.model.document import Document, digest
 from factmill.model.errors import FactmillError, Reject, Skip
 from factmill.model.iri import is_iri, is_resource, language_tag
+from factmill.model.mentions import MENTIONS
+from factmill.model.period import is_scope
 
 # A bool is an int and a datetime is a date, so the narrower types come first.
 _DATATYPES = (
@@ -115,14 +117,21 @@ def _checked(statement: Statement) -> Claim:
         claim.language, claim.datatype = tag, vocab.RDF_LANG_STRING
     elif claim.datatype == vocab.RDF_LANG_STRING:
         claim.datatype = vocab.XSD_STRING
-    for term in (claim.subject, *(() if claim.datatype else (claim.object,))):
+    for term in (
+        claim.subject,
+        *(() if claim.datatype or (claim.predicate == MENTIONS and not claim.object) else (claim.object,)),
+    ):
         if not is_resource(term):
             raise Reject(f"{term!r:.200} is not an IRI")
     for term in (claim.predicate, *filter(None, (claim.datatype, claim.graph))):
         if not is_iri(term):
             raise Reject(f"{term!r:.200} is not an IRI")
     # Half a surrogate pair, or a number given as text, would otherwise fail the shard when it is written.
-    (claim.object + claim.found + claim.locator + claim.rule + claim.scope + claim.unit).encode()
+    (
+        claim.object + claim.found + claim.locator + claim.rule + claim.scope + claim.unit + claim.witness
+    ).encode()
+    if not is_scope(claim.scope):
+        raise Reject(f"the scope {claim.scope!r:.80} is not a time such as 2011, 2011-10-09 or 1990/1995")
     return claim
 
 

@@ -14,6 +14,7 @@ from factmill.model.vocab import DEFAULT_BASE
 
 if TYPE_CHECKING:
     from factmill.kb.interface import KnowledgeBase
+    from factmill.sources.files import InputFile
 
 
 class Iri(str):
@@ -69,6 +70,8 @@ class Extractor:
     A run stores them apart, never fuses or counts them, and exports them only when they are named.
     """
     settings_type: ClassVar[type[Settings]] = Settings
+    calibrated: ClassVar[bool] = False
+    """Its confidences are probabilities that were fitted on the KB, which so does not judge them again."""
     checked: ClassVar[bool] = False
     """It builds only valid IRIs and language tags, so the engine need not check each claim."""
 
@@ -86,6 +89,17 @@ class Extractor:
         Finished shards are reused for as long as this stays the same.
         """
         return self.environment.kb.fingerprint if self.environment.kb else ""
+
+    def supplied_files(self) -> Iterable[tuple[str, str]]:
+        """The files that its settings name, for the run to keep: a path such as `rules/mine`, and TOML."""
+        return ()
+
+    def survey(self, inputs: Sequence["InputFile"]) -> "Learner | None":
+        """A learner that must observe all these inputs first. What it saw is then given to `surveyed`."""
+        return None
+
+    def surveyed(self, observations: Iterable[Any]) -> None:
+        """Take in the observations that `survey` asked for. Let `fingerprint` cover them."""
 
     def extract(self, document: Document, context: Context) -> Iterable[Statement]:
         """Yield the document's claims. An exception costs this extractor's claims on this document."""
@@ -111,6 +125,9 @@ class Observed(NamedTuple):
 class Learner(Extractor):
     """An extractor that looks at all the documents before it reads any of them."""
 
+    sample_bytes: ClassVar[int | None] = None
+    """About how much plain text it needs to observe. Of more, it is shown a repeatable sample."""
+
     def needs_learning(self) -> bool:
         """False when the settings already say all it would learn, such as a given wrapper."""
         return True
@@ -124,10 +141,17 @@ class Learner(Extractor):
         """Turn the observations of every source into one TOML text, whatever their order.
 
         `previous` is the last run's text, unless the user asked to relearn or a fingerprint changed.
-        Keep what still holds in it: a changed text means that every document is read again.
+        Keep what still holds in it: documents are read again if `learned_for` them changes.
         """
         raise NotImplementedError
 
     def use(self, learned: str, name: str) -> None:
         """Adopt the text from `learn`, which a person may have edited. `name` is its file, for errors."""
         raise NotImplementedError
+
+    def learned_for(self, source: str) -> str | None:
+        """The part of the adopted text that bears on documents with this `source`; None for all of it.
+
+        Documents are read again only when their own part changes.
+        """
+        return None

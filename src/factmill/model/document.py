@@ -1,8 +1,9 @@
 """The document: one page, table file, entity or batch of RDF, parsed once for all its extractors."""
 
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from msgspec import Struct
 from xxhash import xxh3_128_hexdigest
@@ -11,6 +12,8 @@ from factmill.model.iri import host, mint
 
 if TYPE_CHECKING:
     import turbohtml
+
+T = TypeVar("T")
 
 KINDS = ("html", "text", "table", "rdf", "item", "property", "lexeme", "redirect")
 
@@ -45,9 +48,11 @@ class Document:
 
     - `html`: the parsed tree, also called `tree`
     - `text`: a string
-    - `table`: the rows of a CSV or TSV file, as lists of strings
+    - `table`: the rows of a CSV or TSV file or of a sheet, as lists of strings
     - `rdf`: a list of claims, one batch of the file
     - `item`, `property`, `lexeme`, `redirect`: a Wikibase entity
+
+    The input format of a plug-in may add kinds.
     """
 
     kind: str
@@ -75,6 +80,18 @@ class Document:
     source: str = ""
     file: str = ""
     """The file it was read from, from the input argument on."""
+
+    _shared: dict[Hashable, Any] = field(default_factory=dict, init=False, repr=False, compare=False)
+
+    def once(self, work: Callable[["Document"], T], key: Hashable = None) -> T:
+        """What `work` makes of this document, computed once for all extractors. None may change it.
+
+        Extractors share a result by naming the same function, or the same `key`.
+        """
+        key = work if key is None else key
+        if key not in self._shared:
+            self._shared[key] = work(self)
+        return self._shared[key]  # type: ignore[no-any-return]
 
     def stamp(self, *, source: str, file: str, lang: str, base: str) -> None:
         """Fill in what the reader left open. The engine calls this before any extractor sees it."""

@@ -1,8 +1,9 @@
 """Passes whose results come back to the main process: observations for learning, and small listings."""
 
+import math
 import struct
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -12,36 +13,58 @@ import msgspec
 
 from factmill.engine.core import Engine
 from factmill.engine.documents import DocumentPass
-from factmill.engine.shard import Write
+from factmill.engine.shard import Write, describe
 from factmill.engine.summary import Summary
 from factmill.extractors.apply import extractors_key
-from factmill.extractors.base import Learner, Observed
+from factmill.extractors.base import Extractor, Learner, Observed
 from factmill.model.context import Context
 from factmill.model.document import Document, digest
+from factmill.model.errors import FactmillError, Skip
 from factmill.sources.files import InputFile, Inputs, find_files
 from factmill.store.files import replacing, scratch_folder
 
 _LENGTH = struct.Struct("<I")
+_MARKUP_ENDINGS = (".htm", ".xhtml", ".warc", ".wacz")
+_TEXT_IN_MARKUP = 0.1
+
+Observer = Callable[[Document, Context], Iterable[Any]]
 
 
 @dataclass
 class _ItemsJob:
-    function: Callable[[Document, Context], Iterable[Any]]
+    """Keeps what each of its functions yields in a file of its own."""
+
+    functions: Sequence[Observer]
     kinds: Collection[str]
     key: str
 
     def work(self, document: Document, context: Context) -> list[bytes]:
-        return [msgspec.msgpack.encode(item) for item in self.function(document, context)]
+        return [b"".join(map(_framed, function(document, context))) for function in self.functions]
 
     @contextmanager
     def open(self, stem: Path) -> Iterator[Write]:
-        with replacing(stem.with_suffix(".items")) as stream:
-            yield lambda _, items, __: stream.writelines(_LENGTH.pack(len(item)) + item for item in items)
+        with ExitStack() as stack:
+            streams = [stack.enter_context(replacing(_part(stem, n))) for n in range(len(self.functions))]
+
+            def write(document: Document, outputs: list[bytes], context: Context) -> None:
+                for stream, output in zip(streams, outputs, strict=True):
+                    stream.write(output)
+
+            yield write
 
 
-def _items(stems: Iterable[Path]) -> Iterator[Any]:
+def _framed(item: Any) -> bytes:
+    data = msgspec.msgpack.encode(item)
+    return _LENGTH.pack(len(data)) + data
+
+
+def _part(stem: Path, number: int) -> Path:
+    return stem.with_name(f"{stem.name}.{number}.items")
+
+
+def _items(stems: Iterable[Path], number: int = 0) -> Iterator[Any]:
     for stem in stems:
-        with stem.with_suffix(".items").open("rb") as stream:
+        with _part(stem, number).open("rb") as stream:
             while header := stream.read(_LENGTH.size):
                 yield msgspec.msgpack.decode(stream.read(_LENGTH.unpack(header)[0]))
 
@@ -55,20 +78,72 @@ def collect(
 ) -> tuple[list[Any], Summary]:
     """All that `function` yields, in input order, as the plain types that MessagePack gives back."""
     with scratch_folder() as folder:
-        done = DocumentPass(_ItemsJob(function, kinds, ""), find_files(inputs), folder, engine)
+        done = DocumentPass(_ItemsJob([function], kinds, ""), find_files(inputs), folder, engine)
         return list(_items(done.stems("reading", ordered=True))), done.summary
 
 
+def observed_share(kind: type[Learner], files: Iterable[InputFile]) -> float:
+    """It goes down by halves, so that a few more files seldom change which documents are observed."""
+    size = sum(
+        file.size * (_TEXT_IN_MARKUP if any(e in file.name.lower() for e in _MARKUP_ENDINGS) else 1)
+        for file in files
+    )
+    if not kind.sample_bytes or size <= kind.sample_bytes:
+        return 1.0
+    return 2.0 ** -round(math.log2(size / kind.sample_bytes))
+
+
+def _observations(
+    learner: Learner, share: float, alone: bool, document: Document, context: Context
+) -> list[Any]:
+    """One learner's trouble with a document costs the others nothing."""
+    if document.kind not in learner.accepts or int(digest(document.identity)[:8], 16) >= share * 2**32:
+        return []
+    try:
+        return list(learner.observe(document, context))
+    except Exception as error:
+        if alone or isinstance(error, FactmillError):
+            raise
+        if not isinstance(error, Skip):
+            context.fail(f"{learner.name}: {describe(error)}")
+        return []
+
+
 def observe_files(
-    files: Sequence[InputFile], learner: Learner, source: str, cache: Path, engine: Engine, lang: str = ""
-) -> tuple[Observed, DocumentPass]:
-    job = _ItemsJob(learner.observe, learner.accepts, digest("observe", extractors_key([learner])))
+    files: Sequence[InputFile],
+    learners: Sequence[tuple[Learner, float]],
+    source: str,
+    cache: Path,
+    engine: Engine,
+    lang: str = "",
+) -> tuple[list[Observed], DocumentPass]:
+    """Each learner comes with the share of the documents that it is to observe."""
+    job = _ItemsJob(
+        [partial(_observations, learner, share, len(learners) == 1) for learner, share in learners],
+        {kind for learner, _ in learners for kind in learner.accepts},
+        digest("observe", *(f"{extractors_key([learner])} {share}" for learner, share in learners)),
+    )
     done = DocumentPass(job, files, cache, engine, lang)
     stems = list(done.stems(f"observing {source}", ordered=False))
-    return Observed(learner, source, partial(_items, stems)), done
+    return [Observed(e, source, partial(_items, stems, n)) for n, (e, _) in enumerate(learners)], done
 
 
 def observe(inputs: Inputs, learner: Learner, engine: Engine, folder: Path) -> tuple[Observed, Summary]:
     """A learner's look at some inputs. The observations stay on disk, in `folder`."""
-    observed, done = observe_files(find_files(inputs), learner, "", folder, engine)
+    files = find_files(inputs)
+    (observed,), done = observe_files(
+        files, [(learner, observed_share(type(learner), files))], "", folder, engine
+    )
     return observed, done.summary
+
+
+def survey(
+    extractors: Iterable[Extractor], inputs: Inputs, engine: Engine, cache: Path | None = None
+) -> None:
+    """Make the first pass that an extractor asks for. With a `cache` folder, it resumes."""
+    files = find_files(inputs)
+    for extractor in extractors:
+        if surveyor := extractor.survey(files):
+            with scratch_folder() as temporary:
+                observed, _ = observe(files, surveyor, engine, cache or temporary)
+                extractor.surveyed(observed.observations())

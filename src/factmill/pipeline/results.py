@@ -12,6 +12,7 @@ from factmill.model.errors import FactmillError, UsageError, suggest
 from factmill.model.iri import expand
 from factmill.store import export
 from factmill.store.claims import CLAIM_SCHEMA
+from factmill.store.evidence import evidence_facts
 from factmill.store.files import Location
 from factmill.store.output import output_format
 from factmill.store.parquet import read_batches, to_structs
@@ -127,6 +128,10 @@ class Run:
         for c in self._kb_facts() if with_kb else ():
             yield Quad(c.subject, c.predicate, c.object, c.datatype, c.language, graph)
         yield from export.fact_quads(facts, graph=graph, new=new, datasets=datasets)
+        yield from (
+            Quad(f.subject, f.predicate, f.object, f.datatype, f.language, graph)
+            for f in evidence_facts(self.folder.claims, datasets)
+        )
         if provenance:
             cited: set[str] = set()
             for fact in export.selected_facts(facts, new=new, datasets=datasets):
@@ -145,6 +150,7 @@ class Run:
             fact.unit, fact.precision, fact.scope = c.unit, c.precision, c.scope
             yield fact
         yield from export.selected_facts(self.folder.facts, new=new or with_kb, datasets=datasets)
+        yield from evidence_facts(self.folder.claims, datasets)
 
     def _documents(self) -> Iterator[DocumentInfo]:
         for file in self.folder.claims.document_files:
@@ -171,7 +177,7 @@ class Run:
         )
 
     def _check_datasets(self, datasets: Sequence[str]) -> None:
-        stores = (self.folder.claims, self.folder.facts) if datasets else ()
+        stores = (self.folder.claims, self.folder.claims.evidence(), self.folder.facts) if datasets else ()
         known = {
             name for s in stores for b in s.batches(["dataset"]) for name in b["dataset"].unique().to_pylist()
         }

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -18,20 +19,21 @@ from factmill.pipeline.extraction import ClaimsJob
 from factmill.pipeline.fusion import fusion_stage
 from factmill.pipeline.identity import identity_stage
 from factmill.pipeline.lessons import Lessons, learn
+from factmill.pipeline.observations import survey
 from factmill.pipeline.results import Run
 from factmill.pipeline.sources import Source, build_extractors, find_sources
 from factmill.pipeline.stage import LearnedFiles, Stage
 from factmill.pipeline.streaming import summarise_notes
 from factmill.pipeline.supplied_files import given_files
 from factmill.pipeline.trust import trust_stage
-from factmill.pipeline.wikidata import prepare
 from factmill.report.html import render_report
 from factmill.report.run import run_report
 from factmill.sources.files import content_digest
-from factmill.store.claims import ClaimStore
+from factmill.store.claims import CLAIM_SCHEMA, ClaimStore
 from factmill.store.facts import FactStore
 from factmill.store.files import Location, is_local, remove_tree, write_bytes
 from factmill.store.lock import locked
+from factmill.store.parquet import count_rows, matching_rows, parquet_writer
 from factmill.store.run import FORMAT_VERSION, OWN_NAMES, TABLES, WORK, Manifest, RunFolder, commit, is_run
 
 if TYPE_CHECKING:
@@ -124,7 +126,7 @@ class _Running:
         self._write("inputs.json", msgspec.json.encode(inputs, order="sorted"))
         write_rejects(passes, stage.work / "rejects.jsonl")
         stage.attach("rejects.jsonl", stage.work / "rejects.jsonl")
-        self._commit(claims, facts, lessons)
+        self._commit(_as_fused(claims, trusted, stage.work), facts, lessons)
         remove_stale(self.shards, [*passes, *lessons.passes])
         return summary
 
@@ -141,9 +143,10 @@ class _Running:
         passes = []
         stems: dict[Path, None] = {}
         for source in self.sources:
-            prepare(source.extractors, source.files, self.stage.engine, self.output / WORK / "survey")
-            job = ClaimsJob(source.extractors, [lessons.texts.get(e.name, "") for e in source.extractors])
+            survey(source.extractors, source.files, self.stage.engine, self.output / WORK / "survey")
+            job = ClaimsJob(source.extractors, lessons.texts)
             passes.append(DocumentPass(job, source.files, self.shards, self.stage.engine, source.lang))
+            job.forget_outdated(passes[-1].folder)
             stems.update(dict.fromkeys(passes[-1].stems(f"reading {source.name}", ordered=False)))
         return passes, ClaimStore.of_shards(list(stems))
 
@@ -168,15 +171,9 @@ class _Running:
         listed = list(stage.attachments)
         for name, text in stage.learned.texts.items():
             self._write(f"learned/{name}", text.encode())
-        tables = {
-            table: {_part_name(file): file for file in files}
-            for table, files in zip(
-                TABLES, (claims.files, claims.document_files, claims.excerpt_files), strict=False
-            )
-        }
-        tables["facts"] = {
-            f"{n:04}-{content_digest(file)[:16]}.parquet": file for n, file in enumerate(facts.files)
-        }
+        evidence = [file for file in claims.evidence_files if count_rows(file)]
+        stored = (claims.files, claims.document_files, claims.excerpt_files, evidence, facts.files)
+        tables = dict(zip(TABLES, (*map(_named, stored), {}), strict=True))
         names = {table: list(files) for table, files in tables.items()}
         manifest = Manifest(FORMAT_VERSION, stage.base, names, listed, learned_from=lessons.learned_from)
         if stage.kb:
@@ -198,6 +195,21 @@ def _kept_files(learned: LearnedFiles, lessons: Lessons) -> dict[str, Any]:
     return {"warnings": warnings} if warnings else {}
 
 
-def _part_name(file: Path) -> str:
-    """Its job and shard, and its size, since a shard that lost a record to the time limit can be redone."""
-    return f"{file.parent.name}-{file.name.partition('.')[0]}-{file.stat().st_size}.parquet"
+def _as_fused(claims: ClaimStore, trusted: ClaimStore, work: Path) -> ClaimStore:
+    """The claims as fusion got them, and those of outdated versions as they were read."""
+    if trusted.files == claims.files or not claims.superseded():
+        return replace(claims, files=trusted.files)
+    outdated = work / "outdated.parquet"
+    with parquet_writer(outdated, CLAIM_SCHEMA) as writer:
+        for rows in matching_rows(claims.files, "document", claims.superseded()):
+            writer.write_table(rows)
+    return replace(claims, files=[*trusted.files, outdated])
+
+
+def _named(files: Sequence[Path]) -> dict[str, Path]:
+    """By their content, so that what has not changed is not copied again."""
+    named: dict[str, Path] = {}
+    for file in files:
+        name = content_digest(file)[:24]
+        named[f"{name}-{len(named)}.parquet" if f"{name}.parquet" in named else f"{name}.parquet"] = file
+    return named

@@ -12,6 +12,7 @@ from factmill.model.errors import FactmillError, suggest
 from factmill.model.iri import language_tag
 from factmill.pipeline.config import Project, SourceKeys, as_list
 from factmill.sources.files import InputFile, find_files
+from factmill.sources.format import Format
 from factmill.store.run import OWN_NAMES
 from factmill.store.toml import convert
 
@@ -49,7 +50,7 @@ def find_sources(project: Project) -> list[Source]:
     for keys, rest in project.sources():
         kinds = _kinds(project, registry, keys)
         settings = _settings(project, registry, kinds, rest)
-        files = _files(project, keys, exclude, [] if keys.name else unnamed)
+        files = _files(project, keys, exclude, [] if keys.name else unnamed, registry.formats)
         name = keys.name or ", ".join(dict.fromkeys(file.source for file in files))
         sources.append(
             Source(name, files, language_tag(keys.lang), settings, keys.extractors is not None, [])
@@ -57,11 +58,13 @@ def find_sources(project: Project) -> list[Source]:
     return sources
 
 
-def _files(project: Project, keys: SourceKeys, exclude: list[str], beside: list[str]) -> list[InputFile]:
+def _files(
+    project: Project, keys: SourceKeys, exclude: list[str], beside: list[str], formats: list[Format]
+) -> list[InputFile]:
     names = as_list(keys.inputs)
     inputs, others = ([project.resolve(name) for name in group] for group in (names, beside))
     try:
-        return find_files(inputs, source=keys.name, exclude=exclude, beside=others)
+        return find_files(inputs, source=keys.name, exclude=exclude, beside=others, formats=formats)
     except FactmillError as error:
         typed = next((n for n in (*names, *beside) if str(error).startswith(project.resolve(n) + ":")), "")
         raise project.error(typed, str(error)) from None

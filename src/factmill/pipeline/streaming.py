@@ -17,6 +17,7 @@ from factmill.extractors.base import Extractor
 from factmill.model.claim import Claim
 from factmill.model.context import Context
 from factmill.model.document import Document, digest
+from factmill.model.mentions import as_nif
 from factmill.sources.files import Inputs, find_files
 from factmill.sources.streams import chunks_of
 from factmill.store.files import Location, locate, remove_tree, replacing, scratch_folder
@@ -201,6 +202,8 @@ def _serialise_claims(
         return serialise_records((claim_record(c, document.id) for c in claims), format, CLAIM_COLUMNS)
 
     claims = claims_of(extractors, document, context, stamped=split or format not in ("nt", "ttl"))
+    if any(extractor.evidence for extractor in extractors):
+        claims = list(as_nif(claims))
     if not split:
         return serialise(claims)
     datasets: dict[str, list[Claim]] = {}

@@ -13,8 +13,10 @@ from factmill.store.text import read_text
 def given_files(extractors: Iterable[Extractor], folder: Path) -> dict[str, str]:
     """Each file's text, by its path in the run folder."""
     files: dict[str, str] = {}
-    for kind, name, text in _texts(extractors, folder):
-        stem = f"given/{kind}/{Path(name).stem}"
+    listed = list(extractors)
+    supplied = [(*path.partition("/")[::2], text) for e in listed for path, text in e.supplied_files()]
+    for kind, name, text in (*supplied, *_texts(listed, folder)):
+        stem = f"given/{Path(kind).stem}/{Path(name).stem}"
         while files.setdefault(f"{stem}.toml", text) != text:
             stem += "_"
     return files

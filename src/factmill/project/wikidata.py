@@ -12,8 +12,8 @@ from factmill.extractors.base import Environment
 from factmill.extractors.wikidata.extractor import WikidataExtractor, WikidataSettings
 from factmill.extractors.wikidata.view import UNSTATED
 from factmill.model.document import digest
+from factmill.pipeline.observations import survey
 from factmill.pipeline.streaming import DATASET, write_bytes, write_claims
-from factmill.pipeline.wikidata import prepare
 from factmill.project.command import OWN_ENGINE, command
 from factmill.sources.files import Inputs
 from factmill.store.files import Location, is_local, locate, remove_tree
@@ -37,7 +37,7 @@ def convert_wikidata(
     format = output_format(output, [*SYNTAXES, *RECORD_FORMATS])
     extractor = WikidataExtractor(settings, Environment(base=engine.options.base))
     with _survey_folder(output) as cache:
-        prepare([extractor], inputs, engine, cache)
+        survey([extractor], inputs, engine, cache)
         summary = _write(inputs, extractor, output, format, engine)
     summary.details["advice"] = list(_advice(extractor, summary, engine))
     return summary

@@ -1,8 +1,8 @@
 """Claims as Parquet, with their documents and excerpts beside them."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import pairwise
 from pathlib import Path
@@ -16,7 +16,15 @@ from factmill.model.claim import Claim
 from factmill.model.context import Context
 from factmill.model.document import Document, DocumentInfo
 from factmill.store.database import add_view, database
-from factmill.store.parquet import count_rows, read_batches, read_table, row_writer, schema_of, to_structs
+from factmill.store.parquet import (
+    completed,
+    count_rows,
+    read_batches,
+    read_table,
+    row_writer,
+    schema_of,
+    to_structs,
+)
 
 
 class Excerpt(Struct, gc=False):
@@ -30,6 +38,8 @@ class Excerpt(Struct, gc=False):
 CLAIM_SCHEMA = schema_of(Claim)
 DOCUMENT_SCHEMA = schema_of(DocumentInfo)
 EXCERPT_SCHEMA = schema_of(Excerpt)
+
+PARTS = ("claims", "documents", "excerpts", "evidence")
 
 _FEW_FILES = 64
 _VERSION_SCHEMA = pa.schema([("key", pa.string()), ("identity", pa.string()), ("old", pa.bool_())])
@@ -57,10 +67,12 @@ class ClaimStore:
     files: list[Path]
     document_files: list[Path] = field(default_factory=list)
     excerpt_files: list[Path] = field(default_factory=list)
+    evidence_files: list[Path] = field(default_factory=list)
+    """The claims that are no facts about entities, such as mentions. Only `evidence` reads them."""
 
     @classmethod
     def of_shards(cls, stems: Sequence[Path]) -> "ClaimStore":
-        return cls(*([_part(stem, kind) for stem in stems] for kind in ("claims", "documents", "excerpts")))
+        return cls(*([_part(stem, kind) for stem in stems] for kind in PARTS))
 
     def count(self) -> int:
         """All claims, those of superseded versions too."""
@@ -98,9 +110,23 @@ class ClaimStore:
         for file in self.files:
             yield from current_batches(file, old, columns)
 
+    def evidence(self) -> "ClaimStore":
+        return replace(self, files=self.evidence_files, evidence_files=[])
+
     def claims(self) -> Iterator[Claim]:
         for batch in self.batches():
             yield from to_structs(batch, Claim)
+
+
+def claim_batches(file: Path, columns: Sequence[str] | None = None) -> Iterator[pa.RecordBatch]:
+    """One file's claims, with the columns that an earlier format lacks."""
+    for batch in read_batches(file, columns):
+        if columns or "witness" in batch.schema.names:
+            yield batch
+        else:
+            yield from completed(
+                dict(zip(batch.schema.names, batch.columns, strict=True)), Claim
+            ).to_batches()
 
 
 def current_batches(
@@ -108,11 +134,11 @@ def current_batches(
 ) -> Iterator[pa.RecordBatch]:
     """One file's claims, less those of the superseded documents in `old`."""
     if not len(old):
-        yield from read_batches(file, columns)
+        yield from claim_batches(file, columns)
         return
     import pyarrow.compute as pc
 
-    for batch in read_batches(file, columns and list({*columns, "document"})):
+    for batch in claim_batches(file, columns and list({*columns, "document"})):
         kept = batch.filter(pc.invert(pc.is_in(batch["document"], old)))
         yield kept.select(columns) if columns else kept
 
@@ -122,15 +148,22 @@ def _part(stem: Path, kind: str) -> Path:
 
 
 @contextmanager
-def shard_writer(stem: Path) -> Iterator[Any]:
-    """Gives the function that stores one document with its claims and excerpts."""
+def shard_writer(stem: Path, evidence: Collection[tuple[str, str]] = ()) -> Iterator[Any]:
+    """Gives the function that stores one document with its claims and excerpts.
+
+    `evidence` holds the extractor and dataset of the claims that are kept apart.
+    """
     with (
         row_writer(_part(stem, "claims"), CLAIM_SCHEMA) as claims,
         row_writer(_part(stem, "documents"), DOCUMENT_SCHEMA) as documents,
         row_writer(_part(stem, "excerpts"), EXCERPT_SCHEMA, rows=512) as excerpts,
+        row_writer(_part(stem, "evidence"), CLAIM_SCHEMA, rows=8192) as apart,
     ):
 
         def write(document: Document, found: Sequence[Claim], context: Context) -> None:
+            if evidence:
+                apart.add([claim for claim in found if (claim.extractor, claim.dataset) in evidence])
+                found = [claim for claim in found if (claim.extractor, claim.dataset) not in evidence]
             claims.add(found)
             documents.add([document.info()])
             excerpts.add(

@@ -13,17 +13,18 @@ from msgspec import Struct
 from factmill.model.claim import Claim, Fact
 from factmill.model.document import DocumentInfo
 from factmill.model.errors import FactmillError
-from factmill.store.claims import ClaimStore
+from factmill.store.claims import PARTS, ClaimStore
 from factmill.store.facts import FactStore
 from factmill.store.files import MANIFEST as MANIFEST
 from factmill.store.files import Location, is_local, link_or_copy, locate, write_bytes
 from factmill.store.files import is_run as is_run
 from factmill.store.parquet import matching_rows, to_structs
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+"""Format 1 has no `evidence` and no `index`, fewer columns, and its mentions among its facts."""
 WORK = ".work"
 """Finished shards and scratch files. Deleting it costs only the time to read the inputs again."""
-TABLES = ("claims", "documents", "excerpts", "facts")
+TABLES = (*PARTS, "facts", "index")
 OWN_NAMES = (
     *(*TABLES, "given", "learned", MANIFEST, "inputs.json", "report.json", "report.html"),
     *("rejects.jsonl", "merges.jsonl", "disagreements.jsonl"),
@@ -70,15 +71,15 @@ class RunFolder:
                     f"this factmill reads {FORMAT_VERSION}): upgrade factmill"
                 )
             self.manifest = msgspec.json.decode(data, type=Manifest)
-            files = {
-                table: [self.path / table / name for name in self.manifest.tables[table]] for table in TABLES
-            }
+            listed = ({"evidence": [], "index": []} if version == 1 else {}) | self.manifest.tables
+            files = {table: [self.path / table / name for name in listed[table]] for table in TABLES}
         except (msgspec.DecodeError, KeyError) as error:
             raise FactmillError(
                 f"{location}: its manifest is damaged ({error}); delete it and run again"
             ) from None
-        self.claims = ClaimStore(files["claims"], files["documents"], files["excerpts"])
+        self.claims = ClaimStore(*(files[part] for part in PARTS))
         self.facts = FactStore(files["facts"])
+        self.index_files = files["index"]
 
     @property
     def kb_location(self) -> str | None:

@@ -7,12 +7,12 @@ from typing import Annotated, Any
 from msgspec import Meta
 
 from factmill.extractors.base import Environment, Extractor, Settings
-from factmill.extractors.text.nif import context_claims, mention_claims, string_iri
 from factmill.linking.mention import Mention
 from factmill.model.claim import Claim, literal
 from factmill.model.context import Context
 from factmill.model.document import Document, digest
 from factmill.model.errors import FactmillError, Skip
+from factmill.model.mentions import TEXT, mention_claim, string_iri
 from factmill.model.vocab import DCT, NIF, XSD_DATE, XSD_DATE_TIME, XSD_YEAR, XSD_YEAR_MONTH
 
 _DATE_TYPES = {4: XSD_YEAR, 7: XSD_YEAR_MONTH, 10: XSD_DATE}
@@ -34,7 +34,7 @@ class TextExtractor(Extractor):
 
     name = "text"
     accepts = ("html", "text")
-    datasets = ("mentions", "slang")
+    datasets = evidence = ("mentions", "slang")
     settings_type = TextSettings
     checked = True
 
@@ -79,18 +79,23 @@ class TextExtractor(Extractor):
         text, mentions = self.read(document, context)
         stem = document.mint(self.environment.base, "text", document.version)
         whole = string_iri(stem, 0, len(text))
-        for claim in [*context_claims(whole, text), *_origin(whole, document)]:
+        for claim in [literal(whole, TEXT, text), *_origin(whole, document)]:
             claim.node = True
             yield claim
         for mention in {(m.start, m.end): m for m in mentions if m.iri or m.type}.values():
             start, sentence = _sentence(text, mention)
             excerpt = context.excerpt(f"char={start},{start + len(sentence)}", _excerpt(start, sentence))
-            iri = string_iri(stem, mention.start, mention.end)
-            for claim in mention_claims(iri, whole, mention):
-                claim.node, claim.dataset = True, "slang" if mention.slang else "mentions"
-                claim.locator, claim.excerpt = f"char={mention.start},{mention.end}", excerpt
-                claim.found = mention.text
-                yield claim
+            claim = stored_mention(whole, mention)
+            claim.dataset, claim.excerpt = "slang" if mention.slang else "mentions", excerpt
+            yield claim
+
+
+def stored_mention(text_iri: str, mention: Mention) -> Claim:
+    claim = mention_claim(
+        text_iri, (mention.start, mention.end), mention.text, mention.iri or "", mention.score
+    )
+    claim.rule = mention.type
+    return claim
 
 
 def _is_real(language: str) -> bool:

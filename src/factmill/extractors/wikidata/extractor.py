@@ -1,6 +1,6 @@
 """The `wikidata` extractor: its settings, its filters, and the choice of profile."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Literal
 
 from factmill.extractors.base import Environment, Extractor, Settings
@@ -10,6 +10,7 @@ from factmill.extractors.wikidata.dbpedia.entities import DbpediaRdf
 from factmill.extractors.wikidata.dbpedia.mapping import Mapping
 from factmill.extractors.wikidata.lists import entity_ids, read_datatypes, read_ids
 from factmill.extractors.wikidata.sinks import ClaimSink, FusionSink, LineSink
+from factmill.extractors.wikidata.survey import DatatypeSurvey, Finding, Survey, gather, is_xml_dump
 from factmill.extractors.wikidata.taxonomy import Taxonomy, read_taxonomy
 from factmill.extractors.wikidata.view import View
 from factmill.model.claim import Claim
@@ -17,6 +18,7 @@ from factmill.model.context import Context
 from factmill.model.document import Document, digest
 from factmill.model.errors import Reject, Skip, UsageError, suggest
 from factmill.model.iri import language_tag
+from factmill.sources.files import InputFile
 from factmill.wikibase.entities import Entity, Property, Redirect
 from factmill.wikibase.values import EntityId
 
@@ -67,7 +69,7 @@ class WikidataExtractor(Extractor):
             folder / given.mapping if given.mapping else None,
         )
         if given.taxonomy:
-            self.adopt({}, read_taxonomy(folder / given.taxonomy))
+            self._adopt({}, read_taxonomy(folder / given.taxonomy))
 
     def _choose_datasets(self) -> frozenset[str]:
         given = self.settings
@@ -92,7 +94,18 @@ class WikidataExtractor(Extractor):
         typed = self.settings.ontology and self.chosen & dbpedia_datasets.NEED_TAXONOMY
         return bool(self._classes or self._unwanted or typed) and not self.settings.taxonomy
 
-    def adopt(self, datatypes: dict[str, str], taxonomy: Taxonomy | None) -> None:
+    def survey(self, inputs: Sequence[InputFile]) -> Survey | None:
+        if self.needs_taxonomy:
+            return Survey()
+        return (
+            DatatypeSurvey() if not self.settings.property_types and any(map(is_xml_dump, inputs)) else None
+        )
+
+    def surveyed(self, observations: Iterable[Finding]) -> None:
+        datatypes, taxonomy = gather(observations)
+        self._adopt(datatypes, taxonomy if self.needs_taxonomy else None)
+
+    def _adopt(self, datatypes: dict[str, str], taxonomy: Taxonomy | None) -> None:
         """Take in what a first pass found. A given table of datatypes wins."""
         self._datatypes = datatypes | self._datatypes
         if taxonomy is None:

@@ -1,12 +1,11 @@
 """The small files and typed names that select entities: id lists and the table of datatypes."""
 
-import csv
 import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from factmill.model.errors import FactmillError, UsageError
-from factmill.store.text import read_text
+from factmill.sources.lists import read_list
 
 _ID = re.compile(r"(?:\w+:|<?https?://(?:www\.)?wikidata\.org/\S*[/:])?([QPL][0-9]+)>?", re.I)
 _EXAMPLES = {"Q": "an item id such as Q5", "P": "a property id such as P31", "QPL": "an id such as Q42"}
@@ -69,13 +68,6 @@ def _json_name(datatype: str) -> str:
 
 
 def _rows(path: Path) -> Iterator[tuple[int, list[str]]]:
-    """A row starts with an id or a column's name, so the first separator in it is the file's."""
-    for number, line in enumerate(read_text(path).split("\n"), 1):
-        separator = re.search(r"[\t,;|]", line)
-        try:
-            cells = next(csv.reader([line], delimiter=separator[0])) if separator else line.split()
-        except csv.Error as error:
-            raise FactmillError(f"{path}, line {number}: {error}; write one id a line") from None
-        cells = [cell.strip().strip("\"'<>") for cell in cells]
-        if any(cells) and not line.lstrip().startswith("#"):
-            yield number, cells
+    for row in read_list(path):
+        cells = row.cells[0].split() if len(row.cells) == 1 else row.cells
+        yield row.number, [cell.strip("\"'<>") for cell in cells]

@@ -5,7 +5,7 @@ from xxhash import xxh3_64_intdigest
 
 from factmill.store.facts import FACTS
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 """Part of the cache's key, so an index of another format is never opened."""
 
 BLOCK = 64

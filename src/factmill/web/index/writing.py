@@ -15,14 +15,17 @@ import pyarrow.compute as pc
 
 from factmill.kb import roles
 from factmill.kb.interface import SOURCE as KB_SOURCE
-from factmill.model.claim import Fact
+from factmill.model.claim import Claim, Fact
 from factmill.model.document import DocumentInfo
 from factmill.model.errors import FactmillError
 from factmill.model.iri import local_name
+from factmill.model.mentions import MENTIONS, mention_iri
 from factmill.model.values import normalise
+from factmill.model.vocab import ITSRDF
 from factmill.pipeline.identity import MERGES_FILE
 from factmill.store.claims import Excerpt
-from factmill.store.facts import FACTS
+from factmill.store.evidence import as_fact
+from factmill.store.facts import FACTS, facts_table
 from factmill.store.parquet import read_batches, to_structs
 from factmill.store.run import RunFolder
 from factmill.web.index.layout import BLOCK, TABLES, key_of, pack
@@ -45,7 +48,6 @@ INSERT INTO name SELECT key, 1000, local_name(iri) FROM entity
 CREATE INDEX name_entity ON name (entity, rank);
 INSERT INTO word (rowid, folded) SELECT min(rowid), folded(text) FROM name GROUP BY entity, text;
 INSERT INTO total VALUES
-    ('facts', (SELECT count(*) FROM fact)),
     ('entities', (SELECT count(*) FROM entity WHERE NOT node AND facts)),
     ('documents', (SELECT count(*) FROM document)),
     ('tables', (SELECT count(*) FROM grid)),
@@ -73,7 +75,8 @@ class _Writer:
 
     def write(self) -> None:
         first = 0
-        for batch in self._run.facts.batches():
+        self._insert("total", [("facts", self._run.facts.count())])
+        for batch in chain(self._run.facts.batches(), _mentions(self._run)):
             self._add_facts(batch.cast(FACTS), first)
             first += -(-len(batch) // BLOCK) * BLOCK
         self._add_documents()
@@ -104,7 +107,7 @@ class _Writer:
         claims = pa.RecordBatch.from_struct_array(pc.list_flatten(batch["supporters"]))
         claims = claims.append_column("position", pc.list_parent_indices(batch["supporters"]))
         for rule, position in _columns(
-            claims.filter(pc.equal(claims["extractor"], "sites")), "rule", "position"
+            claims.filter(pc.match_substring(claims["locator"], "xpath=")), "rule", "position"
         ):
             self._sampled[rule] += 1
             if self._sampled[rule] <= _SAMPLES:
@@ -148,6 +151,19 @@ class _Writer:
                 for line in lines:
                     merge = msgspec.json.decode(line)
                     self._insert("merge", [(key_of(merge["subject"]), key_of(merge["other"]), line)])
+
+
+def _mentions(run: RunFolder) -> Iterator[pa.RecordBatch]:
+    """One link for each, so that an entity's page can show where it is mentioned."""
+    for batch in run.claims.evidence().batches():
+        linked = pc.and_(pc.equal(batch["predicate"], MENTIONS), pc.not_equal(batch["object"], ""))
+        links = [
+            as_fact(
+                msgspec.structs.replace(claim, subject=mention_iri(claim), predicate=ITSRDF + "taIdentRef")
+            )
+            for claim in to_structs(batch.filter(linked), Claim)
+        ]
+        yield from facts_table(links).to_batches() if links else ()
 
 
 _MORE_FACTS = (

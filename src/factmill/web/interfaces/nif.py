@@ -7,10 +7,11 @@ import pyoxigraph as ox
 from fastapi import APIRouter, HTTPException
 from starlette.responses import Response
 
-from factmill.extractors.text.nif import context_claims, mention_claims, string_iri
+from factmill.extractors.text.extractor import stored_mention
 from factmill.linking.linker import Linker, Span
 from factmill.linking.mention import Mention
 from factmill.model.claim import Claim
+from factmill.model.mentions import context_claims, phrase_claims, string_iri
 from factmill.model.vocab import ITSRDF, NIF, RDF, RDF_TYPE, XSD
 from factmill.store.rdf_out import ntriples
 from factmill.web.interfaces.describing import replies, text_body
@@ -87,13 +88,19 @@ def _links(linker: Linker, context: str, stem: str, described: Descriptions) -> 
         return
     for iri, mention in zip(spans, linker.link(text, list(spans.values())), strict=True):
         if not mention.slang:
-            yield from (c for c in mention_claims(iri, context, mention) if c.predicate.startswith(ITSRDF))
+            yield from (
+                c
+                for c in phrase_claims(iri, stored_mention(context, mention))
+                if c.predicate.startswith(ITSRDF)
+            )
 
 
 def _found(context: str, stem: str, mentions: list[Mention]) -> Iterator[Claim]:
     for mention in mentions:
         if mention.iri and not mention.slang:
-            yield from mention_claims(string_iri(stem, mention.start, mention.end), context, mention)
+            yield from phrase_claims(
+                string_iri(stem, mention.start, mention.end), stored_mention(context, mention)
+            )
 
 
 def _spans(context: str, length: int, described: Descriptions) -> Iterator[tuple[str, Span]]:
