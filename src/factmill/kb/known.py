@@ -10,7 +10,7 @@ from factmill.model import values
 from factmill.model.claim import Claim
 from factmill.model.iri import local_name
 from factmill.model.period import overlap, recency
-from factmill.model.values import Number, Resource, Text, Tolerance, Value, name_key
+from factmill.model.values import ROUGH, Number, Resource, Text, Tolerance, Value, name_key
 
 NOT_JUDGED = frozenset((*roles.LABELS, *roles.DESCRIPTIONS, *roles.NOT_LINKS))
 """A thing has many true names, descriptions and types, so the KB's own refute no others."""
@@ -72,7 +72,7 @@ class Known:
             [f for f in self.facts if (overlap(f.scope, scope or latest) if f.scope else current)]
         )
 
-    def match(self, value: Value, tolerance: Tolerance = values.ROUGH) -> Value | None:
+    def match(self, value: Value, tolerance: Tolerance = ROUGH) -> Value | None:
         """The true value that this one agrees with. Text agrees with an entity that it names."""
         if value in self.values:
             return value
