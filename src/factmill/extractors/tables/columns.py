@@ -7,7 +7,7 @@ from factmill.extractors.tables.entities import Entities
 from factmill.extractors.tables.rules import ENTITY, RANGE, URL, ColumnRule
 from factmill.extractors.tables.typed import Reading, Readings, TypedColumn, text_reading
 from factmill.kb import roles
-from factmill.linking.scales import unit_of
+from factmill.matching.scales import unit_of
 from factmill.model import values, vocab
 from factmill.model.iri import page_url
 from factmill.model.values import Term
@@ -18,16 +18,16 @@ NAMED_CONFIDENCE = 0.9
 
 
 def read_column(cells: Sequence[Cell], column: Column, rule: ColumnRule, entities: Entities) -> Readings:
-    datatype, lang = rule.datatype, entities.document.lang
+    datatype, lang, url = rule.datatype, entities.document.lang, entities.document.url
     if datatype == URL:
         return [_urls(cell, entities) for cell in cells]
     if datatype == ENTITY or rule.role == "subject":
         return _entities(cells, rule, entities)
     known = entities.property(rule.property)
     if datatype == RANGE or values.kind_of(datatype):
-        return TypedColumn(cells, column, rule, lang).readings(unit_of(known) if known else "")
+        return TypedColumn(cells, column, rule, lang, url).readings(unit_of(known) if known else "")
     if not datatype:
-        typed = TypedColumn(cells, column, rule, lang)
+        typed = TypedColumn(cells, column, rule, lang, url)
         if typed.is_typed():
             return typed.readings(unit_of(known) if known else "")
         if rule.property not in roles.NAMES and (known is None or known.takes_entities):

@@ -12,12 +12,12 @@ from factmill.extractors.tables.columns import read_column
 from factmill.extractors.tables.entities import Entities
 from factmill.extractors.tables.patterns import best_fit, in_language
 from factmill.extractors.tables.rule_choice import Binding, Plan
-from factmill.extractors.tables.rules import ColumnRule
+from factmill.extractors.tables.rules import HEADER_SCOPE, NO_SCOPE, ColumnRule
 from factmill.extractors.tables.typed import Reading
 from factmill.model import vocab
 from factmill.model.claim import Claim
 from factmill.model.iri import mint
-from factmill.model.values import Term, kind_of
+from factmill.model.values import Term, label_time
 from factmill.pages.tables.excerpt import excerpt_key
 from factmill.pages.tables.table import Cell, Column, Row, Table
 
@@ -27,7 +27,6 @@ CELLS, ROWS, UNMAPPED = "cells", "rows", "unmapped"
 FM_ROW, FM_PART, FM_GROUP = vocab.FM + "row", vocab.FM + "part", vocab.FM + "group"
 FM_SECTION, FM_CAPTION = vocab.FM + "section", vocab.FM + "caption"
 
-_YEAR = re.compile(r"\b(?:1[5-9]|20)\d\d\b")
 _SYMBOLS = {"%": " percent ", "#": " number ", "№": " number ", "±": " change ", "+/": " change "}
 
 
@@ -137,8 +136,9 @@ class _Mapper:
         else:
             subject = node
             yield from self._place(node, record.row, values[0].cell)
-        dates = (v.term for v in values if v.binding.rule.role == "scope" and not v.reading.is_end)
-        scope = next((term.object[:10] for term in dates if kind_of(term.datatype) == "date"), "")
+        scope = next(
+            (v.reading.scope for v in values if v.binding.rule.role == "scope" and v.reading.scope), ""
+        )
         parts: dict[str, str] = {}
         for value in values:
             part = value.binding.part
@@ -215,12 +215,17 @@ class _Mapper:
         claim.dataset = UNMAPPED if value.binding.kept else CELLS
         claim.rule = header_text(column) or f"column {column.position}"
         claim.confidence = value.reading.confidence
-        if rule.scope == "header":
-            scope = years[-1] if (years := _YEAR.findall(claim.rule)) else scope
-        elif rule.scope or rule.role != "value":
-            scope = str(rule.scope)
-        claim.scope = scope
+        claim.scope = self._scope(rule, column, scope)
         return claim
+
+    def _scope(self, rule: ColumnRule, column: Column, of_row: str) -> str:
+        """A time that the rule gives outranks one in the header, and that one the row's."""
+        if rule.scope == NO_SCOPE or (rule.role != "value" and not rule.scope):
+            return ""
+        if rule.scope not in ("", HEADER_SCOPE):
+            return str(rule.scope)
+        stated = (label_time(header, self.document.lang) for header in reversed(column.path))
+        return next(filter(None, stated), of_row)
 
 
 def _string(text: str) -> Term:

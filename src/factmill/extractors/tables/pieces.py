@@ -8,7 +8,8 @@ from typing import NamedTuple
 from factmill.model.values import is_blank
 from factmill.pages.tables.table import Cell, Link
 
-_MARKS = re.compile(r"(?:\s?\[(?:\w{1,3}|(?:note|nb|nota) ?\d+)\]|\s?[†‡]|(?<=\w\w)\s?\*{1,3})+$")
+_MARKS = re.compile(r"(?:\s?\[(?:\w{1,3}|(?:note|nb|nota) ?\d+)\]|\s?[†‡]|(?<=\w\w)(?<!\*\w\w)\s?\*{1,3})+$")
+_EMPHASIS = re.compile(r"(?<![\w*])(\*{1,3})([^\s*](?:[^*]{0,300}[^\s*])?)\1(?![\w*])")
 _BULLET = re.compile(r"^[•·√✓✔]\s*")
 _QUOTED = re.compile(r'["“«]([^"“”«»]+)["”»]')
 _SEPARATOR = re.compile(r"\s*(?:[,;/&•·|+]|\s(?:and|e|und|et|y|[-–—])\s)\s*")
@@ -37,7 +38,9 @@ class Piece(NamedTuple):
 
 
 def clean(text: str) -> str:
-    """Without the bullet, the footnote marks and the quotes that frame a value."""
+    """Without the bullet, the footnote marks, and the quotes or Markdown asterisks that frame a value."""
+    if "*" in text:
+        text = _EMPHASIS.sub(r"\2", text)
     text = _BULLET.sub("", text[:-40] + _MARKS.sub("", text[-40:]))
     return quoted[1] if (quoted := _QUOTED.fullmatch(text)) else text
 

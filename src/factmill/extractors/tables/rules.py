@@ -1,6 +1,5 @@
 """The rules file: which headers stand for which properties."""
 
-import re
 from collections.abc import Iterable, Mapping
 from importlib.resources import files
 from pathlib import Path
@@ -13,6 +12,7 @@ from factmill.extractors.tables.patterns import Patterns
 from factmill.model import vocab
 from factmill.model.errors import FactmillError, suggest
 from factmill.model.iri import expand
+from factmill.model.period import is_scope
 from factmill.model.values import PERCENT, find_unit
 from factmill.store.text import read_text
 from factmill.store.toml import parse_toml, place
@@ -38,7 +38,7 @@ DATATYPES = {
     "duration": vocab.XSD + "duration",
     "point": vocab.GEO + "wktLiteral",
 }
-_SCOPE = re.compile(r"|header|\d{4}(?:-\d\d){0,2}")
+HEADER_SCOPE, NO_SCOPE = "header", "none"
 _PACKS = files("factmill.extractors.tables") / "packs"
 
 
@@ -71,7 +71,7 @@ class ColumnRule(Conditions, kw_only=True):
     """Where several columns match, each gets a node of its own, whose heading this property holds."""
     role: Literal["value", "subject", "scope", "ignore"] = "value"
     scope: str | int = ""
-    """When the column's values hold: a year or date, or "header" for the year in its header."""
+    """When the column's values hold: a year, date or interval, or "none". Else as its header says."""
 
 
 class TableRule(Conditions, kw_only=True):
@@ -154,8 +154,10 @@ class _Names:
         )
 
     def column(self, rule: ColumnRule) -> ColumnRule:
-        if not _SCOPE.fullmatch(scope := str(rule.scope)):
-            raise self.error(scope, f'scope {scope!r} is not a date: write "2011", "2011-05-31" or "header"')
+        scope = str(rule.scope)
+        if scope not in (HEADER_SCOPE, NO_SCOPE) and not is_scope(scope):
+            forms = '"2011", "2011-05-31", "1990/1995", "header" or "none"'
+            raise self.error(scope, f"scope {scope!r} is not a date: write {forms}")
         return replace(
             rule,
             property=self.iri(rule.property),

@@ -3,6 +3,8 @@
 import re
 from functools import lru_cache
 
+from msgspec.structs import replace
+
 from factmill.model.values.names import normalise
 from factmill.model.values.notation import Notation, cldr
 from factmill.model.values.types import DAY, Date, Time, checked_date
@@ -25,6 +27,17 @@ _TOKEN = re.compile(r"([0-9]+)(?:st|nd|rd|th|er|o|e)?\b|([^\d ]+)|\d")
 _MONTHS = "january february march april may june july august september october november december"
 _WEEKDAYS = "monday tuesday wednesday thursday friday saturday sunday"
 _FILLERS = "of the de del г года року r"
+
+_LAST_YEAR = 2300
+"""A later year is more likely to be Buddhist or Hebrew, or no year at all."""
+_THAI_AHEAD = 543
+_THAI_YEARS = range(1941 + _THAI_AHEAD, 2100 + _THAI_AHEAD)
+_OTHER_YEARS = {
+    **dict.fromkeys(("ar", "fa", "ps", "ur"), range(1200, 1500)),
+    "am": range(1900, 2100),
+    "ne": range(1950, 2200),
+}
+"""The years that pages in these languages may count from the Hijra, or by Ethiopia's or Nepal's calendar."""
 
 
 def parse_iso(text: str) -> Date | None:
@@ -56,6 +69,22 @@ def parse_time(text: str) -> Time | None:
 
 def parse_date(text: str, notation: Notation) -> Date | None:
     """A date in digits or with a month's name, in English or the notation's language. Not a bare year."""
+    date = _as_written(text, notation)
+    # The name of a Gregorian month, or an era, shows the calendar, except in Thailand.
+    is_named = any(map(str.isalpha, text)) and notation.lang[:2] != "th"
+    return date and gregorian(date, "" if is_named else notation.lang)
+
+
+def gregorian(date: Date, lang: str) -> Date | None:
+    """None where the year is, or may be, counted in another calendar. Thai years since 1941 are converted."""
+    if lang[:2] == "th" and date.year in _THAI_YEARS:
+        year = date.year - _THAI_AHEAD
+        return checked_date(year, date.month, date.day) and replace(date, year=year)
+    is_other = date.year in _OTHER_YEARS.get(lang[:2], ()) if lang[2:3] in ("", "-", "_") else False
+    return None if is_other or date.year > _LAST_YEAR else date
+
+
+def _as_written(text: str, notation: Notation) -> Date | None:
     if "-" in text[1:] and text[0] != "+" and (date := parse_iso(text)) and abs(date.year) < 10_000:
         return date if date.month else None
     if ":" in text:
@@ -67,7 +96,8 @@ def parse_date(text: str, notation: Notation) -> Date | None:
         return _year_last(match, notation.day_first)
     if match := _ERA.fullmatch(text):
         year = int(match[1] or match[2])
-        return Date(1 - year if match[3] else year)
+        # 30年 is thirty years, or a year of an emperor's reign.
+        return None if text[-1] in "年년" and year < 200 else Date(1 - year if match[3] else year)
     return _with_month_name(text, notation.lang)
 
 
@@ -113,6 +143,17 @@ def _with_month_name(text: str, lang: str) -> Date | None:
     if len(year) not in (3, 4) or (day and len(day[0]) > 2):
         return None
     return checked_date(int(year), months[named[0]], int(day[0]) if day else None)
+
+
+def month_spellings(lang: str) -> list[str]:
+    """The months as a text spells them, in English and in a language, the longest first."""
+    names = {name[:end] for name in _MONTHS.split() for end in (3, None)} | {"sept"}
+    if locale := cldr(lang):
+        for context in ("format", "stand-alone"):
+            for width in ("abbreviated", "wide"):
+                own = locale.months[context][width].values()
+                names |= {name.lower().rstrip(".").rpartition(" ")[2] for name in own}
+    return sorted((name for name in names if not name[0].isdigit()), key=lambda name: (-len(name), name))
 
 
 @lru_cache(maxsize=64)

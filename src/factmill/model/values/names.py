@@ -21,8 +21,37 @@ _PHONE = re.compile(r"(?i)(?:tel[:.]?|phone:?)? ?(\+?[\d ()./\-–]{7,30})", re.
 _ISBN_LABEL = re.compile(r"(?i)^(?:urn:)?isbn(?:-?1[03](?=[: ]))?:?")
 _SPREADSHEET_ERROR = re.compile(r"#(?:N/A|NAME\?|(?:DIV/0|NULL|NUM|REF|VALUE)!)")
 _BLANKS = frozenset(
-    ("n/a", "n.a.", "n/d", "n.d.", "null", "nan", "tba", "tbd", "tbc", "unknown", "not available", "no data")
+    [
+        "n/a",
+        "n.a.",
+        "n/d",
+        "n.d.",
+        "tba",
+        "tbd",
+        "tbc",
+        "unknown",
+        "not available",
+        "no data",
+        "k.a.",
+        "k. a.",
+        "keine angabe",
+        "unbekannt",
+        "inconnu",
+        "sconosciuto",
+        "non disponibile",
+        "desconocido",
+        "sin datos",
+        "s/d",
+        "onbekend",
+        "n.v.t.",
+        "brak danych",
+        "b.d.",
+        "н/д",
+        "нет данных",
+    ]
 )
+_MACHINE_BLANKS = frozenset(("null", "NULL", "nan", "NaN"))
+"""Only as programs write them: Nan is a province, and Null a surname."""
 
 
 @lru_cache(maxsize=1 << 15)
@@ -54,7 +83,8 @@ def is_blank(text: str) -> bool:
     """Whether a cell says that there is no value: empty, dashes, `?`, `n/a`."""
     if text.startswith("#") and _SPREADSHEET_ERROR.fullmatch(text):
         return True
-    return not text.strip(" \t\r\n\u00a0-‐‑‒–—―−?.…_/*") or text.strip().lower() in _BLANKS
+    text = text.strip()
+    return not text.strip(" \t\r\n\u00a0-‐‑‒–—―−?.…_/*") or text in _MACHINE_BLANKS or text.lower() in _BLANKS
 
 
 def isbn_key(text: str) -> str | None:

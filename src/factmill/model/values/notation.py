@@ -17,6 +17,7 @@ _TWO_WAYS = re.compile(r"[1-9]\d{0,2}[.,]\d{3}", re.A)
 _GROUPS = {mark: re.compile(rf"[1-9]\d{{0,2}}(?:\{mark}\d{{2,3}})*\{mark}\d{{3}}", re.A) for mark in ".,"}
 _NUMERIC_DATE = re.compile(r"(\d\d?)[/.\-] ?(\d\d?)[/.\-] ?(?:\d\d){1,2}\b", re.A)
 _COLONS = re.compile(r"(\d+):\d\d(?::\d\d)?(\.\d+)? ?([ap]\.?m)?", re.A | re.I)
+_NO_CENTS = re.compile(r"\d([.,])[-–—]{1,2}(?!\d)")
 _OTHER_MARK = {".": ",", ",": "."}
 
 
@@ -30,6 +31,12 @@ class Notation(NamedTuple):
     """Settles `01/02/2024`."""
     clock: bool | None = None
     """Whether `3:45` is a time of day and not a duration."""
+    m: str = ""
+    """`metre` or `million`, which settles `1.2m`."""
+    region: str = ""
+    """The page's country, where its language names none. It settles only which currency `$` is."""
+    currency: str = ""
+    """The one that the label names, which outranks the region."""
 
 
 @lru_cache(maxsize=256)
@@ -88,6 +95,8 @@ def column_notation(texts: Iterable[str], lang: str = "") -> Notation:
         elif ":" in text and (time := _COLONS.search(text)):
             clocks[True] += bool(time[3]) or (len(time[1]) == 2 and time[1][0] == "0")
             clocks[False] += int(time[1]) > 24 or bool(time[2])
+        elif whole := _NO_CENTS.search(text):
+            marks[whole[1]] += 1
         elif number := _DIGITS.search(text):
             marks[mark := decimal_mark(number[0])] += 1
             hundreds = hundreds or (len(number[0]) == 3 and number[0].isdigit())

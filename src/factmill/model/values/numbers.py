@@ -5,8 +5,9 @@ import unicodedata
 from decimal import Decimal
 
 from factmill.model.values.notation import Notation, decimal_mark
+from factmill.model.values.scale_words import power_of
 from factmill.model.values.types import Number
-from factmill.model.values.units import SECOND, UNITS, convert, find_unit, is_currency
+from factmill.model.values.units import METRE, SECOND, UNITS, convert, dimension_of, find_unit, is_currency
 
 _NUMBER = re.compile(
     r"(?P<sign>[+\-]?) ?(?P<prefix>[^\d+\-.,]{0,5}?) ?(?P<inner>-?)"
@@ -14,38 +15,37 @@ _NUMBER = re.compile(
     r"(?:(?:[eE]| ?[×x] ?10\^)(?P<exponent>[+\-]?\d{1,3}))?(?P<fraction> ?[¼½¾⅛⅜⅝⅞])? ?(?P<rest>.*)",
     re.A,
 )
-_PART = re.compile(r"(\d+(?:[.,]\d{1,2})?) ?([^\d ,]+)[ ,]*", re.A)
+_PART = re.compile(r"(\d+(?:[.,]\d{1,2}|\.\d{6})?) ?([^\d ,]+)[ ,]*", re.A)
 _COLONS = re.compile(r"(?:(\d{1,4}):(?=[0-5]\d:))?(\d{1,4}):([0-5]\d(?:[.,]\d{1,6})?)", re.A)
 _ISO_DURATION = re.compile(
     r"(-?)P(?=.)(?:(\d+)W)?(?:(\d+)D)?(?:T(?=.)(?:(\d+)H)?(?:(\d+)M)?(?:(\d+(?:\.\d+)?)S)?)?", re.A
 )
+_SUFFIX_WORD = re.compile(r"[kKMm](?=[€$£]$)|[百千]?[万萬億亿兆](?=[円元]$)|\S+")
+_OF = re.compile(r"^(?:di |de |of |d')")
 _ORDINAL_ENDINGS = frozenset(("st", "nd", "rd", "th", "º", "ª", "°", "."))
-_SCALE_WORDS = {
-    3: "thousand mila mil tausend mille",
-    4: "万",
-    5: "lakh",
-    6: "million millions mn mln mio milione milioni millionen millón millones milhões miljoen млн",
-    7: "crore",
-    8: "亿 億",
-    9: "billion billions bn mld mrd miliardo miliardi milliard milliards milliarde milliarden miljard млрд",
-    12: "trillion tn",
-}
-_SCALES = {word: power for power, words in _SCALE_WORDS.items() for word in words.split()}
-_MONEY_SCALES = _SCALES | {"k": 3, "m": 6, "b": 9, "mil": 6}
+_NO_CENTS = re.compile(r"(?<=\d)([.,])--?(?!\d)")
+_FRACTION = re.compile(
+    r"(?:(?<![\d.,])(\d{1,4})[ +](\d\d?)[/⁄]|(?<![\d.,])(\d\d?)⁄)(2|4|8|16|32|64)(?![\d/])"
+)
+_TEN_TO_THE = re.compile(r"10\^[+\-]?\d{1,2}(?!\d)")
+_PHONE_DIGITS = 9
+"""A plus sign and this many digits, without marks, are a telephone number."""
 
 
 def parse_number(text: str, notation: Notation, *, expected: bool = False) -> Number | None:
-    """Codes such as `007` and ordinals such as `3rd` count only where a number is `expected`."""
+    """Codes such as `007` or `77E21`, and ordinals such as `3rd`, count only where a number is `expected`."""
+    if not text.isdigit():
+        text, notation = _in_plain_digits(text, notation)
     match = _NUMBER.fullmatch(text)
-    if not match or (match["sign"] and match["inner"]):
+    if not match or (match["sign"] and match["inner"]) or (not expected and _is_code(match)):
         return None
-    digits, prefix, rest = match["digits"], match["prefix"], match["rest"]
-    unit = find_unit(prefix) if prefix else ""
+    prefix, rest = match["prefix"], match["rest"]
+    unit = find_unit(prefix, notation) if prefix else ""
+    if prefix == "$" and not unit and is_currency(named := find_unit(rest, notation)):
+        prefix, unit, rest = "", named, ""  # The code says what the sign leaves open.
     if prefix and not (is_currency(unit) or prefix == "%" or (expected and prefix in ("#", "No"))):
         return None
-    if not expected and digits[0] == "0" and digits[1:2].isdigit():
-        return None
-    amount = _amount(digits, notation.decimal)
+    amount = _amount(match["digits"], notation.decimal)
     if amount is None:
         return None
     if match["fraction"]:
@@ -56,7 +56,31 @@ def parse_number(text: str, notation: Notation, *, expected: bool = False) -> Nu
         amount = amount.copy_negate()
     if not rest or (expected and rest in _ORDINAL_ENDINGS):
         return Number(amount, unit)
-    return _with_suffix(amount, unit, rest, notation.lang) or _compound(text)
+    if rest in ("m", "s") and not unit:
+        return _with_letter(amount, rest, notation, attached=text[-2] != " ")
+    return _with_suffix(amount, unit, rest, notation) or _compound(text)
+
+
+def _in_plain_digits(text: str, notation: Notation) -> tuple[str, Notation]:
+    """`7.600,-`, `1 1/2` and `10^6` in the forms that `_NUMBER` knows. The first shows its decimal mark."""
+    if "-" in text and (whole := _NO_CENTS.search(text)):
+        return _NO_CENTS.sub("", text), notation._replace(decimal=whole[1])
+    if ("/" in text or "⁄" in text) and (fraction := _FRACTION.search(text)):
+        part = Decimal(fraction[2] or fraction[3]) / Decimal(fraction[4])
+        if part < 1:
+            digits = f"{int(fraction[1] or 0) + part:.6f}"
+            return text[: fraction.start()] + digits + text[fraction.end() :], notation
+    return (f"1×{text}" if _TEN_TO_THE.match(text) else text), notation
+
+
+def _is_code(match: re.Match[str]) -> bool:
+    digits, exponent = match["digits"], match["exponent"]
+    if digits[0] == "0" and digits[1:2].isdigit():
+        return True
+    if exponent and exponent.isdigit() and digits.isdigit() and match.string[match.end("digits")] in "eE":
+        return len(digits) > 1 or "E" in match.string or exponent[0] == "0"
+    plain = digits.replace(" ", "")
+    return match["sign"] == "+" and not match["rest"] and plain.isdigit() and len(plain) >= _PHONE_DIGITS
 
 
 def _amount(digits: str, decimal: str) -> Decimal | None:
@@ -70,29 +94,38 @@ def _amount(digits: str, decimal: str) -> Decimal | None:
     return Decimal(digits.replace("." if mark == "," else ",", "").replace(",", "."))
 
 
-def _with_suffix(amount: Decimal, unit: str, suffix: str, lang: str) -> Number | None:
-    word, _, after = suffix.partition(" ")
-    word = word.lower().rstrip(".")
-    power = (_MONEY_SCALES if is_currency(unit or find_unit(after)) else _SCALES).get(word)
-    if word.startswith("billion") and lang[:2] in ("de", "fr"):
-        power = 12
-    if power:
-        amount, suffix = amount.scaleb(power), after.removeprefix("di ").removeprefix("de ")
+def _with_letter(amount: Decimal, letter: str, notation: Notation, *, attached: bool) -> Number | None:
+    """In English `1.2m` may be a million, and `80s` a decade."""
+    if letter == "s":
+        return None if amount >= 1000 or (attached and amount % 10 == 0) else Number(amount, SECOND)
+    if notation.m == "million":
+        return Number(amount.scaleb(6))
+    is_open = attached and not notation.m and notation.lang[:2] in ("", "en") and abs(amount) < 1000
+    return None if is_open else Number(amount, METRE)
+
+
+def _with_suffix(amount: Decimal, unit: str, suffix: str, notation: Notation) -> Number | None:
+    own = _SUFFIX_WORD.findall(suffix)
+    is_money = is_currency(unit or find_unit(own[-1], notation)) or notation.m == "million"
+    for size in (2, 1):
+        if power := power_of(" ".join(own[:size]), notation.lang, money=is_money):
+            amount, suffix = amount.scaleb(power), _OF.sub("", " ".join(own[size:]))
+            break
     if not suffix:
         return Number(amount, unit)
-    named = find_unit(suffix)
-    # "1990s" is a decade, and in "$5 CAD" the code says which dollar it is.
-    if not named or (suffix == "s" and amount >= 1000) or (unit and not is_currency(named)):
+    named = find_unit(suffix, notation._replace(currency=unit) if unit else notation)
+    # In "$5 CAD" the code says which dollar it is, and a million pounds are seldom weighed.
+    if not named or (unit and not is_currency(named)) or (power and suffix.startswith("pound")):
         return None
     return Number(amount, named)
 
 
 def _compound(text: str) -> Number | None:
     """`6 ft 2 in` or `1h 30m`, in the last unit."""
-    parts = _PART.findall(text := text.replace("''", '"'))
+    parts = _PART.findall(text := text.replace("''", '"').replace("½", ".5"))
     if len(parts) < 2 or _PART.sub("", text):
         return None
-    timed = any(find_unit(name) in (SECOND, UNITS["h"].iri) for _, name in parts)
+    timed = any(dimension_of(find_unit(name)) == "time" for _, name in parts)
     units = [find_unit("min" if timed and name == "m" else name) for _, name in parts]
     if not all(units) or len(set(units)) < len(units):
         return None

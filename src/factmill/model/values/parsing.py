@@ -4,14 +4,15 @@ import re
 import unicodedata
 from collections.abc import Sequence
 from decimal import Decimal
+from functools import lru_cache
 
-from factmill.model.values.dates import parse_date, parse_time
+from factmill.model.values.dates import gregorian, parse_date, parse_time
 from factmill.model.values.names import without_suffix
 from factmill.model.values.notation import MAX_LENGTH, Notation, column_notation, language_notation
 from factmill.model.values.numbers import parse_duration, parse_number
 from factmill.model.values.points import parse_point
 from factmill.model.values.types import Boolean, Date, Number, Range, Value
-from factmill.model.values.units import SECOND, convert
+from factmill.model.values.units import SECOND, convert, dimension_of, is_currency
 
 KINDS = ("number", "date", "time", "duration", "range", "point", "boolean")
 
@@ -31,12 +32,16 @@ _SIGNS = str.maketrans(
     }
 )
 _INVISIBLE = re.compile("[\u00ad\u200b-\u200f\u202a-\u202e\u2060\ufeff]")
+_RAISED = re.compile("(?<=10)[⁻⁺]?[⁰¹²³⁴⁵⁶⁷⁸⁹]+")
+_LOWERED = str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹⁻⁺", "0123456789-+")
 _DIGIT = re.compile(r"\d")
 _ABOUT = re.compile(r"(?:[~≈]|c\.|ca\.|circa |approx\.?|about |est\.) ?", re.I)
 _TO = re.compile(r"(?<=[^ \-]) ?- ?| to ")
 _SEASON = re.compile(r"\d{4}–\d\d")
 _YEAR = re.compile(r"[1-9]\d{2,3}", re.A)
-_OPEN_ENDS = frozenset(("", "present", "now", "current", "date", "oggi", "presente", "heute"))
+OPEN_ENDS = frozenset(
+    ("", "present", "now", "current", "date", "oggi", "presente", "heute", "présent", "heden")
+)
 _TRUTHS = dict.fromkeys(("true", "yes", "y", "1", "sì", "si", "sí", "ja", "oui", "✓", "✔"), True)
 _TRUTHS |= dict.fromkeys(("false", "no", "n", "0", "nein", "nee", "non", "✗", "✘"), False)
 
@@ -66,12 +71,21 @@ def parse_with(text: str, notation: Notation, kind: str = "", unit: str = "") ->
     # With a dash, 2011–12 is a season; with a hyphen, it is a month.
     kind = kind or ("range" if _SEASON.fullmatch(text) else "")
     text = _clean(text)
+    if unit:
+        notation = _expecting(unit, notation)
     value = _parse(text, notation, kind) if text else None
     if value is None and (shorter := without_suffix(text)) != text:
         value = _parse(shorter, notation, kind)
     if unit and isinstance(value, Range):
         return Range(_in_unit(value.low, unit), value.high and _in_unit(value.high, unit))
     return _in_unit(value, unit) if unit and isinstance(value, Number) else value
+
+
+@lru_cache(maxsize=1 << 10)
+def _expecting(unit: str, notation: Notation) -> Notation:
+    if is_currency(unit):
+        return notation._replace(currency=unit, m="million")
+    return notation._replace(m="metre") if dimension_of(unit) == "length" else notation
 
 
 def _in_unit(value: Number | Date, unit: str) -> Number | Date:
@@ -81,6 +95,7 @@ def _in_unit(value: Number | Date, unit: str) -> Number | Date:
 def _clean(text: str) -> str:
     if not text.isascii():
         text = _INVISIBLE.sub("", text).translate(_SIGNS)
+        text = _RAISED.sub(lambda power: "^" + power[0].translate(_LOWERED), text)
         text = _DIGIT.sub(lambda digit: str(unicodedata.decimal(digit[0])), text)
     text = " ".join(text.split()).rstrip("*†‡ ")
     return text[about.end() :] if (about := _ABOUT.match(text)) else text
@@ -113,7 +128,7 @@ def _parse(text: str, notation: Notation, kind: str) -> Value | None:
 
 
 def _date_or_year(text: str, notation: Notation) -> Date | None:
-    return Date(int(text)) if _YEAR.fullmatch(text) else parse_date(text, notation)
+    return gregorian(Date(int(text)), notation.lang) if _YEAR.fullmatch(text) else parse_date(text, notation)
 
 
 def _time_or_duration(text: str, clock: bool | None) -> Value | None:
@@ -135,10 +150,10 @@ def _period(low: str, high: str, notation: Notation) -> Range | None:
     start = _date_or_year(low, notation)
     if start is None or (low.isdigit() and not 1000 <= start.year <= 2100):
         return None
-    if high.lower() in _OPEN_ENDS:
+    if high.lower() in OPEN_ENDS:
         return Range(start, None)
     if low.isdigit() and len(high) == 2 and high.isascii() and high.isdigit():
-        return Range(start, Date(start.year + (int(high) - start.year) % 100))
+        return Range(start, Date(start.year + (int(high) - int(low)) % 100))
     end = _date_or_year(high, notation)
     return Range(start, end) if end and start.year <= end.year <= 2100 else None
 
@@ -153,6 +168,7 @@ def _interval(low: str, high: str, notation: Notation) -> Range | None:
         (word := re.search(r" \D+$", high))
         and (one := parse_number("1" + word[0], notation))
         and low[-1].isdigit()
+        and start.amount * one.amount < end.amount
     ):
         scale = one.amount
     unit = start.unit or end.unit

@@ -38,6 +38,22 @@ _KINDS = {
     vocab.XSD_BOOLEAN: "boolean",
     WKT: "point",
 }
+_INTEGER = re.compile(r"[+\-]?\d+", re.A)
+_YEAR, _MONTH, _DAY = r"-?\d{4,12}", r"-(?:0[1-9]|1[0-2])", r"-(?:0[1-9]|[12]\d|3[01])"
+_CLOCK, _ZONE = r"\d\d:\d\d:\d\d(?:\.\d+)?", r"(?:Z|[+\-]\d\d:\d\d)?"
+_FORMS = {
+    datatype: re.compile(form, re.A)
+    for datatype, form in {
+        vocab.XSD_YEAR: _YEAR + _ZONE,
+        vocab.XSD_YEAR_MONTH: _YEAR + _MONTH + _ZONE,
+        vocab.XSD_DATE: _YEAR + _MONTH + _DAY + _ZONE,
+        vocab.XSD_DATE_TIME: f"{_YEAR}{_MONTH}{_DAY}T{_CLOCK}{_ZONE}",
+        vocab.XSD_TIME: _CLOCK + _ZONE,
+        vocab.XSD_DECIMAL: r"[+\-]?(?:\d+\.?\d*|\.\d+)",
+        vocab.XSD_BOOLEAN: "true|false|0|1",
+        **dict.fromkeys((vocab.XSD_DOUBLE, XSD + "float"), rf"{_NUMERAL.pattern}|[+\-]?INF|NaN"),
+    }.items()
+}
 _STRINGS = (vocab.XSD_STRING, vocab.RDF_LANG_STRING)
 
 
@@ -109,6 +125,26 @@ def _read_typed(text: str, datatype: str, unit: str, precision: int | None) -> V
     return None
 
 
+def well_formed(lexical: str, datatype: str) -> tuple[str, str]:
+    """A literal as it is if XSD allows it. Else it is mended where its meaning is plain, or made a string."""
+    if not datatype.startswith(XSD) or datatype not in _KINDS or _is_allowed(lexical, datatype):
+        return lexical, datatype
+    value = read(lexical, datatype)
+    term = None if isinstance(value, Text) else write(value, datatype) or write(value)
+    return (term.object, term.datatype) if term else (lexical, vocab.XSD_STRING)
+
+
+def _is_allowed(lexical: str, datatype: str) -> bool:
+    if datatype in _INTEGERS:
+        low, high = _INTEGERS[datatype]
+        return _INTEGER.fullmatch(lexical) is not None and low <= Decimal(lexical) <= high
+    if form := _FORMS.get(datatype):
+        return form.fullmatch(lexical) is not None and (
+            kind_of(datatype) != "date" or bool(parse_iso(lexical))
+        )
+    return True
+
+
 def _truncated(date: Date, precision: int) -> Date:
     if precision > 11:
         return date
@@ -129,7 +165,7 @@ def write(value: Value, datatype: str = "", unit: str = "") -> Term | None:
             return _write_number(value, datatype, unit)
         case Date() if not datatype or kind == "date":
             date = _truncated(value, _PRECISIONS.get(datatype, 14))
-            return Term(_iso(date), _DATE_TYPES[date.precision])
+            return Term(iso_date(date), _DATE_TYPES[date.precision])
         case Date(year, None) if kind == "number":
             return _write_number(Number(Decimal(year)), datatype, "")
         case Time(seconds, offset) if not datatype or kind == "time":
@@ -140,7 +176,7 @@ def write(value: Value, datatype: str = "", unit: str = "") -> Term | None:
             return Term("true" if truth else "false", vocab.XSD_BOOLEAN)
         case Range(low, high) if datatype in ("", vocab.XSD_STRING):
             ends = [
-                _iso(end) if isinstance(end, Date) else plain(end.amount) if end else ".."
+                iso_date(end) if isinstance(end, Date) else plain(end.amount) if end else ".."
                 for end in (low, high)
             ]
             return Term("/".join(ends), vocab.XSD_STRING, unit=low.unit if isinstance(low, Number) else "")
@@ -185,7 +221,7 @@ def _write_number(value: Number, datatype: str, unit: str) -> Term | None:
     return Term(text, datatype, unit="" if datatype in UNITS else number.unit)
 
 
-def _iso(date: Date) -> str:
+def iso_date(date: Date) -> str:
     parts = [f"{'-' * (date.year < 0)}{abs(date.year):04}", *(f"{n:02}" for n in (date.month, date.day) if n)]
     return "-".join(parts) + ("" if date.seconds is None else "T" + _clock(date.seconds, date.offset))
 

@@ -2,126 +2,23 @@
 
 import re
 from decimal import Context, Decimal
+from functools import lru_cache
+from importlib.resources import files
 from typing import NamedTuple
 
+import msgspec
+
+from factmill.model.values.notation import Notation, cldr
 from factmill.model.values.types import Number
 from factmill.model.vocab import WD
 
 DBPEDIA_DATATYPE = "http://dbpedia.org/datatype/"
 PERCENT = WD + "Q11229"
+YEAR = WD + "Q577"
 SECOND = DBPEDIA_DATATYPE + "second"
+METRE = DBPEDIA_DATATYPE + "metre"
 _ONE = WD + "Q199"
 _TWELVE_DIGITS = Context(prec=12)
-
-# Under each dimension: DBpedia datatype, Wikidata item, size in the first unit, spellings.
-_TABLE = """
-length
-metre Q11573 1 m|meter|metre|meters|metres|metri|metros|mètres|м|m asl|m s.l.m.
-kilometre Q828224 1000 km|kilometer|kilometre|kilometers|kilometres|chilometri|км
-centimetre Q174728 0.01 cm|centimeters|centimetres|см
-millimetre Q174789 0.001 mm|millimeters|millimetres
-micrometre Q175821 1e-6 μm|µm
-nanometre Q178674 1e-9 nm
-inch Q218593 0.0254 in|inch|inches|″|"
-foot Q3710 0.3048 ft|foot|feet|′|'
-yard Q482798 0.9144 yd|yds|yard|yards
-mile Q253276 1609.344 mi|mile|miles
-nautialMile Q93318 1852 nmi|nautical miles
-astronomicalUnit Q1811 149597870700 au
-lightYear Q531 9460730472580800 ly|light years
-area
-squareMetre Q25343 1 m2|sq m|sqm|mq|square meters|square metres
-squareKilometre Q712226 1e6 km2|sq km|sqkm|kmq|km sq|square km|square kilometers|square kilometres|км2
-hectare Q35852 1e4 ha|hectare|hectares|ettari
-acre Q81292 4046.8564224 acre|acres
-squareFoot Q857027 0.09290304 ft2|sq ft|sqft|square feet
-squareMile Q232291 2589988.110336 mi2|sq mi|sqmi|sq miles|square miles
-volume
-cubicMetre Q25517 1 m3|cubic meters|cubic metres
-cubicKilometre Q4243638 1e9 km3|cubic km
-litre Q11582 0.001 l|liter|litre|liters|litres|litri
-millilitre Q2332346 1e-6 ml
-cubicCentimetre Q1022113 1e-6 cm3|cc
-cubicFoot Q1545979 0.028316846592 ft3|cu ft
-cubicMile - 4168181825.440579584 mi3|cu mi
-usGallon Q23925413 0.003785411784 us gal
-mass
-kilogram Q11570 1 kg|kgs|kilogram|kilograms|кг
-gram Q41803 0.001 g|gram|grams
-milligram Q3241121 1e-6 mg
-tonne Q191118 1000 t|tonne|tonnes
-pound Q100995 0.45359237 lb|lbs|pound|pounds
-ounce Q48013 0.028349523125 oz|ounce|ounces
-stone - 6.35029318 stone
-time
-second Q11574 1 s|sec|secs|second|seconds|secondi
-millisecond Q723733 0.001 ms
-minute Q7727 60 min|mins|minute|minutes|minuti|minuten
-hour Q25235 3600 h|hr|hrs|hour|hours|ore|stunden
-day Q573 86400 d|day|days|giorni|tage
-- Q23387 604800 week|weeks
-- Q577 31557600 yr|yrs|year|years|anni|jahre
-speed
-metrePerSecond Q182429 1 m/s
-kilometrePerHour Q180154 1000/3600 km/h|kph|kmh
-kilometrePerSecond Q3674704 1000 km/s
-milePerHour Q211256 0.44704 mph
-knot Q128822 1852/3600 kn|knots
-temperature
-kelvin Q11579 1 kelvin
-degreeCelsius Q25267 1 °c|ºc
-degreeFahrenheit Q42289 5/9 °f|ºf
-population density
-inhabitantsPerSquareKilometre - 1 /km2|per km2|per sq km|ab./km2
-inhabitantsPerSquareMile - 1/2.589988110336 /sq mi|/mi2|per sq mi
-flow
-cubicMetrePerSecond Q794261 1 m3/s
-cubicFeetPerSecond - 0.028316846592 cu ft/s|ft3/s|cfs
-power
-watt Q25236 1 W|watts
-kilowatt Q3320608 1000 kw
-megawatt Q6982035 1e6 MW
-horsepower Q25999243 745.69987158 hp|bhp
-frequency
-hertz Q39369 1 hz
-kilohertz Q2143992 1000 khz
-megahertz Q732707 1e6 mhz
-gigahertz Q3276763 1e9 ghz
-information
-byte Q8799 1 bytes
-kilobyte Q79726 1000 kb
-megabyte Q79735 1e6 mb
-gigabyte Q79738 1e9 gb
-terabyte Q79741 1e12 tb
-ratio
-- Q11229 1 %|percent|per cent|pct
-- Q181011 0.1 ‰
-"""
-
-# No currency converts to another, so each is a dimension of its own.
-_CURRENCIES = """
-usDollar Q4917 1 USD|$|us$|us $|dollars
-euro Q4916 1 EUR|€|euro|euros
-poundSterling Q25224 1 GBP|£
-japaneseYen Q8146 1 JPY|¥|yen|円
-swissFranc Q25344 1 CHF
-canadianDollar Q1104069 1 CAD|c$|ca$|cdn$
-australianDollar Q259502 1 AUD|a$|au$
-newZealandDollar Q1472704 1 NZD|nz$
-hongKongDollar Q31015 1 HKD|hk$
-renminbi Q39099 1 CNY|rmb|yuan|元
-indianRupee Q80524 1 INR|₹
-russianRouble Q41044 1 RUB|₽
-brazilianReal Q173117 1 BRL|r$
-mexicanPeso Q4730 1 MXN
-southKoreanWon Q202040 1 KRW|₩
-swedishKrona Q122922 1 SEK
-norwegianKrone Q132643 1 NOK
-danishKrone Q25417 1 DKK
-polishZłoty Q123213 1 PLN|zł
-southAfricanRand Q181907 1 ZAR
-"""
-_ZEROS = {"degreeCelsius": Decimal("273.15"), "degreeFahrenheit": Decimal("459.67")}
 
 
 class Unit(NamedTuple):
@@ -134,58 +31,107 @@ class Unit(NamedTuple):
     symbol: str
 
 
-def _read_table(text: str) -> dict[str, Unit]:
-    """Units by each of their IRIs and spellings."""
-    units, dimension = {}, ""
-    for line in text.strip().split("\n"):
-        if len(fields := line.split(" ", 3)) < 4:
-            dimension = line
-            continue
-        name, item, size, spellings = fields
-        iris = [space + part for space, part in ((DBPEDIA_DATATYPE, name), (WD, item)) if part != "-"]
-        top, _, bottom = size.partition("/")
-        factor, names = Decimal(top) / Decimal(bottom or 1), spellings.split("|")
-        unit = Unit(iris[0], dimension or name, factor, _ZEROS.get(name, Decimal(0)), names[0])
-        units.update(dict.fromkeys([*iris, *names], unit))
-    return units
+class _Entry(msgspec.Struct):
+    """`units.toml` explains the fields of this and the next."""
+
+    dbpedia: bool = True
+    item: str = ""
+    size: str = "1"
+    zero: str = "0"
+    cldr: str = ""
+    symbols: list[str] = []
+    names: list[str] = []
 
 
-_MONEY = _read_table(_CURRENCIES)
-UNITS = _read_table(_TABLE) | _MONEY
+class _SharedSign(msgspec.Struct):
+    spellings: list[str]
+    default: str = ""
+    languages: dict[str, str] = {}
+    regions: dict[str, str] = {}
+    unknown_in: list[str] = []
 
 
-def find_unit(spelling: str) -> str:
-    """The IRI of a unit as people write it (`km²`, `sq. mi`, `€`), or ""."""
+class _UnitsFile(msgspec.Struct):
+    units: dict[str, dict[str, _Entry]]
+    currencies: dict[str, _Entry]
+    signs: list[_SharedSign]
+
+
+def _unit(name: str, dimension: str, entry: _Entry) -> Unit:
+    top, _, bottom = entry.size.partition("/")
+    iri = DBPEDIA_DATATYPE + name if entry.dbpedia else WD + entry.item
+    factor = Decimal(top) / Decimal(bottom or 1)
+    return Unit(iri, dimension, factor, Decimal(entry.zero), [*entry.symbols, *entry.names][0])
+
+
+def _in_any_case(text: str) -> str:
+    return " ".join(text.lower().replace(".", " ").split())
+
+
+_TABLE = msgspec.toml.decode((files(__package__) / "units.toml").read_bytes(), type=_UnitsFile)
+_MONEY = [(_unit(name, name, entry), entry) for name, entry in _TABLE.currencies.items()]
+_ALL = [(_unit(name, of, entry), entry) for of, own in _TABLE.units.items() for name, entry in own.items()]
+_ALL += _MONEY
+
+UNITS = {unit.iri: unit for unit, _ in _ALL} | {WD + entry.item: unit for unit, entry in _ALL if entry.item}
+"""By each of their IRIs."""
+_SYMBOLS = {symbol: unit.iri for unit, entry in _ALL for symbol in entry.symbols}
+_NAMES = {_in_any_case(name): unit.iri for unit, entry in _ALL for name in entry.names}
+_CURRENCIES = frozenset(iri for unit, entry in _MONEY for iri in (unit.iri, WD + entry.item))
+_SHARED = {spelling: sign for sign in _TABLE.signs for spelling in sign.spellings}
+_NOWHERE = Notation()
+
+
+@lru_cache(maxsize=1 << 13)
+def find_unit(spelling: str, notation: Notation = _NOWHERE) -> str:
+    """The IRI of a unit as people write it (`km²`, `sq. mi`, `€`), or "".
+
+    The notation adds the names of its language, and says which currency a sign such as `$` stands for.
+    """
     text = spelling.replace("²", "2").replace("³", "3").replace("^", "").strip()
-    # A lone capital is seldom the unit: 5M is five million, and 3D is no duration.
-    loose = " ".join(text.lower().replace(".", " ").split()) if len(text) > 1 else text
-    unit = UNITS.get(text) or UNITS.get(loose)
-    return unit.iri if unit else ""
+    if text in UNITS:
+        return UNITS[text].iri
+    if (sign := _SHARED.get(text)) and (currency := _currency(sign, notation)):
+        return currency
+    name = _in_any_case(text)
+    symbol = _SYMBOLS.get(text) or _SYMBOLS.get(text.removesuffix("."))
+    return symbol or _NAMES.get(name) or _local_names(notation.lang).get(name, "")
+
+
+def _currency(sign: _SharedSign, notation: Notation) -> str:
+    if notation.currency in UNITS and UNITS[notation.currency].symbol in sign.regions.values():
+        return UNITS[notation.currency].iri
+    language, *subtags = notation.lang.replace("_", "-").split("-")
+    region = next((tag for tag in subtags if len(tag) == 2), notation.region).upper()
+    code = sign.regions.get(region) or sign.languages.get(language.lower(), sign.default)
+    return "" if region in sign.unknown_in else _SYMBOLS.get(code, "")
+
+
+@lru_cache(maxsize=64)
+def _local_names(lang: str) -> dict[str, str]:
+    """The full names of the everyday units in a language, in each of its plural forms."""
+    if (locale := cldr(lang)) is None:
+        return {}
+    from babel.units import format_unit  # Plain English is spared the import.
+
+    counted = (
+        (format_unit(count, entry.cldr, locale=locale), unit.iri)
+        for unit, entry in _ALL
+        if entry.cldr
+        for count in (1, 3, 5, 25, 1.5)
+    )
+    names = {_in_any_case(re.sub(r"\d+(?:[.,]\d+)?", "", text)): iri for text, iri in counted}
+    # Where CLDR has no name it gives the symbol, whose case matters.
+    return {name: iri for name, iri in names.items() if len(name) > 2 or not name.isascii()}
 
 
 def is_currency(unit: str) -> bool:
-    return unit in _MONEY
+    return unit in _CURRENCIES
 
 
-def header_unit(header: str) -> str:
-    """The unit that a header gives its column: `Area (km²)`, `Height in feet`, `Votes %`."""
-    header = " ".join(header[-200:].split())
-    for part in reversed(re.findall(r"[(\[](?:in )?([^()\[\]]+)[)\]]", header)):
-        # In "Author(s)" the bracket is a plural.
-        if (unit := find_unit(part)) and (part != "s" or " (s)" in header):
-            return unit
-    if "%" in header:
-        return PERCENT
-    words = header.split(" ")
-    for start in range(max(len(words) - 3, 0), len(words)):
-        unit = find_unit(" ".join(words[start:]))
-        # "Year", "Second" and "Date in" are no units, though "Age in years" has one.
-        named = start > 0 and (words[start - 1].lower() == "in" or words[start - 1].endswith(","))
-        if unit and (
-            named or (UNITS[unit].dimension != "time" and words[-1].lower() not in ("in", "g", "l", "t"))
-        ):
-            return unit if named or len(header) > 1 else ""
-    return ""
+def dimension_of(unit: str) -> str:
+    """Such as `length` or `time`, or "" for an unknown unit. Each currency is a dimension of its own."""
+    return UNITS[unit].dimension if unit in UNITS else ""
 
 
 def known_unit(iri: str) -> str:
