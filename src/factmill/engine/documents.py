@@ -8,6 +8,7 @@ from typing import Any
 import msgspec
 
 from factmill.engine.core import Engine
+from factmill.engine.hashing import hash_files
 from factmill.engine.planning import Planner
 from factmill.engine.shard import Job, ShardResult, ShardRunner, result_path
 from factmill.engine.shipping import code_digest, package_digest
@@ -43,8 +44,13 @@ class DocumentPass:
         runner = ShardRunner(self._job, self.folder, self._options)
         total = sum(file.size for file in self._files)
         offset = 0
+        digests = hash_files(self._files, self._engine) if self._options.limit is None else {}
         for result in self._engine.map(
-            runner, planner.plan(self._files), label=label, total=total, weigh=lambda done: done.weight
+            runner,
+            planner.plan(self._files, digests),
+            label=label,
+            total=total,
+            weigh=lambda done: done.weight,
         ):
             if self._options.spark and not result_path(self.folder, result.key).exists():
                 raise FactmillError(

@@ -1,17 +1,20 @@
-"""Inside a worker: say which record is being worked on, and die if it takes too long.
+"""Inside a worker: say which record is being worked on, and until when it may take.
 
-The mark lies in memory shared with the supervisor, which reads it after the worker's death. The deadline is
-a timer signal with its default action, so it also ends a hang inside compiled code.
+The mark lies in memory shared with the supervisor, which kills a worker that is late, even inside compiled
+code, and reads the mark after a worker's death.
 """
 
 import signal
 import struct
+import time
 from collections.abc import Mapping
 from mmap import mmap
 
-MARK = struct.Struct("q")
+MARK = struct.Struct("qd")
+"""The record, and its deadline on the monotonic clock, which all processes of a machine share."""
 IDLE = 0
 """Records are marked from 1."""
+_GRACE_SECONDS = 10
 
 
 class Guard:
@@ -22,9 +25,10 @@ class Guard:
 
     def enter(self, record: int, seconds: float) -> None:
         if self.shared is not None:
-            MARK.pack_into(self.shared, 0, record)
+            MARK.pack_into(self.shared, 0, record, time.monotonic() + seconds)
             if hasattr(signal, "setitimer"):
-                signal.setitimer(signal.ITIMER_REAL, seconds)
+                # Ends a hung worker whose supervisor was itself killed.
+                signal.setitimer(signal.ITIMER_REAL, seconds and seconds + _GRACE_SECONDS)
 
     def leave(self) -> None:
         self.enter(IDLE, 0)

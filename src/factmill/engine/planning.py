@@ -1,6 +1,7 @@
 """From files to shards. The plan depends on the files' content alone, never on the number of workers."""
 
-from collections.abc import Generator, Iterable, Iterator, Sequence
+import re
+from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
 import msgspec
@@ -10,10 +11,12 @@ from factmill.engine.core import Finished
 from factmill.engine.options import Options
 from factmill.engine.shard import Piece, Shard, ShardResult, result_path
 from factmill.model.document import digest
-from factmill.sources.files import InputFile
+from factmill.sources.files import InputFile, readable_digest
 from factmill.sources.framing import Event, Framed, Framer
+from factmill.sources.sequels import with_sequels
 from factmill.sources.streams import plain_name
 from factmill.store.files import write_bytes
+from factmill.store.integrity import is_intact
 
 SMALL_FILE = 1 << 20
 BATCH_BYTES = (1 << 20, 16 << 20)
@@ -35,13 +38,14 @@ class Planner:
         """The keys of the files whose batches are listed in a plan file."""
         self.digests: dict[str, str] = {}
 
-    def plan(self, files: Sequence[InputFile]) -> Iterator[Planned]:
+    def plan(self, files: Sequence[InputFile], digests: Mapping[str, str]) -> Iterator[Planned]:
+        """`digests` are by location. A trial with a limit needs none."""
         if self._options.limit is not None:
             yield from self._first_records(files, self._options.limit)
             return
-        pieces: Iterable[Piece] = map(self._piece, files)
+        pieces = [self._piece(file, digests) for file in with_sequels(files)]
         if not self._ordered:
-            pieces = yield from self._finished_groups(list(pieces))
+            pieces = yield from self._finished_groups(pieces)
         group: list[Piece] = []
         size = 0
         for piece in pieces:
@@ -60,8 +64,8 @@ class Planner:
         if group:
             yield self._group(group)
 
-    def _piece(self, file: InputFile) -> Piece:
-        piece = Piece(file, _digest(file))
+    def _piece(self, file: InputFile, digests: Mapping[str, str]) -> Piece:
+        piece = Piece(file, digests[file.location], sequels=[digests[s.location] for s in file.sequels])
         self.digests["/".join((file.name, *file.members))] = piece.digest
         return piece
 
@@ -71,9 +75,11 @@ class Planner:
             return None
         try:
             result = msgspec.json.decode(path.read_bytes(), type=ShardResult)
-        except msgspec.DecodeError:
+        except (msgspec.DecodeError, UnicodeDecodeError):
             return None
         if result.timeout is not None and result.timeout < self._options.timeout:
+            return None
+        if not (result.reusable and all(is_intact(self._folder / n, c) for n, c in result.files.items())):
             return None
         result.summary.reused, result.summary.shards_reused = result.summary.read, 1
         return Finished(result)
@@ -103,15 +109,17 @@ class Planner:
             return
         self.plans.append(key)
         plan = self._folder / f"{key}.plan"
-        if plan.name in self._present:
-            batches = [self._finished(f"{key}-{number}") for number in range(int(plan.read_text() or 1))]
+        # The line end shows that the number is whole.
+        if plan.name in self._present and (listed := re.fullmatch(rb"([1-9]\d*)\n", plan.read_bytes())):
+            batches = [self._finished(f"{key}-{number}") for number in range(int(listed[1]))]
             if all(batches):
                 yield from filter(None, batches)
                 return
         count = 0
         for count, shard in enumerate(_batches(key, piece, framer, framer.events()), 1):  # noqa: B007
             yield self._finished(shard.key) or shard
-        write_bytes(plan, str(count).encode())
+        if not piece.file.was_touched():
+            write_bytes(plan, b"%d\n" % count)
 
     def _first_records(self, files: Sequence[InputFile], limit: int) -> Iterator[Shard]:
         """A trial on a huge file should start at once, so it neither hashes the file nor reuses shards."""
@@ -123,7 +131,7 @@ class Planner:
                 yield event
 
         for file in files:
-            piece = Piece(file, _digest(file, head_only=True))
+            piece = Piece(file, readable_digest(file, head_only=True))
             framer = Framer(file, piece.digest, self._options.base)
             yield from _batches(f"first{_key(piece)}", piece, framer, counted(framer.events()))
             if limit <= 0:
@@ -146,20 +154,13 @@ def _batches(key: str, piece: Piece, framer: Framer, events: Iterable[Event]) ->
     yield Shard(f"{key}-{number}", [replace(piece, events=batch)], piece.file.size - position)
 
 
-def _digest(file: InputFile, *, head_only: bool = False) -> str:
-    try:
-        return file.digest(head_only=head_only)
-    except (FileNotFoundError, PermissionError):
-        return "unreadable"  # The shard reports it.
-
-
 def _key(piece: Piece) -> str:
     file = piece.file
-    return digest(piece.digest, file.name, file.source, str(file.named), *file.members)
+    return digest(piece.digest, file.name, file.source, str(file.named), *file.members, *piece.sequels)
 
 
 def _cost(file: InputFile) -> int:
     """A guess at its size when unpacked."""
     name = file.name.lower()
-    packed = plain_name(name) != name or name.endswith((".zip", ".tgz", ".txz"))
+    packed = plain_name(name) != name or name.endswith((".zip", ".tgz", ".txz", ".wacz", ".xlsx", ".ods"))
     return file.size * (_TYPICAL_EXPANSION if packed else 1)

@@ -18,8 +18,9 @@ from factmill.model.errors import CutOff, FactmillError, Reject, Skip
 from factmill.sources.cuts import Range
 from factmill.sources.files import InputFile
 from factmill.sources.framing import Event, Framed, Framer, Mishap
-from factmill.sources.read import parse_record
-from factmill.store.files import write_bytes
+from factmill.sources.read import parse_record, public_id
+from factmill.store.files import replacing, write_bytes, written_files
+from factmill.store.integrity import checksum
 
 Write = Callable[[Document, Any, Context], None]
 
@@ -52,6 +53,8 @@ class Piece(Struct):
     digest: str
     part: Range | None = None
     events: list[Event] | None = None
+    sequels: list[str] = []
+    """The digests of the file's sequels."""
 
 
 class Shard(Struct):
@@ -77,6 +80,10 @@ class ShardResult(Struct):
     has_notes: bool = False
     timeout: float | None = None
     """The time limit, if a record was given up. A run with a longer one tries the shard again."""
+    files: dict[str, str] = {}
+    """The checksum of each of its other files, by name."""
+    reusable: bool = True
+    """False if an input was touched meanwhile, so that the key may not stand for what was read."""
 
 
 def result_path(folder: Path, key: str) -> Path:
@@ -90,6 +97,14 @@ class ShardRunner:
     options: Options
 
     def __call__(self, shard: Shard) -> ShardResult:
+        with written_files() as written:
+            result = self._read(shard)
+        result.files = {path.name: checksum(path) for path in written if path.parent == self.folder}
+        with replacing(result_path(self.folder, shard.key)) as stream:
+            stream.write(msgspec.json.encode(result))
+        return result
+
+    def _read(self, shard: Shard) -> ShardResult:
         with ExitStack() as stack:
             state = _Pass(self, stack.enter_context(self.job.open(self.folder / shard.key)))
             for ordinal, event in enumerate(self._events(shard), 1):
@@ -97,6 +112,10 @@ class ShardRunner:
                     state.mishap(event)
                 else:
                     state.record(ordinal, event)
+        touched = [p for p in shard.pieces if any(f.was_touched() for f in (p.file, *p.file.sequels))]
+        for piece in touched:
+            if piece.file.differs_from(piece.digest, head_only=self.options.limit is not None):
+                state.mishap(Mishap(piece.file.name, "it changed while it was read; run again", damaged=True))
         for ending, lines in (("rejects", state.rejects), ("notes", state.notes)):
             if lines:
                 write_bytes(self.folder / f"{shard.key}.{ending}", msgspec.json.Encoder().encode_lines(lines))
@@ -109,7 +128,7 @@ class ShardRunner:
             bool(state.notes),
         )
         result.timeout = self.options.timeout if guard.doomed else None
-        write_bytes(result_path(self.folder, shard.key), msgspec.json.encode(result))
+        result.reusable = not touched
         return result
 
     def _events(self, shard: Shard) -> Iterator[Event]:
@@ -179,7 +198,7 @@ class _Pass:
         except Exception as error:
             context.fail(describe(error))
         if doom:
-            name = framed.format.name_of(framed.record, framed.origin)
+            name = public_id(framed.format.name_of(framed.record, framed.origin))
         return name, "" if done else skipped
 
     def _account(self, framed: Framed, context: Context, name: str, skipped: str) -> None:

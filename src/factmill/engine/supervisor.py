@@ -8,6 +8,8 @@ import signal
 import subprocess
 import sys
 import tempfile
+import threading
+import time
 from collections import Counter
 from typing import Any
 
@@ -19,13 +21,14 @@ MAX_UNEXPLAINED_DEATHS = 3
 MAX_DOOMED_RECORDS = 50
 """In one task. More than this is a fault of the code and not of the documents."""
 
+_WATCH_SECONDS = 0.1
 _ENVIRONMENT = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "PYTHONHASHSEED": "0"}
 
 
 class _Process:
     def __init__(self) -> None:
         handle, self._mark_file = tempfile.mkstemp(prefix="factmill-")
-        os.write(handle, MARK.pack(IDLE))
+        os.write(handle, MARK.pack(IDLE, 0))
         self._shared = mmap.mmap(handle, 0)
         os.close(handle)
         self.popen = subprocess.Popen(
@@ -37,6 +40,20 @@ class _Process:
             start_new_session=True,
         )
         self._function = b""
+        self.was_late = False
+        self._ended = threading.Event()
+        threading.Thread(target=self._keep_time, daemon=True).start()
+
+    def _keep_time(self) -> None:
+        seen = None
+        while not self._ended.wait(_WATCH_SECONDS):
+            record, deadline = mark = MARK.unpack_from(self._shared)
+            # A mark that is read while it is written may be torn, so it must be seen twice.
+            if mark == seen and record != IDLE and time.monotonic() > deadline:
+                self.was_late = True
+                self.popen.kill()
+                return
+            seen = mark
 
     def ask(self, function: bytes, task: bytes, doomed: dict[int, str]) -> bytes | None:
         """The reply, or None if the process died."""
@@ -51,6 +68,7 @@ class _Process:
 
     def end(self) -> tuple[int, int]:
         """Stop it, and return its exit status and the record that it was working on."""
+        self._ended.set()
         self.popen.kill()
         status = self.popen.wait()
         for pipe in (self.popen.stdin, self.popen.stdout):
@@ -83,7 +101,7 @@ class Supervisor:
             self._process = None
             status, record = process.end()
             deaths[record] += 1
-            if record != IDLE and status == -getattr(signal, "SIGALRM", 14):
+            if record != IDLE and (process.was_late or status == -getattr(signal, "SIGALRM", 14)):
                 doomed[record] = "it took longer than the time limit for one document"
             elif record != IDLE and deaths[record] > 1:
                 doomed[record] = f"it crashed the worker twice ({_describe(status)})"

@@ -25,11 +25,13 @@ def list_inputs(passes: Iterable[tuple[str, DocumentPass]]) -> dict[str, str]:
 def describe_changes(
     previous: RunFolder | None, inputs: Mapping[str, str], facts: FactStore
 ) -> dict[str, Any]:
-    """A section of the report; empty for a first run, or if the last one's files were deleted."""
-    listing = previous and previous.path / "inputs.json"
-    if not (previous and listing and all(file.exists() for file in (listing, *previous.facts.files))):
+    """A section of the report; empty for a first run, or if the last one's files are damaged."""
+    if not previous or previous.damaged or not previous.is_intact("inputs.json"):
         return {}
-    before = msgspec.json.decode(listing.read_bytes(), type=dict[str, str])
+    try:
+        before = msgspec.json.decode((previous.path / "inputs.json").read_bytes(), type=dict[str, str])
+    except msgspec.DecodeError:
+        return {}
     files = {
         "added": sorted(inputs.keys() - before.keys()),
         "changed": sorted(name for name in inputs.keys() & before.keys() if inputs[name] != before[name]),

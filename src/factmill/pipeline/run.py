@@ -13,6 +13,7 @@ from factmill.engine.core import Engine
 from factmill.engine.documents import DocumentPass, remove_stale, write_rejects
 from factmill.engine.summary import Summary
 from factmill.extractors.base import Environment
+from factmill.model.errors import FactmillError
 from factmill.pipeline.changes import describe_changes, list_inputs
 from factmill.pipeline.config import DEFAULT_NAME, Project
 from factmill.pipeline.extraction import ClaimsJob
@@ -30,11 +31,13 @@ from factmill.report.html import render_report
 from factmill.report.run import run_report
 from factmill.sources.files import content_digest
 from factmill.store.claims import CLAIM_SCHEMA, ClaimStore
+from factmill.store.commit import commit, previous_run
 from factmill.store.facts import FactStore
-from factmill.store.files import Location, is_local, remove_tree, write_bytes
+from factmill.store.files import Location, is_local, make_folder, remove_tree, write_bytes
 from factmill.store.lock import locked
 from factmill.store.parquet import count_rows, matching_rows, parquet_writer
-from factmill.store.run import FORMAT_VERSION, OWN_NAMES, TABLES, WORK, Manifest, RunFolder, commit, is_run
+from factmill.store.run import FORMAT_VERSION, Manifest, RunFolder, is_run
+from factmill.store.run_layout import BUILT_KB, OWN_NAMES, TABLES, WORK
 
 if TYPE_CHECKING:
     from factmill.kb.interface import KnowledgeBase
@@ -60,7 +63,9 @@ def run(
     options = project.options(workers=workers, spark=spark, progress=progress)
     scratch = output / WORK / "scratch"
     with locked(output / WORK / "lock", output):
-        previous = RunFolder(output) if is_run(output) else None
+        previous, damaged = previous_run(output)
+        if previous and not force:
+            _check_owner(project, previous)
         remove_tree(scratch)
         try:
             with Engine(options) as engine:
@@ -68,7 +73,9 @@ def run(
                     engine, scratch, LearnedFiles(output / "learned", force=force), folder=project.folder
                 )
                 stage.previous = previous
-                summary = _Running(project, sources, stage, previous).finish(relearn=relearn or force)
+                summary = _Running(project, sources, stage, previous, damaged).finish(
+                    relearn=relearn or force
+                )
         finally:
             remove_tree(scratch)
     return Run(output, summary)
@@ -87,17 +94,40 @@ def _check_output(project: Project) -> None:
                 )
 
 
+def _check_owner(project: Project, previous: RunFolder) -> None:
+    """Two project files in one folder have the same output unless they say otherwise."""
+    other = previous.project_file
+    if not (project.text and previous.manifest.project and other.is_file()) or other.samefile(project.name):
+        return
+    try:
+        theirs = Project.load(other).output
+    except FactmillError:
+        return
+    if os.path.realpath(str(theirs)) == os.path.realpath(str(project.output)) or theirs == project.output:
+        raise project.error(
+            "output",
+            f'{project.output} holds the run of {other.name}: add output = "…" with another folder,'
+            " or pass --force to replace that run",
+        )
+
+
 class _Running:
     def __init__(
-        self, project: Project, sources: list[Source], stage: Stage, previous: RunFolder | None
+        self,
+        project: Project,
+        sources: list[Source],
+        stage: Stage,
+        previous: RunFolder | None,
+        damaged: list[str],
     ) -> None:
+        self.damaged = damaged
         self.project, self.sources, self.stage, self.previous = project, sources, stage, previous
         self.output = project.output
         self.shards = self.output / WORK / "shards"
 
     def finish(self, *, relearn: bool) -> Summary:
         keys, stage = self.project.keys, self.stage
-        stage.work.mkdir(parents=True, exist_ok=True)
+        make_folder(stage.work)
         stage.kb = self._open_kb()
         build_extractors(self.sources, Environment(keys.base, stage.kb, self.project.folder, for_fusion=True))
         for name, text in given_files((e for s in self.sources for e in s.extractors), stage.folder).items():
@@ -136,7 +166,7 @@ class _Running:
         from factmill.pipeline.kb.build import project_kb
 
         # SQLite needs a local file, so a run on an object store keeps its built KB beside the project.
-        cache = self.output / "kb" if is_local(self.output) else self.project.folder / ".factmill-kb"
+        cache = self.output / BUILT_KB if is_local(self.output) else self.project.folder / ".factmill-kb"
         return project_kb(self.project.keys.kb, self.project.folder, cache, self.stage.engine)
 
     def _extract(self, lessons: Lessons) -> tuple[list[DocumentPass], ClaimStore]:
@@ -177,12 +207,14 @@ class _Running:
         names = {table: list(files) for table, files in tables.items()}
         manifest = Manifest(FORMAT_VERSION, stage.base, names, listed, learned_from=lessons.learned_from)
         if stage.kb:
-            manifest.kb = self._kb_location(stage.kb)
+            manifest.kb = self._relative(stage.kb.backend.location)
+        if self.project.text:
+            name = self.project.name
+            manifest.project = self._relative(name) if is_local(self.output) else Path(name).name
         parts = {f"{table}/{name}": file for table, files in tables.items() for name, file in files.items()}
-        commit(self.output, manifest, parts, stage.attachments)
+        commit(self.output, manifest, parts, stage.attachments, self.previous)
 
-    def _kb_location(self, kb: "KnowledgeBase") -> str:
-        location = kb.backend.location
+    def _relative(self, location: str) -> str:
         if "://" in location or not is_local(self.output):
             return location
         return Path(os.path.relpath(Path(location).resolve(), self.output.resolve())).as_posix()

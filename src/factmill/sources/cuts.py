@@ -63,7 +63,8 @@ def _is_member(data: bytes, prefix: bytes) -> bool:
     except CutOff as error:
         if "damaged" in str(error):
             return False
-    return bool(head) and head.startswith(prefix)
+    # The later segment of a WARC record must stay with its first.
+    return bool(head) and head.startswith(prefix) and b"warc-segment-origin-id" not in head[:4096].lower()
 
 
 def read_range(file: IO[bytes], size: int, part: Range) -> Iterator[bytes]:

@@ -1,21 +1,25 @@
 """From input arguments (files, folders, globs, URLs, paths into archives) to the files they name."""
 
+import errno
 import glob
 import os
 import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import cache
 from pathlib import Path
-from typing import IO, cast
+from typing import IO, Any, cast
 
 from msgspec import Struct
 from msgspec.structs import replace
-from xxhash import xxh3_128
 
 from factmill.model.errors import FactmillError, suggest
 from factmill.sources.format import Format
 from factmill.sources.formats import installed_formats
+from factmill.store.dependencies import Need, depends_on
 from factmill.store.files import Location, is_local, is_run, locate
+from factmill.store.integrity import content_digest as content_digest
+
+_SYSTEM_NAMES = frozenset({"__MACOSX", "lost+found", "$RECYCLE.BIN", "System Volume Information"})
 
 
 class InputFile(Struct, frozen=True):
@@ -25,12 +29,16 @@ class InputFile(Struct, frozen=True):
     """Its path from the input argument on."""
     source: str
     size: int
+    stamp: str = ""
+    """What the file system said of it when it was found. Any writing changes that."""
     named: bool = False
     """The user named this very file, so it is a fault if it cannot be read."""
     members: tuple[str, ...] = ()
     """For an archive, the path or pattern of the members to read."""
     formats: tuple[Format, ...] = ()
     """Those of plug-ins. They travel with the file, so a worker needs no registry of its own."""
+    sequels: tuple["InputFile", ...] = ()
+    """The files at whose start its last record goes on."""
 
     def open(self) -> IO[bytes]:
         return locate(self.location).open("rb")
@@ -38,19 +46,26 @@ class InputFile(Struct, frozen=True):
     def digest(self, *, head_only: bool = False) -> str:
         return content_digest(locate(self.location), head_only=head_only)
 
+    def was_touched(self) -> bool:
+        return _status(locate(self.location)) != (self.size, self.stamp)
+
+    def differs_from(self, digest: str, *, head_only: bool = False) -> bool:
+        """Whether it now has another size than when it was found, or another digest than this."""
+        size = _status(locate(self.location))[0]
+        return size != self.size or readable_digest(self, head_only=head_only) != digest
+
 
 Inputs = Location | Sequence[Location] | Sequence[InputFile]
 
 
-def content_digest(path: Path, *, head_only: bool = False) -> str:
-    """Not an object store's own checksum: blank nodes are labelled from this, wherever the file lies."""
-    state = xxh3_128()
-    with path.open("rb") as stream:
-        while chunk := stream.read(1 << 20):
-            state.update(chunk)
-            if head_only:
-                break
-    return state.hexdigest()
+def readable_digest(file: InputFile, *, head_only: bool = False) -> str:
+    """Also of a file that cannot be opened, which is reported when it is read."""
+    try:
+        return file.digest(head_only=head_only)
+    except OSError as error:
+        if not is_unreadable(error):
+            raise
+        return "unreadable"
 
 
 def find_files(
@@ -78,12 +93,14 @@ def find_files(
         label = labels[root]
         name = source or _name(label, *rest)
         if root.is_file():
-            found = [InputFile(str(root), _name(label), name, root.stat().st_size, named=True, members=rest)]
+            found = [InputFile(str(root), _name(label), name, *_status(root), named=True, members=rest)]
         else:
             found = [
-                InputFile(str(path), _name(label, *path.parts[len(root.parts) :]), name, _size(path))
+                InputFile(str(path), _name(label, *path.parts[len(root.parts) :]), name, *_status(path))
                 for path in _expand(root, rest, excluded)
             ]
+        depends_on([root] if root.is_file() else ())
+        depends_on([root.joinpath(*rest), *(file.location for file in found)], Need.FOUND)
         if not found:
             raise FactmillError(f"{argument}: {_why_nothing(root, rest)}")
         for file in found:
@@ -93,7 +110,14 @@ def find_files(
 
 
 def is_hidden(name: str) -> bool:
-    return name.startswith(".") or name.endswith(".rejects.jsonl") or name == "__MACOSX"
+    """Office keeps a file named ~$NAME beside a workbook that is open."""
+    return name.startswith((".", "~$")) or name.endswith(".rejects.jsonl") or name in _SYSTEM_NAMES
+
+
+def is_unreadable(error: OSError) -> bool:
+    """A fault of this one file. Any other, such as a lost connection, may pass, and must fail the work."""
+    lasting = FileNotFoundError | PermissionError | IsADirectoryError | NotADirectoryError
+    return isinstance(error, lasting) or error.errno == errno.ELOOP
 
 
 def _name(*steps: str) -> str:
@@ -146,7 +170,7 @@ def _expand(root: Path, pattern: tuple[str, ...], excluded: set[str]) -> list[Pa
     wanted = (step if step == "**" else re.sub(r"\*+", "*", step) for step in pattern)
     matches = root.glob("/".join(wanted)) if pattern else [root]
     found: set[Path] = set()
-    in_run = cache(is_run)
+    in_run = cache(_is_run)
     for match in matches:
         steps = match.parts[len(root.parts) :]
         between = [root.joinpath(*steps[:n]) for n in range(1, len(steps) + 1)]
@@ -163,18 +187,38 @@ def _walk(folder: Path, excluded: set[str], seen: set[str]) -> Iterator[Path]:
     if real in seen:
         return
     seen.add(real)
-    for path in sorted(folder.iterdir(), key=str):
-        if is_hidden(path.name) or str(path) in excluded:
-            continue
-        if path.is_dir():
-            yield from () if is_run(path) else _walk(path, excluded, seen)
-        elif path.is_file() or not path.exists():
+    try:
+        paths = [p for p in folder.iterdir() if not is_hidden(p.name) and str(p) not in excluded]
+        folders = {path for path in paths if (os.path.isdir(path) if is_local(path) else path.is_dir())}
+    except PermissionError:
+        yield folder  # It is reported as a file that cannot be read.
+        return
+    for path in sorted(paths, key=str):
+        if path in folders:
+            yield from () if _is_run(path) else _walk(path, excluded, seen)
+        elif not is_local(path) or os.path.isfile(path) or not os.path.exists(path):
             yield path
 
 
-def _size(path: Path) -> int:
-    """0 for a broken link, which is reported when it is read."""
-    return path.stat().st_size if path.exists() else 0
+def _is_run(folder: Path) -> bool:
+    try:
+        return is_run(folder)
+    except PermissionError:
+        return False
+
+
+def _status(path: Path) -> tuple[int, str]:
+    """The size and the stamp. A broken link has neither, and is reported when it is read."""
+    try:
+        status: Any = path.stat()
+    except OSError as error:
+        if not is_unreadable(error):
+            raise
+        return 0, ""
+    if is_local(path):
+        return status.st_size, f"{status.st_mtime_ns} {status.st_ctime_ns}"
+    info = status.as_info()
+    return status.st_size, str(info.get("ETag") or info.get("etag") or status.st_mtime)
 
 
 def _why_nothing(root: Path, rest: tuple[str, ...]) -> str:

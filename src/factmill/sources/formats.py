@@ -16,6 +16,7 @@ GROUP = "factmill.formats"
 # Formats that are told by their content come before those told by their name.
 _BUILT_IN = (
     "warc.WarcFormat",
+    "warc.PageIndexFormat",
     "spreadsheets.format.WorkbookFormat",
     "mediawiki.MediaWikiXmlFormat",
     "wikidata.WikidataJsonFormat",

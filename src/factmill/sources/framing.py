@@ -2,6 +2,7 @@
 
 from collections.abc import Generator, Iterator
 from fnmatch import fnmatchcase
+from itertools import chain
 from typing import IO
 
 from msgspec import Struct
@@ -10,9 +11,10 @@ from factmill.model.document import digest
 from factmill.model.errors import CutOff, FactmillError
 from factmill.sources.archives import Member, archive_members
 from factmill.sources.cuts import Range, plan_ranges, read_range
-from factmill.sources.files import InputFile, is_hidden
+from factmill.sources.files import InputFile, is_hidden, is_unreadable
 from factmill.sources.format import Format, Origin, Record
 from factmill.sources.formats import detect_format
+from factmill.sources.sequels import rest_of_last_record
 from factmill.sources.spreadsheets.read import is_workbook
 from factmill.sources.streams import Budget, as_stream, chunks_of, compression, decompress, peek, plain_name
 
@@ -58,12 +60,17 @@ class Framer:
         try:
             with file.open() as stream:
                 if part:
-                    yield from self._records(part.format, read_range(stream, file.size, part), "")
+                    rest = rest_of_last_record(file) if part.end == file.size else ()
+                    yield from self._records(
+                        part.format, chain(read_range(stream, file.size, part), rest), ""
+                    )
                     return
                 for event in self._unpack(chunks_of(stream), "", file.name, file.members, 0, stream):
                     self.position = stream.tell()
                     yield event
-        except (FileNotFoundError, PermissionError) as error:
+        except OSError as error:
+            if not is_unreadable(error):
+                raise
             yield Mishap(file.name, f"unreadable: {error.strerror or 'no such file'}", damaged=True)
         if not self._matched:
             raise FactmillError(f"{file.name}: it has no member {'/'.join(file.members)}; check the path")
@@ -80,7 +87,7 @@ class Framer:
                     return []
                 format = self._detect(name, head, self._file.name)
                 return plan_ranges(stream, self._file.size, format, codec) if format else []
-        except (CutOff, FileNotFoundError, PermissionError):
+        except (CutOff, OSError):
             return []
 
     def _unpack(
@@ -125,7 +132,7 @@ class Framer:
         path = self._file.name + inner
         format = self._detect(plain_name(name), head, path)
         if format:
-            yield from self._records(format, chunks, inner, name)
+            yield from self._records(format, chain(chunks, rest_of_last_record(self._file)), inner, name)
         elif head:
             yield Mishap(path, "not a format that factmill reads", damaged=self._file.named and not inner)
         else:

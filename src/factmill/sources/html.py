@@ -9,6 +9,7 @@ from factmill.model.context import Context
 from factmill.model.document import Document, digest
 from factmill.model.errors import Reject
 from factmill.model.iri import host, language_tag, mint, page_url, wiki_title
+from factmill.pages.wiki_links import wikipedia_edition
 from factmill.sources.format import Format, Origin, Record
 
 if TYPE_CHECKING:
@@ -26,7 +27,6 @@ _REVISION = re.compile(r"/revision/(\d{1,18})$|\"wgRevisionId\":([1-9]\d{0,17})\
 _SAVED_FROM = re.compile(r"saved from url=\(\d+\)(https?://\S+)")
 _FOLDER = re.compile(r"/(?:(?:index|default)\.\w+)?$", re.I)
 _WIKI_SUFFIX = re.compile(r" [-–—] [^-–—]+$")
-_WIKIPEDIA = re.compile(r"([a-z\-]+)(?:\.m)?\.wikipedia\.org")
 
 
 class HtmlFormat(Format):
@@ -60,15 +60,15 @@ def html_document(
     document = Document("html", id, tree, digest(markup), url=page_url(url))
     if not document.url:
         _take_own_address(document)
-    wikipedia = _WIKIPEDIA.fullmatch(host(document.url))
+    wikipedia = wikipedia_edition(document.url)
     own_title = " ".join(node.text.split()) if (node := tree.select_one("head title")) else ""
     if wikipedia and not _attribute(tree, "html", "about"):
         own_title = _WIKI_SUFFIX.sub("", own_title)
     document.title = title or own_title
-    document.lang = language_tag(lang) or _language(tree) or (language_tag(wikipedia[1]) if wikipedia else "")
+    document.lang = language_tag(lang) or _language(tree) or language_tag(wikipedia)
     document.revision = _revision(tree) if revision is None else revision
     if wikipedia:
-        _name_article(document, wikipedia[1])
+        _name_article(document, wikipedia)
     document.date = utc_date(date or _attribute(tree, 'head meta[property="dc:modified"]', "content"))
     return document
 

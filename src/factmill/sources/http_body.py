@@ -2,9 +2,11 @@
 
 import re
 import zlib
+from contextlib import suppress
 
-from factmill.model.errors import Reject
+from factmill.model.errors import CutOff, Reject
 from factmill.sources.format import MAX_RECORD_BYTES, TOO_LARGE
+from factmill.sources.streams import compression, decompress
 
 _CHUNK_SIZE = re.compile(rb"(?:\r?\n)?([0-9A-Fa-f]{1,8})[ \t]*(?:;[^\r\n]*)?\r?\n")
 _CONTROL = re.compile(rb"[\x00-\x08\x0e-\x1a\x1c-\x1f]")
@@ -18,6 +20,8 @@ def decode_body(body: bytes, transfer_encoding: str, content_encoding: str) -> b
     for _ in range(_MAX_LAYERS):
         if body.startswith(_GZIP):
             decoded = _inflate(body, 31)
+        elif compression(body) == "zst":
+            decoded = _unzstd(body)
         elif content_encoding and not _is_plain(body):
             # Neither Brotli nor raw deflate has a signature, and each can read the other as garbage.
             first = _unbrotli(body) if "br" in content_encoding.lower() else b""
@@ -62,6 +66,16 @@ def _inflate(body: bytes, window: int) -> bytes:
         return zlib.decompressobj(window).decompress(body, MAX_RECORD_BYTES + 1)
     except zlib.error:
         return b""
+
+
+def _unzstd(body: bytes) -> bytes:
+    decoded = bytearray()
+    with suppress(CutOff):
+        for chunk in decompress([body], "zst"):
+            decoded += chunk
+            if len(decoded) > MAX_RECORD_BYTES:
+                break
+    return bytes(decoded)
 
 
 def _unbrotli(body: bytes) -> bytes:

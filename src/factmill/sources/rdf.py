@@ -10,6 +10,7 @@ from factmill.model.context import Context
 from factmill.model.document import Document, digest
 from factmill.model.errors import CutOff, FactmillError
 from factmill.model.iri import mint
+from factmill.model.values import well_formed
 from factmill.model.vocab import RDF_LANG_STRING
 from factmill.sources.format import Format, Origin, Record, line_batches
 from factmill.sources.streams import as_stream, chunks_of, peek
@@ -166,7 +167,8 @@ def _claims(data: bytes, origin: Origin) -> list[Claim]:
         elif language := value.language:
             claim.object, claim.datatype, claim.language = value.value, RDF_LANG_STRING, language
         else:
-            claim.object, claim.datatype = value.value, value.datatype.value
+            claim.object, claim.datatype = well_formed(value.value, value.datatype.value)
+            claim.found = "" if claim.object == value.value else value.value
         if type(graph) is not unnamed:
             claim.graph = (
                 graph.value if type(graph) is named else mint(origin.base, "graph", blank(graph)[2:])

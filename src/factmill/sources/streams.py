@@ -14,7 +14,14 @@ MAX_EXPANSION = 1000
 """Past `EXPANSION_GRACE` bytes, a file may not decompress to more than this many times its size."""
 EXPANSION_GRACE = 512 << 20
 
-_MAGIC = re.compile(rb"(?P<gz>\x1f\x8b\x08)|(?P<bz2>BZh[1-9])|(?P<xz>\xfd7zXZ\x00)|(?P<zst>\x28\xb5\x2f\xfd)")
+ZSTD_FRAME = b"\x28\xb5\x2f\xfd"
+_ZSTD_DICTIONARY = b"\x5d\x2a\x4d\x18"
+"""The skippable frame in which a .warc.zst file carries the dictionary for all its other frames."""
+_MAX_DICTIONARY_BYTES = 64 << 20
+_MAGIC = re.compile(
+    rb"(?P<gz>\x1f\x8b\x08)|(?P<bz2>BZh[1-9])|(?P<xz>\xfd7zXZ\x00)"
+    rb"|(?P<zst>\x28\xb5\x2f\xfd|[\x50-\x5f]\x2a\x4d\x18)"
+)
 _ENDING = re.compile(r"\.(?:gz|bz2|xz|zst)$")
 _CHUNK = 256 << 10
 
@@ -83,10 +90,15 @@ def plain_name(name: str) -> str:
 
 def decompress(chunks: Iterable[bytes], codec: str) -> Iterator[bytes]:
     """Every member or stream in turn. All that can be read comes out before a `CutOff` does."""
-    data = b""
+    data, dictionary = b"", None
     source = iter(chunks)
     while data := data.lstrip(b"\0") or next(filter(None, (c.lstrip(b"\0") for c in source)), b""):
-        decoder = _decoder(codec)
+        if codec == "zst":
+            data = _at_least(data, source, 8)
+            if data.startswith(_ZSTD_DICTIONARY):
+                dictionary, data = _take_dictionary(data, source)
+                continue
+        decoder = _decoder(codec, dictionary)
         while not decoder.eof:
             if decoder.needs_input and not data and not (data := next(filter(None, source), b"")):
                 raise CutOff("the compressed data ends early")
@@ -99,7 +111,30 @@ def decompress(chunks: Iterable[bytes], codec: str) -> Iterator[bytes]:
         data = decoder.unused_data
 
 
-def _decoder(codec: str) -> Any:
+def _at_least(data: bytes, source: Iterator[bytes], size: int) -> bytes:
+    pieces, have = [data], len(data)
+    while have < size and (chunk := next(source, None)) is not None:
+        pieces.append(chunk)
+        have += len(chunk)
+    return b"".join(pieces)
+
+
+def _take_dictionary(data: bytes, source: Iterator[bytes]) -> tuple[Any, bytes]:
+    """The dictionary, which may itself be compressed, and the data after it."""
+    end = 8 + int.from_bytes(data[4:8], "little")
+    data = _at_least(data, source, min(end, _MAX_DICTIONARY_BYTES))
+    content = data[8:end]
+    if content.startswith(ZSTD_FRAME):
+        content = as_stream(decompress([content], "zst")).read(_MAX_DICTIONARY_BYTES)
+    try:
+        if len(data) < end:
+            raise ValueError("it is cut off or too large")
+        return _zstd().ZstdDict(content), data[end:]
+    except ValueError as error:
+        raise CutOff(f"the zstd dictionary is damaged ({error})") from None
+
+
+def _decoder(codec: str, dictionary: Any) -> Any:
     # File objects from these libraries drop their last buffer when the data is cut off; decoders do not.
     if codec == "gz":
         from isal import igzip_lib
@@ -113,12 +148,19 @@ def _decoder(codec: str) -> Any:
         import lzma
 
         return lzma.LZMADecompressor()
+    zstd = _zstd()
+    try:
+        return zstd.ZstdDecompressor(dictionary, {zstd.DecompressionParameter.window_log_max: 31})
+    except zstd.ZstdError as error:
+        raise CutOff(f"the zstd dictionary is damaged ({error})") from None
+
+
+def _zstd() -> Any:
     if sys.version_info >= (3, 14):
         from compression import zstd
     else:
         from backports import zstd
-
-    return zstd.ZstdDecompressor(options={zstd.DecompressionParameter.window_log_max: 31})
+    return zstd
 
 
 class Budget:

@@ -15,9 +15,13 @@ from factmill.sources.format import TOO_LARGE, Format, Origin, Record
 from factmill.sources.html import html_document
 from factmill.sources.http_body import decode_body, is_binary
 from factmill.sources.warc_framing import RECORD_START, frames, parse_headers, split_head
+from factmill.sources.warc_segments import is_incomplete, joined
 from factmill.store.text import decode
 
 _ABOUT_THE_CRAWL = frozenset({"warcinfo", "request", "metadata"})
+_CRAWLERS_OWN = ("metadata:", "urn:text", "urn:pageinfo:")
+"""Logs, and the copy of each page's text that Browsertrix stores beside the page."""
+_PAGE_INDEX = re.compile(rb'\s*\{[^\n]*"format"\s*:\s*"json-pages-')
 _WITH_CONTENT = frozenset({"response", "resource", "conversion"})
 _HTML_TYPES = frozenset({"text/html", "application/xhtml+xml"})
 _VAGUE_TYPES = frozenset({"", "application/octet-stream", "application/http", "unknown/unknown", "*/*"})
@@ -41,7 +45,7 @@ class WarcFormat(Format):
         return RECORD_START.match(head) is not None or name.endswith((".warc", ".wet"))
 
     def records(self, stream: IO[bytes], origin: Origin) -> Iterator[Record]:
-        for headers, block, too_large in frames(stream):
+        for headers, block, too_large in joined(frames(stream)):
             if headers.get("warc-type", "").lower() in _ABOUT_THE_CRAWL:
                 yield Record(b"", count=0)
             else:
@@ -62,10 +66,27 @@ class WarcFormat(Format):
             raise Skip("not HTML or text: binary content")
         if "warc-truncated" in warc:
             context.count("warc.bodies cut short by the crawler")
+        if is_incomplete(warc):
+            context.reject("", "its later segments are missing: give all the files of the crawl, in order")
         document = _document(warc, body, media_type, charset)
         document.date = _date(warc.get("warc-date", ""), http.get("date", ""))
         document.lang = document.lang or language_tag(http.get("content-language", ""))
         return [document]
+
+
+class PageIndexFormat(Format):
+    """The list of pages in a WACZ. It repeats the text of what the WARC files beside it hold."""
+
+    name = "WACZ page index"
+
+    def matches(self, name: str, head: bytes) -> bool:
+        return _PAGE_INDEX.match(head) is not None
+
+    def records(self, stream: IO[bytes], origin: Origin) -> Iterator[Record]:
+        yield Record(b"")
+
+    def documents(self, record: Record, origin: Origin, context: Context) -> Iterable[Document]:
+        raise Skip("the page index of a web archive")
 
 
 def _message(warc: dict[str, str], block: bytes) -> tuple[dict[str, str], bytes]:
@@ -73,7 +94,7 @@ def _message(warc: dict[str, str], block: bytes) -> tuple[dict[str, str], bytes]
     kind = warc.get("warc-type", "").lower()
     if kind not in _WITH_CONTENT:
         raise Skip(f"WARC {_printable(kind) or 'untyped'} record")
-    if warc.get("warc-target-uri", "").lstrip("<").startswith("metadata:"):
+    if warc.get("warc-target-uri", "").lstrip("<").startswith(_CRAWLERS_OWN):
         raise Skip("the crawler's own log")
     status = _STATUS.match(block) if kind == "response" else None
     if not status:

@@ -7,16 +7,24 @@ import shutil
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from dataclasses import dataclass
 from pathlib import Path
-from typing import IO, cast
+from typing import IO, Any, cast
 
 from factmill.model.document import digest
 from factmill.model.errors import FactmillError
+from factmill.store.dependencies import why_needed
+from factmill.store.integrity import sync
+from factmill.store.text import decode
 
 Location = str | os.PathLike[str]
 
 MANIFEST = "manifest.json"
+_RUN_MARK = b'"factmill_run"'
+_OBJECT_STORES = frozenset({"s3", "s3a", "gs", "gcs", "az", "abfs", "abfss"})
+_written: ContextVar[list[Path] | None] = ContextVar("written", default=None)
+_SEAL_START = "# Learned by factmill ("
 _SEAL = re.compile(r"\A# Learned by factmill \((\w+)\)\..*\n")
 
 
@@ -52,42 +60,111 @@ def _from_url(url: str) -> Path:
 
 
 def is_run(location: Location) -> bool:
-    """Whether it is the folder of a finished run."""
-    manifest = locate(location) / MANIFEST
-    return manifest.is_file() and b'"factmill_run"' in manifest.read_bytes()
+    """Whether it is the folder of a finished run, even one whose manifest was cut off or zeroed."""
+    folder = locate(location)
+    if not (folder / MANIFEST).is_file():
+        return False
+    start = b"".join((folder / MANIFEST).read_bytes().split()).strip(b"\0")
+    return _RUN_MARK in start or ((b"{" + _RUN_MARK).startswith(start) and (folder / "inputs.json").exists())
 
 
 def is_local(path: Path) -> bool:
     return isinstance(path, Path)
 
 
+def make_folder(folder: Path, mode: int = 0o777) -> None:
+    """An object store has no folders, and asking it for one would create the bucket."""
+    if is_local(folder):
+        folder.mkdir(mode=mode, parents=True, exist_ok=True)
+    elif not _is_object(folder):
+        folder.fs.makedirs(folder.path, exist_ok=True)  # type: ignore[attr-defined]
+
+
+def _is_object(path: Path) -> bool:
+    return getattr(path, "protocol", "") in _OBJECT_STORES
+
+
 @contextmanager
-def replacing(path: Path) -> Iterator[IO[bytes]]:
-    """Write a file whole or not at all. An object store does so by itself, on closing."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    if not is_local(path):
-        remote = path.fs.open(path.path, "wb", autocommit=False)  # type: ignore[attr-defined]
-        try:
-            with remote:
-                yield remote
+def written_files() -> Iterator[list[Path]]:
+    """Gives a list that collects every file which `replacing` finishes inside the block."""
+    written: list[Path] = []
+    token = _written.set(written)
+    try:
+        yield written
+    finally:
+        _written.reset(token)
+
+
+@contextmanager
+def replacing(path: Path, *, durable: bool = False) -> Iterator[IO[bytes]]:
+    """Write a file whole or not at all. If `durable`, that holds after a power cut too."""
+    make_folder(path.parent)
+    with _uploading(path) if _is_object(path) else _renaming(path, durable) as stream:
+        yield stream
+    if (written := _written.get()) is not None:
+        written.append(path)
+
+
+@contextmanager
+def _uploading(path: Any) -> Iterator[IO[bytes]]:
+    with _naming_the_store(path):
+        remote = path.fs.open(path.path, "wb", autocommit=False)
+    try:
+        with remote:
+            yield remote
+        with _naming_the_store(path):
             remote.commit()
-        except BaseException:
+    except BaseException:
+        with suppress(OSError):
             remote.discard()
-            raise
-        return
+        raise
+
+
+@contextmanager
+def _renaming(path: Any, durable: bool) -> Iterator[IO[bytes]]:
     # The leading dot hides it from readers of Parquet folders.
-    temporary = path.with_name(f".{path.name}.{os.getpid()}.tmp")
+    temporary = path.with_name(f".{path.name}.{secrets.token_hex(4)}.tmp")
     try:
         with temporary.open("wb") as stream:
             yield stream
-        temporary.replace(path)
+        sync([temporary] if durable else [])
+        if is_local(path):
+            temporary.replace(path)
+        else:
+            path.fs.mv(temporary.path, path.path)
+        sync([path.parent] if durable else [])
     finally:
         temporary.unlink(missing_ok=True)
 
 
+@contextmanager
+def _naming_the_store(path: Path) -> Iterator[None]:
+    """A store's own errors do not say what they are about."""
+    try:
+        yield
+    except FileNotFoundError:
+        raise FactmillError(f"{path}: there is no such bucket; check its name, or create it") from None
+    except PermissionError as error:
+        raise FactmillError(f"{path}: the store refused to write ({error}); check the keys' rights") from None
+
+
 def write_bytes(path: Path, data: bytes) -> None:
-    with replacing(path) as stream:
+    with replacing(path, durable=True) as stream:
         stream.write(data)
+
+
+def create_new(path: Any, data: bytes) -> bool:
+    """Write a remote file unless it exists. An object store decides that in one step, for all who try."""
+    make_folder(path.parent)
+    try:
+        with _naming_the_store(path):
+            path.fs.pipe_file(path.path, data, mode="create")
+    except OSError:
+        # Stores differ in the error that they give to the loser.
+        if not path.exists():
+            raise
+        return False
+    return True
 
 
 def seal(text: str) -> str:
@@ -101,14 +178,25 @@ def unseal(text: str) -> str:
 
 def was_edited(text: str) -> bool:
     """True too for a file that a person wrote from scratch."""
-    return seal(unseal(text)) != text
+    return seal(unseal(text)) != text and not is_lost(text)
+
+
+def is_lost(text: str) -> bool:
+    """Whether a learned file was emptied or zeroed, or has no more than the start of its first line."""
+    first, _, rest = text.strip().partition("\n")
+    is_stub = not rest and _SEAL_START.startswith(first[: len(_SEAL_START)]) and text != seal("")
+    return is_stub or "\0" in text
 
 
 def check_replaceable(path: Location, *, force: bool) -> None:
     """Refuse to go on if learning would overwrite a person's work."""
-    from factmill.store.text import read_text
-
-    if not force and Path(path).exists() and (text := read_text(path)).strip() and was_edited(text):
+    if not (file := Path(path)).is_file():
+        return
+    # Rules, wrappers and weights may be read, improved and saved under the same name.
+    if file.suffix != ".toml" and (need := why_needed(file)):
+        raise FactmillError(f"{path} {need.value}: choose another name for the output")
+    text = decode(file.read_bytes()).replace("\r\n", "\n")
+    if not force and text.strip("\0") and (was_edited(text) or "\0" in text):
         raise FactmillError(f"{path} was written or edited by hand: choose another name, or pass --force")
 
 
@@ -139,7 +227,7 @@ def scratch_folder() -> Iterator[Path]:
     """A temporary folder for the workers. A cluster's must share it, so `FACTMILL_SCRATCH` can say where."""
     parent = os.environ.get("FACTMILL_SCRATCH") or tempfile.gettempdir()
     folder = locate(parent) / f"factmill-{secrets.token_hex(8)}"
-    folder.mkdir(mode=0o700, parents=True)
+    make_folder(folder, 0o700)
     try:
         yield folder
     finally:
@@ -148,12 +236,12 @@ def scratch_folder() -> Iterator[Path]:
 
 def link_or_copy(source: Path, target: Path) -> None:
     """Give a finished file a second name, without a second copy where the file system can."""
-    target.parent.mkdir(parents=True, exist_ok=True)
+    make_folder(target.parent)
     if is_local(source) and is_local(target):
         with suppress(OSError):
             os.link(source, target)
             return
-    elif not is_local(source) and not is_local(target):
+    elif _is_object(source) and source.protocol == getattr(target, "protocol", ""):  # type: ignore[attr-defined]
         source.fs.cp_file(source.path, target.path)  # type: ignore[attr-defined]
         return
     with source.open("rb") as reading, replacing(target) as writing:

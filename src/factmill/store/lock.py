@@ -9,7 +9,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from factmill.model.errors import FactmillError
-from factmill.store.files import is_local
+from factmill.store.files import create_new, is_local, write_bytes
 
 LEASE_SECONDS = 60
 
@@ -37,42 +37,53 @@ def _system_lock(lock: Path, busy: FactmillError) -> Iterator[None]:
 
 @contextmanager
 def _lease(lock: Path, busy: FactmillError) -> Iterator[None]:
-    """An object store has no locks, so the holder keeps renewing an object that names it."""
-    holder = f"{socket.gethostname()} {os.getpid()}"
+    """An object store has no locks, so the holder keeps renewing an object that names it.
 
-    def renew() -> None:
-        lock.write_text(f"{holder} {time.time()}")
+    Leases are numbered. Taking over a dead one's is creating the next, which the store lets only one do.
+    """
 
     def keep_renewing() -> None:
         while not released.wait(LEASE_SECONDS / 4):
             with suppress(OSError):
-                renew()
+                write_bytes(own, _lease_text())
 
-    if lock.exists() and _is_alive(lock.read_text()):
-        raise busy
-    renew()
-    # Of two that start together, only the later writer reads its own name back.
-    time.sleep(0.2)
-    if not lock.read_text().startswith(holder + " "):
+    earlier = _leases(lock)
+    own = lock.with_name(f"{lock.name}.{max(earlier, default=0) + 1}")
+    if any(map(_is_alive, earlier.values())) or not create_new(own, _lease_text()):
         raise busy
     released = threading.Event()
     thread = threading.Thread(target=keep_renewing, daemon=True)
     thread.start()
     try:
+        # Another may have come, gone and let the numbers start again since the first look.
+        others = [lease for lease in _leases(lock).values() if lease.name != own.name]
+        if any(map(_is_alive, others)):
+            raise busy
+        for lease in others:
+            lease.unlink(missing_ok=True)
         yield
     finally:
         released.set()
         thread.join()
-        lock.unlink(missing_ok=True)
+        with suppress(FileNotFoundError):
+            own.unlink(missing_ok=True)
 
 
-def _is_alive(lease: str) -> bool:
-    machine, pid, renewed = lease.split()
-    if machine == socket.gethostname() and os.name == "posix":
-        try:
-            os.kill(int(pid), 0)
-        except ProcessLookupError:
-            return False
-        except PermissionError:
-            pass
-    return time.time() - float(renewed) < LEASE_SECONDS
+def _lease_text() -> bytes:
+    return f"{socket.gethostname()} {os.getpid()} {time.time()}".encode()
+
+
+def _leases(lock: Path) -> dict[int, Path]:
+    listing = lock.parent.iterdir() if lock.parent.exists() else ()
+    return {int(p.suffix[1:]): p for p in listing if p.stem == lock.name and p.suffix[1:].isdigit()}
+
+
+def _is_alive(lease: Path) -> bool:
+    try:
+        machine, pid, renewed = lease.read_text().split()
+        if machine == socket.gethostname() and os.name == "posix":
+            with suppress(PermissionError):
+                os.kill(int(pid), 0)
+        return time.time() - float(renewed) < LEASE_SECONDS
+    except (FileNotFoundError, ProcessLookupError, ValueError):
+        return False

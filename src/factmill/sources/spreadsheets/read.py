@@ -4,7 +4,7 @@ import io
 import zipfile
 
 from factmill.model.errors import FactmillError, Reject
-from factmill.sources.separated import iter_rows
+from factmill.sources.separated import find_separator, split_rows
 from factmill.sources.spreadsheets.sheet import BLANK, Sheet, SheetCell
 from factmill.sources.streams import plain_name
 from factmill.store.files import Location, is_local, locate
@@ -32,14 +32,19 @@ def is_workbook(name: str, head: bytes) -> bool:
 def read_sheets(location: Location) -> list[Sheet]:
     """Every sheet, hidden and empty ones too. A file that cannot be read is a `FactmillError`."""
     path = locate(location)
-    data = read_bytes(path) if is_local(path) else path.read_bytes()
     try:
-        if is_workbook(path.name.lower(), data) or plain_name(path.name).endswith(WORKBOOK_ENDINGS):
-            return parse_workbook(data)
-        rows = [[SheetCell(text, text) if text else BLANK for text in row] for row in iter_rows(decode(data))]
+        return parse_sheets(path.name, read_bytes(path) if is_local(path) else path.read_bytes())
     except Reject as error:
         raise FactmillError(f"{location}: {error}") from None
-    return [Sheet(path.name[: len(plain_name(path.name))].rsplit(".", 1)[0], rows)]
+
+
+def parse_sheets(name: str, data: bytes) -> list[Sheet]:
+    """The same from a file's name and its decompressed bytes. Raises `Reject`."""
+    if is_workbook(name.lower(), data) or plain_name(name).endswith(WORKBOOK_ENDINGS):
+        return parse_workbook(data)
+    text, separator = find_separator(decode(data))
+    rows = [[SheetCell(cell, cell) if cell else BLANK for cell in row] for row in split_rows(text, separator)]
+    return [Sheet(name[: len(plain_name(name))].rsplit(".", 1)[0], rows, separator=separator)]
 
 
 def parse_workbook(data: bytes) -> list[Sheet]:

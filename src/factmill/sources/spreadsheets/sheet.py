@@ -50,6 +50,8 @@ class Sheet(Struct):
     hidden: bool = False
     merged: list[tuple[range, range]] = []
     """The rows and the columns of each merged area. Only its first cell holds the value."""
+    separator: str = ""
+    """Of a text file."""
 
 
 class SheetBuilder:

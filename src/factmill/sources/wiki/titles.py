@@ -7,11 +7,11 @@ from collections.abc import Iterable
 from urllib.parse import parse_qs, unquote
 
 from factmill.model.errors import FactmillError, Reject
+from factmill.pages.wiki_links import wikipedia_edition
 from factmill.sources.lists import ListRow, read_list
 from factmill.sources.spreadsheets.read import is_spreadsheet
 
 _DBPEDIA = re.compile(r"https?://(?:([a-z\-]+)\.)?dbpedia\.org/(?:resource|page)/([^#]+)")
-_WIKIPEDIA = re.compile(r"https?://([a-z\-]+)\.(?:m\.)?wikipedia\.org/")
 _ARTICLE = re.compile(r"https?://[^/]+(?:/[^?#]*?)??/(?:wiki|index\.php)/([^?#]+)")
 _ILLEGAL = re.compile(r"[\[\]{}|<>\x00-\x1f\x7f\ufffd\ud800-\udfff]")
 _LONGEST = 255
@@ -23,7 +23,7 @@ def address_title(address: str) -> tuple[str, str]:
     """The edition and the title in a page's URL or a DBpedia IRI. Either is "" if it does not say."""
     if resource := _DBPEDIA.match(address):
         return resource[1] or "en", unquote(resource[2])
-    edition = match[1] if (match := _WIKIPEDIA.match(address)) else ""
+    edition = wikipedia_edition(address)
     if article := _ARTICLE.match(address):
         return edition, unquote(article[1])
     return edition, parse_qs(address.partition("?")[2].partition("#")[0]).get("title", [""])[0]
