@@ -10,7 +10,7 @@ from factmill.identity.tables import NOT_DESCRIBING, Tables
 from factmill.kb import roles
 from factmill.kb.clusters import ROLE, Merge
 from factmill.kb.interface import KnowledgeBase
-from factmill.linking.objects import object_linker
+from factmill.linking.resolve import Query, resolver
 from factmill.model.iri import compact
 from factmill.model.values import loose_key
 
@@ -78,6 +78,7 @@ def _in_kb(batch: Sequence[_Nested], kb: KnowledgeBase, threshold: float) -> Ite
         if len(fitting) == 1:
             yield Merge(nested.iri, fitting[0], ROLE, evidence=nested.evidence)
         elif nested.bare and not fitting:
-            linked = object_linker(kb, nested.predicate).link(nested.name)
-            if linked and linked.share > threshold:
-                yield Merge(nested.iri, linked.iri, ROLE, round(linked.share, 4), nested.evidence)
+            query = Query(nested.name, neighbours=[nested.holder])
+            (linked,) = resolver(kb).resolve([query], property=nested.predicate)
+            if linked and linked.score > threshold:
+                yield Merge(nested.iri, linked.iri, ROLE, round(linked.score, 4), nested.evidence)

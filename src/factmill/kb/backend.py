@@ -7,7 +7,7 @@ from typing import Protocol
 from msgspec import Struct
 
 TABLES = (
-    "meta",  # `info` and `shapes`
+    "meta",  # `info`, `shapes`, and the spreadsheets that it was built from
     "entity",  # IRI: Entity, or the IRI that is written in its place
     "fact",  # IRI: [StoredFact]
     "backlink",  # IRI: IRIs that point to it

@@ -16,6 +16,7 @@ from factmill.kb import fuzzy, relevance, roles
 from factmill.kb.backend import Backend, Postings, Shape, Standing, StoredFact
 from factmill.kb.names import name_key, words
 from factmill.kb.records import ADDED, Candidate, ClassInfo, Entity, Info, Match, Name, PropertyInfo, Sense
+from factmill.kb.sheets import stored as sheets
 from factmill.model.claim import Claim
 from factmill.model.iri import local_name, normalise
 
@@ -285,6 +286,10 @@ class KnowledgeBase:
     def _chunks(self, table: str, owner: str) -> Iterator[list[str]]:
         for _, chunk in self.backend.scan(table, owner + " "):
             yield zlib.decompress(chunk).decode().split("\n")
+
+    def workbooks(self) -> list[sheets.StoredWorkbook]:
+        """The spreadsheets that it was built from."""
+        return sheets.unpack(self.backend.scan("meta", sheets.PREFIX))
 
     # Slang
 

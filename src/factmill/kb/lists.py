@@ -1,10 +1,10 @@
 """The lists that people give to a build: anchors, link counts and slang."""
 
-import csv
 import re
 from collections.abc import Callable, Iterator
+from itertools import islice
 from pathlib import Path
-from typing import TypeVar
+from typing import Literal, TypeVar
 
 from factmill.engine.summary import Rejected, Summary
 from factmill.kb.building.material import Anchor, LinkCount
@@ -12,18 +12,20 @@ from factmill.kb.names import name_key
 from factmill.kb.records import Sense
 from factmill.model.errors import FactmillError, Reject
 from factmill.model.iri import expand, mint
-from factmill.sources.csv import iter_rows
+from factmill.sources.lists import read_list
+from factmill.sources.separated import iter_rows
+from factmill.sources.streams import plain_name
 from factmill.store.files import Location
 from factmill.store.text import read_text
 
 T = TypeVar("T")
 
-_LINE = re.compile(r"[^\n]*\n?")
 _COUNT = re.compile(r"(\d{1,15}|\d{1,3}(?:[,.' \u00a0\u202f\u2019]\d{3}){1,4})(?:[.,]00?)?")
 _EXPONENT = re.compile(r"\d(?:\.\d+)?[eE]\+?[01]?\d")
-_DATA = re.compile(r"[\t;,|]\W?(?:https?://|\d+\W?(?:[\t;,|]|$))")
+_DATUM = re.compile(r"\W?(?:https?://|\d+\W?$)")
 """A row with an address or a number in a field of its own is no title."""
-_QUOTED = re.compile(r'"((?:[^"]|"")*)"')
+_COUNT_HEADER = re.compile(r"(?i)count|freq|pages|seen|times|links")
+_IRI = re.compile(r"<?\w+:\S+")
 _MOST_TITLE_ROWS = 10
 _SLANG_COLUMNS = ("entry", "defid", "word", "author", "definition", "example", "thumbs_up", "thumbs_down")
 
@@ -43,14 +45,12 @@ class Lists:
 
     def _counts(self, path: Location, parse: Callable[[list[str]], T], columns: str) -> Iterator[T]:
         titles = rows = 0
-        for number, match in enumerate(_LINE.finditer(read_text(path)), 1):
-            if not match[0].strip(' \t\n,;|"'):
-                continue
+        for number, cells in read_list(path, comments=False):
             try:
-                yield _parse_line(match[0].rstrip("\n"), parse)
+                yield parse(cells)
                 rows += 1
             except ValueError as error:
-                if rows or _DATA.search(match[0][:1000]):
+                if rows or any(map(_DATUM.match, cells[1:])):
                     self._reject(path, f"line {number}", f"{error}: write {columns}, separated by tabs")
                 else:
                     titles += 1
@@ -68,15 +68,10 @@ class Lists:
         before = self.summary.used
         try:
             for number, row in enumerate(iter_rows(read_text(path)), 1):
-                names = [name_key(field).replace(" ", "_") for field in row[:20] if len(field) < 30]
-                if "defid" in names and "definition" in names:
-                    columns = _checked(path, [name_key(field).replace(" ", "_") for field in row])
+                if _is_slang_header(row):
+                    columns = _checked(path, _slang_names(row))
                     continue
-                if (
-                    not columns
-                    and len(row) == len(_SLANG_COLUMNS)
-                    and all(map(_is_count, (row[1], *row[6:])))
-                ):
+                if not columns and _is_slang_row(row):
                     columns = list(_SLANG_COLUMNS)
                 if columns and any(field.strip() for field in row):
                     try:
@@ -95,31 +90,33 @@ class Lists:
         self.summary.add(Summary(rejected=1, problems=1, rejects=self.rejects[-1:]))
 
 
-def holds_anchors(path: Location) -> bool:
-    """And not link counts, whose last two columns are both numbers."""
-    return not re.search(r'(?m)[\t;|]"?\d+"?[\t;|]"?\d+"?$', read_text(path)[:10_000])
+def kind_of_list(path: Location) -> Literal["slang", "anchors", "link counts", ""]:
+    """What a CSV or TSV file among a build's inputs holds, going by its first rows. "" is a spreadsheet."""
+    rows = [cells for _, cells in islice(read_list(path, comments=False), 2 * _MOST_TITLE_ROWS)]
+    if any(map(_is_slang_header, rows)) or (rows and _is_slang_row(rows[0])):
+        return "slang"
+    wide = [row for row in rows if len(row) > 1]
+    if not plain_name(str(path)).endswith(".tsv") or not wide or any(len(row) != 3 for row in wide[:2]):
+        return ""
+    # Lists of counts have no header, or one that says so.
+    if not (_is_count(wide[0][2]) or _COUNT_HEADER.search(wide[0][2])):
+        return ""
+    _, second, third = wide[len(wide) > 1]
+    if not _is_count(third):
+        return ""
+    return "link counts" if _is_count(second) else "anchors" if _IRI.fullmatch(second) else ""
 
 
-def _parse_line(line: str, parse: Callable[[list[str]], T]) -> T:
-    """Quotes in a tab-separated line are text, as in `"Weird Al" Yankovic`, unless a spreadsheet put them."""
-    if "\t" in line:
-        fields = line.rstrip("\t ").split("\t")
-        all_quoted = fields[-1].endswith('"') or fields[-2:][0].endswith('"')
-        return parse([_unquoted(f) if all_quoted or '""' in f else f for f in fields])
-    failure = ValueError("there are no tabs")
-    for separator in ";|,":
-        try:
-            return parse(
-                next(csv.reader([line.rstrip(separator)], delimiter=separator, skipinitialspace=True))
-            )
-        except (ValueError, csv.Error) as error:
-            failure = ValueError(error) if separator in line else failure
-    raise failure
+def _slang_names(row: list[str]) -> list[str]:
+    return [name_key(field[:30]).replace(" ", "_") for field in row]
 
 
-def _unquoted(field: str) -> str:
-    match = _QUOTED.fullmatch(field)
-    return match[1].replace('""', '"') if match else field
+def _is_slang_header(row: list[str]) -> bool:
+    return {"defid", "definition"} <= set(_slang_names(row[:20]))
+
+
+def _is_slang_row(row: list[str]) -> bool:
+    return len(row) == len(_SLANG_COLUMNS) and all(map(_is_count, (row[1], *row[6:])))
 
 
 def _is_count(text: str) -> bool:

@@ -4,7 +4,18 @@ from collections.abc import Collection, Iterable, Mapping
 
 from factmill.kb.records import NameKind
 from factmill.model.iri import expand, local_name
-from factmill.model.vocab import OWL, OWL_SAME_AS, RDF_LANG_STRING, SCHEMA, WD, WDT, WIKIBASE, XSD, XSD_STRING
+from factmill.model.vocab import (
+    FM,
+    OWL,
+    OWL_SAME_AS,
+    RDF_LANG_STRING,
+    SCHEMA,
+    WD,
+    WDT,
+    WIKIBASE,
+    XSD,
+    XSD_STRING,
+)
 
 _MORE_PREFIXES = {
     "dc": "http://purl.org/dc/elements/1.1/",
@@ -50,8 +61,10 @@ LATITUDES = _terms("wgs84:lat schema:latitude")
 LONGITUDES = _terms("wgs84:long schema:longitude")
 POINTS = _terms("wdt:P625 geo:asWKT wgs84:geometry georss:point")
 DOMAIN, RANGE, DISAMBIGUATES = _terms("rdfs:domain rdfs:range dbo:wikiPageDisambiguates")
+UNIT = FM + "unit"
+"""Of a property: the unit that its numbers are in."""
 ABOUT, SITELINKS = SCHEMA + "about", WIKIBASE + "sitelinks"
-NOT_LINKS = (*TYPES, *SUBCLASSES, *IDENTITY, DOMAIN, RANGE, DISAMBIGUATES, *_terms("itsrdf:taIdentRef"))
+NOT_LINKS = (*TYPES, *SUBCLASSES, *IDENTITY, DOMAIN, RANGE, UNIT, DISAMBIGUATES, *_terms("itsrdf:taIdentRef"))
 """The last is the linker's own output. Counted as in-links after `kb add`, it would confirm itself."""
 
 CLASS_TYPES = frozenset(_terms("owl:Class rdfs:Class"))

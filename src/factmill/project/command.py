@@ -6,6 +6,7 @@ from functools import wraps
 from typing import ParamSpec, TypeVar
 
 from factmill.engine.core import Engine
+from factmill.store.dependencies import one_command
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -25,6 +26,7 @@ def command(function: Callable[P, R]) -> Callable[P, R]:
     signature = inspect.signature(function)
 
     @wraps(function)
+    @one_command()
     def called(*args: P.args, **kwargs: P.kwargs) -> R:
         bound = signature.bind(*args, **kwargs)
         if bound.arguments.get("engine") not in (None, OWN_ENGINE):

@@ -27,8 +27,12 @@ def build(
         Several,
         typer.Argument(
             metavar="INPUT...",
-            help="RDF, Wikidata dumps, runs, other knowledge bases, and Wikipedia HTML for anchors.",
+            help="RDF, spreadsheets, Wikidata dumps, runs, other knowledge bases, and Wikipedia HTML.",
         ),
+    ] = None,
+    id_column: Annotated[Several, _several("--id-column", "HEADER", "The column with a sheet's ids.")] = None,
+    name_column: Annotated[
+        Several, _several("--name-column", "HEADER", "The column with a sheet's names.")
     ] = None,
     anchors: Annotated[Several, _several("--anchors", "TSV", "Link text, IRI, count.")] = None,
     link_counts: Annotated[
@@ -53,13 +57,23 @@ def build(
     workers: Workers = None,
     spark: Spark = None,
 ) -> None:
-    """Index graphs as a knowledge base."""
+    """Index graphs and spreadsheets as a knowledge base."""
     from factmill.pipeline.kb.build import KbOptions
     from factmill.project.kb import build_knowledge_base
     from factmill.project.kb_views import counts_line
 
     lists = anchors or (), link_counts or (), slang or ()
-    options = KbOptions(*lists, slang_share, classes or (), lang or (), prefer or (), endpoint, contact)
+    options = KbOptions(
+        *lists,
+        slang_share,
+        classes or (),
+        lang or (),
+        prefer or (),
+        endpoint,
+        contact,
+        id_column or (),
+        name_column or (),
+    )
     with engine(workers, spark, base=base) as running:
         kb, summary = build_knowledge_base(inputs or [], output, running, options)
     finish(summary, f"Wrote {kb.backend.location}: {counts_line(kb)}")

@@ -11,6 +11,7 @@ from factmill.kb.backend import Standing
 from factmill.kb.building.workspace import Spool, Workspace
 from factmill.kb.clusters import Merge
 from factmill.kb.records import Sense
+from factmill.kb.sheets.stored import StoredWorkbook
 from factmill.model.claim import Claim
 from factmill.model.iri import normalise
 
@@ -59,6 +60,7 @@ class Material:
     cache: Path
     """Where whoever gathers the material may keep work to resume from."""
     senses: list[Sense] = field(default_factory=list)
+    workbooks: list[StoredWorkbook] = field(default_factory=list)
     claims: int = 0
     """How many have been added."""
     refused: list[Merge] = field(default_factory=list)

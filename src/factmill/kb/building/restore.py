@@ -14,4 +14,5 @@ def restore(kb: KnowledgeBase, material: Material) -> None:
             )
             material.add_anchors(spelled)
             material.add_link_counts(LinkCount(text, *counts) for text, counts in name.link_counts.items())
+    material.workbooks += kb.workbooks()
     material.senses += (sense for _, senses in kb.all_slang() for sense in senses)

@@ -71,7 +71,7 @@ class Census:
         if description.is_property:
             self.declared[entity.iri] = {"types": entity.types} | {
                 predicate: tuple(f.object for f in dossier.facts if shapes[f.shape].predicate == predicate)
-                for predicate in (roles.DOMAIN, roles.RANGE)
+                for predicate in (roles.DOMAIN, roles.RANGE, roles.UNIT)
             }
 
     def _count_properties(
@@ -149,7 +149,7 @@ class Census:
             facts,
             usage.subjects,
             datatype,
-            _usual(forms, "unit"),
+            _usual(forms, "unit") or next(iter(declared.get(roles.UNIT, ())), ""),
             _usual(usual, "language"),
             sum(count for shape, count in forms if not shape.datatype) / max(facts, 1),
             usage.single / max(usage.subjects, 1),

@@ -19,6 +19,7 @@ from factmill.kb.building.output import Output
 from factmill.kb.building.select import keep_classes, keep_languages
 from factmill.kb.building.workspace import Spool, Workspace, collector_paused
 from factmill.kb.records import FORMAT_VERSION, Info
+from factmill.kb.sheets.stored import pack
 from factmill.kb.slang import slang_entries
 
 _COUNTS = ("entities", "facts", "names", "classes", "properties")
@@ -40,6 +41,8 @@ def write_tables(material: Material, selection: Selection, writer: Writer, engin
     with collector_paused():
         tally = _write_graph(workspace, selection.lang, output, engine)
     slang = dict(slang_entries(material.senses))
+    for piece in pack(material.workbooks):
+        output.put_encoded("meta", [piece])
     output.put("slang", slang.items())
     output.counts["slang terms"] = sum(map(bool, slang.values()))
     output.counts["slang senses"] = sum(map(len, slang.values()))

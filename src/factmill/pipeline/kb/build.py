@@ -2,7 +2,6 @@
 
 import logging
 import os
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,7 +15,7 @@ from factmill.kb.sqlite import is_kb_file
 from factmill.model.document import digest
 from factmill.model.errors import FactmillError, UsageError
 from factmill.model.lists import Names, as_list
-from factmill.sources.files import find_files
+from factmill.sources.files import InputFile, find_files
 from factmill.store.files import Location, locate
 
 _KB_ENDINGS = (".sqlite", ".sqlite3", ".db", ".kb")
@@ -36,12 +35,15 @@ class KbOptions:
     prefer: str | Sequence[str] = ()
     endpoint: str = ""
     contact: str = ""
+    id_column: str | Sequence[str] = ()
+    name_column: str | Sequence[str] = ()
 
 
 def build_from(
     inputs: Names, output: Location, engine: Engine, options: KbOptions
 ) -> tuple[KnowledgeBase, Summary]:
     from factmill.kb.build import building
+    from factmill.kb.sheets.graph import SheetSettings
     from factmill.pipeline.kb.inputs import Gatherer, selection_of
 
     selection = selection_of(as_list(options.classes), as_list(options.lang), as_list(options.prefer))
@@ -51,8 +53,12 @@ def build_from(
         raise UsageError("there is nothing to build from: give an input, --endpoint or --slang")
     if not 0 < options.slang_share <= 1:
         raise UsageError("--slang-share is a share above 0 and up to 1, such as 0.2")
+    lang = next(iter(selection.lang), engine.options.lang)
+    sheets = SheetSettings(
+        engine.options.base, lang, as_list(options.id_column), as_list(options.name_column)
+    )
     with building(output, selection, engine) as material:
-        gatherer = Gatherer(material, selection, output, engine)
+        gatherer = Gatherer(material, selection, output, engine, sheets=sheets)
         gatherer.read_lists(as_list(options.anchors), as_list(options.link_counts))
         gatherer.read_slang(as_list(options.slang), options.slang_share)
         gatherer.read_inputs(as_list(inputs))
@@ -60,30 +66,34 @@ def build_from(
             gatherer.read_endpoint(options.endpoint, options.contact)
         summary = gatherer.finish()
     kb = open_kb(output)
-    warnings = [_NAMELESS] if kb.info.counts["entities"] and not kb.info.counts["names"] else []
+    warnings = summary.details["kb"]["warnings"]
+    if kb.info.counts["entities"] and not kb.info.counts["names"]:
+        warnings.append(_NAMELESS)
     if material.refused:
         first = material.refused[0]
         warnings.append(
             f"{len(material.refused):,} owl:sameAs links of the knowledge base were not followed, "
             f"such as {first.subject} to {first.other} ({first.outcome})"
         )
-    if warnings:
-        summary.details["kb"] = {"warnings": warnings}
     return kb, summary
 
 
-def project_kb(spec: str | Sequence[str], folder: Path, cache: Path, engine: Engine) -> KnowledgeBase:
+def project_kb(
+    spec: str | Sequence[str], folder: Path, cache: Path, engine: Engine, options: KbOptions | None = None
+) -> KnowledgeBase:
     """The `kb` of a project file: a built one, or files from which one is built when they have changed.
 
-    Among those, a CSV file is slang, and a TSV file holds anchors or link counts. `cache` is a local folder.
+    `cache` is a local folder.
     """
     inputs = [name if "://" in name else str(folder / os.path.expanduser(name)) for name in as_list(spec)]
     if len(inputs) == 1 and _is_built(inputs[0]):
         return open_kb(inputs[0])
-    contents = (part for file in find_files(inputs) for part in (file.name, file.digest()))
-    path = cache / f"kb-{digest(package_digest('factmill'), engine.options.base, *contents)[:16]}.sqlite"
+    files = find_files(inputs)
+    contents = (part for file in files for part in (file.name, file.digest()))
+    settings = f"{engine.options.base} {engine.options.lang} {options}"
+    path = cache / f"kb-{digest(package_digest('factmill'), settings, *contents)[:16]}.sqlite"
     if not path.exists():
-        _build_whole(inputs, path, engine)
+        _build_whole(inputs, path, engine, options or KbOptions(), files)
     # The newest of the others may belong to the last good run, which stays in use until this one succeeds.
     others = sorted(set(cache.glob("kb-*.sqlite")) - {path}, key=lambda old: old.stat().st_mtime)
     for stale in others[:-1]:
@@ -98,26 +108,20 @@ def _is_built(location: str) -> bool:
     return path.is_file() and is_kb_file(path)
 
 
-def _ending(name: str) -> str:
-    return re.sub(r"\.(gz|bz2|xz|zst)$", "", name.lower()).rpartition(".")[2]
-
-
-def _build_whole(inputs: Sequence[str], path: Path, engine: Engine) -> None:
+def _build_whole(
+    inputs: Sequence[str], path: Path, engine: Engine, options: KbOptions, files: Sequence[InputFile]
+) -> None:
     """Gold that is silently incomplete would turn known facts into new ones."""
-    from factmill.kb.lists import holds_anchors
-
     unchecked = path.with_suffix(".new")
-    slang = [name for name in inputs if _ending(name) == "csv"]
-    counts = [name for name in inputs if _ending(name) == "tsv"]
-    anchors = [name for name in counts if holds_anchors(name)]
-    options = KbOptions(anchors, [name for name in counts if name not in anchors], slang)
-    graphs = [name for name in inputs if name not in slang + counts]
-    _, summary = build_from(graphs, unchecked, engine, options)
+    _, summary = build_from(inputs, unchecked, engine, options)
     first = next(iter([*summary.damaged, *summary.rejects]), None)
+    if touched := next((file for file in files if file.was_touched()), None):
+        unchecked.unlink()
+        raise FactmillError(f"{touched.name} changed while it was read: run again")
     if summary.exit_status:
         unchecked.unlink()
         raise FactmillError(f"the knowledge base is incomplete: {first}")
-    for warning in summary.details.get("kb", {}).get("warnings", ()):
+    for warning in summary.details["kb"]["warnings"]:
         logging.getLogger("factmill").warning("Warning: %s", warning)
     if first:
         logging.getLogger("factmill").warning(

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from pathlib import PurePosixPath
 
 import msgspec
 import pyarrow.compute as pc
@@ -15,20 +16,25 @@ from factmill.extractors.wikidata.wikibase_rdf import FOR_KB
 from factmill.kb.backend import Standing
 from factmill.kb.building.material import CLAIM_COLUMNS, Material, Selection
 from factmill.kb.building.restore import restore
-from factmill.kb.lists import Lists
+from factmill.kb.lists import Lists, kind_of_list
 from factmill.kb.names import typed_iri
 from factmill.kb.open import is_server, local_path, open_kb
+from factmill.kb.sheets.graph import SheetGraph, SheetSettings
 from factmill.kb.slang import most_popular
 from factmill.kb.sqlite import is_kb_file
-from factmill.model.claim import Claim, Evidence
+from factmill.model.claim import CONFLICT, Claim, Evidence
 from factmill.model.errors import FactmillError, UsageError
 from factmill.model.iri import language_tag
 from factmill.model.vocab import PREFIXES, WD
 from factmill.pipeline.extraction import extract_claims
 from factmill.pipeline.kb.anchors import AnchorExtractor, count_anchors
-from factmill.pipeline.wikidata import prepare
+from factmill.pipeline.observations import survey
+from factmill.sources.files import find_files
+from factmill.sources.spreadsheets.read import is_spreadsheet
+from factmill.sources.streams import plain_name
 from factmill.store.files import Location, locate, write_bytes
 from factmill.store.run import RunFolder, is_run
+from factmill.store.text import read_bytes
 
 _RDF_NAME = re.compile(r"\.(nt|nq|ttl|trig|rdf|owl|jsonld)(\.\w+)?$")
 
@@ -56,6 +62,7 @@ class Gatherer:
         output: Location,
         engine: Engine,
         standing: Standing = Standing.GOLD,
+        sheets: SheetSettings | None = None,
     ) -> None:
         self._material = material
         self._selection = selection
@@ -63,6 +70,7 @@ class Gatherer:
         self._engine = engine
         self._standing = standing
         self._lists = Lists()
+        self._sheets = SheetGraph(sheets or SheetSettings(engine.options.base))
         self._summary = Summary()
 
     def read_lists(self, anchors: Sequence[Location], link_counts: Sequence[Location]) -> None:
@@ -83,12 +91,27 @@ class Gatherer:
                 self._read_kb(location)
             elif is_run(location):
                 self._material.add_claims(_run_claims(RunFolder(location)), self._standing)
+            elif is_spreadsheet(location) and self._standing == Standing.GOLD:
+                self._read_spreadsheet(location)
             else:
                 files.append(location)
+        self._material.add_claims(self._sheets.claims())
+        self._material.workbooks += self._sheets.workbooks
         if files:
             self._read_files(files)
         if files and self._material.claims == before:
             raise FactmillError(f"{files[0]}: {_why_no_facts(self._summary)}")
+
+    def _read_spreadsheet(self, location: Location) -> None:
+        for file in find_files([location]):
+            kind = kind_of_list(file.location)
+            if kind == "slang":
+                self.read_slang([file.location], 1.0)
+            elif kind:
+                self.read_lists(*(([file.location], ()) if kind == "anchors" else ((), [file.location])))
+            else:
+                name = PurePosixPath(file.name).name
+                self._sheets.add(name[: len(plain_name(name))], read_bytes(file.location))
 
     def _read_kb(self, location: Location) -> None:
         if self._standing == Standing.GOLD:
@@ -101,7 +124,7 @@ class Gatherer:
         extractors = self._extractors()
         # A dump's subclasses take a first pass, which would be wasted on RDF.
         if dumps := [file for file in files if not _RDF_NAME.search(str(file))]:
-            prepare(extractors, dumps, engine, cache / "survey")
+            survey(extractors, dumps, engine, cache / "survey")
         claims, self._summary = extract_claims(
             files, extractors, cache / "claims", engine, output=self._output
         )
@@ -146,6 +169,8 @@ class Gatherer:
                 write_bytes(path, earlier + msgspec.json.Encoder().encode_lines(self._lists.rejects))
                 summary.rejects_file = str(path)
         summary.add(self._lists.summary)
+        summary.add(self._sheets.summary)
+        summary.details["kb"] = {"warnings": self._sheets.warnings}
         return summary
 
 
@@ -156,6 +181,8 @@ def _is_kb(location: Location) -> bool:
 def _run_claims(run: RunFolder) -> Iterator[Claim]:
     """Each fused fact, once for each source that stated it."""
     for fact in run.facts.facts():
+        if not fact.status or (fact.status == CONFLICT and fact.rule == "KnowledgeBase"):
+            continue
         for said in fact.supporters or [Evidence(fact.subject, fact.object, source=run.path.name)]:
             yield Claim(
                 fact.subject,
