@@ -6,6 +6,7 @@ from factmill.model.document import Document
 from factmill.pages.finders.key_values import find_key_values
 from factmill.pages.finders.lists import find_lists
 from factmill.pages.finders.table_rows import find_table_rows
+from factmill.pages.markup.records import find_markup_items
 from factmill.pages.once import once_a_document
 from factmill.pages.records import Block
 
@@ -15,6 +16,7 @@ FINDERS: dict[str, Finder] = {
     "table": find_table_rows,
     "key-value": find_key_values,
     "list": find_lists,
+    "markup": find_markup_items,
 }
 
 

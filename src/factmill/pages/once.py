@@ -10,14 +10,10 @@ T = TypeVar("T")
 
 
 def once_a_document(compute: Callable[[Document], T]) -> Callable[[Document], T]:
-    """Keeps the result with the document, and no longer. Callers share it, so none may change it."""
-    name = f"{compute.__module__}.{compute.__qualname__}"
+    """Makes a function answer through `Document.once`. Callers share its result, so none may change it."""
 
     @wraps(compute)
     def kept(document: Document) -> T:
-        results: dict[str, T] = vars(document)
-        if name not in results:
-            results[name] = compute(document)
-        return results[name]
+        return document.once(compute)
 
     return kept

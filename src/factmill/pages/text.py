@@ -58,7 +58,7 @@ class TextReader:
     """Reads the elements of one page. `edition` is the Wikipedia that its relative links lead into."""
 
     def __init__(self, styles: Styles, edition: str = "") -> None:
-        self._styles = styles
+        self.styles = styles
         self._edition = edition
         self._inner: dict[Element, _Raw] = {}
         """Cells that were read as part of an outer cell, kept until their own table's turn."""
@@ -89,14 +89,14 @@ class TextReader:
 
     def _lone_link(self, node: Element) -> Link | None:
         """After plain text, the commonest content of a cell is one link, which needs no walk either."""
-        if node.tag != "a" or len(node) != 1 or node in self._styles.styled:
+        if node.tag != "a" or len(node) != 1 or node in self.styles.styled:
             return None
         text = tidy(only.data) if type(only := node[0]) is Text else ""
         return read_link(node, text, self._edition) if text else None
 
     def _walk(self, root: Iterable[Node]) -> _Raw:
         """The hot loop of reading tables. It has its own stack, since pages can nest very deeply."""
-        styled, found = self._styles.styled, _Found(self._edition)
+        styled, found = self.styles.styled, _Found(self._edition)
         parts = found.parts
         stack: list[tuple[Element, str, Iterator[Node], int, str, bool, bool]] = []
         nodes, visible, bold, all_bold = iter(root), True, False, True
@@ -108,7 +108,7 @@ class TextReader:
                         all_bold = all_bold and (bold or data.isspace())
                 elif type(node) is Element:
                     tag = node.tag
-                    style = self._styles.of(node) if node in styled else PLAIN
+                    style = self.styles.of(node) if node in styled else PLAIN
                     edge = _EDGES[DEFAULT_BOXES.get(tag) if style.box is None else style.box]
                     if edge is None:
                         continue
@@ -137,7 +137,7 @@ class TextReader:
                 if not stack:
                     return found.raw(all_bold)
                 element, tag, nodes, start, edge, visible, bold = stack.pop()
-                if element in self._styles.asides:
+                if element in self.styles.asides:
                     found.rewrites.append((start, len(parts), ""))
                 elif tag in _WATCHED_TAGS:
                     found.close(element, tag, start)
