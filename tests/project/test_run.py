@@ -229,7 +229,7 @@ def test_a_run_in_the_folder_of_its_inputs_does_not_read_its_own_files(tmp_path)
 
 def test_a_manifest_that_lacks_its_tables_gets_one_line(tmp_path, cli):
     (tmp_path / "manifest.json").write_text('{"factmill_run": 1, "base": "", "tables": {}}')
-    assert "manifest is damaged" in cli("export", tmp_path).err
+    assert "manifest.json is damaged" in cli("export", tmp_path).err
 
 
 @pytest.mark.parametrize("named", [False, True])

@@ -14,6 +14,7 @@ import typer
 from factmill.cli import commands
 from factmill.cli.common import say
 from factmill.model.errors import FactmillError, UsageError
+from factmill.store.dependencies import one_command
 
 INTERRUPTED = 130
 _RESUME = "The previous output is untouched; run the same command again to resume."
@@ -53,7 +54,8 @@ def build_app() -> typer.Typer:
 def run(arguments: Sequence[str]) -> int:
     """Run one command and return its exit status. What a user can put right is told in one line."""
     try:
-        build_app()(list(arguments), prog_name="factmill")
+        with one_command():
+            build_app()(list(arguments), prog_name="factmill")
     except SystemExit as ending:
         if ending.code == INTERRUPTED:
             say(f"Interrupted. {_RESUME}")

@@ -72,6 +72,11 @@ class Extractor:
     settings_type: ClassVar[type[Settings]] = Settings
     calibrated: ClassVar[bool] = False
     """Its confidences are probabilities that were fitted on the KB, which so does not judge them again."""
+    in_kb_terms: ClassVar[Collection[str]] = ()
+    """Those of its datasets whose values it gives the KB's unit, datatype and entities itself.
+
+    The trust stage neither rescales nor links them again.
+    """
     checked: ClassVar[bool] = False
     """It builds only valid IRIs and language tags, so the engine need not check each claim."""
 

@@ -29,6 +29,10 @@ def mention_iri(mention: Claim) -> str:
     return mention.subject.rpartition("char=")[0] + mention.locator
 
 
+def is_about_text(claim: Claim) -> bool:
+    return claim.subject.rpartition("char=")[0].endswith(("#", "/"))
+
+
 def as_nif(claims: Iterable[Claim]) -> Iterator[Claim]:
     """Mentions and their texts become several claims each. Other claims stay as they are."""
     for claim in claims:

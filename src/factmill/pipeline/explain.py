@@ -1,87 +1,156 @@
 """Why a fact is in the graph: its supporters, its rivals, the rule, and where each claim was read."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import msgspec
 import pyarrow as pa
 import pyarrow.compute as pc
+from msgspec import structs
 
-from factmill.model.claim import Claim, Evidence, Fact, locator_parts
+from factmill.model.claim import Claim, Evidence, Fact, claim_id, locator_parts
 from factmill.model.document import DocumentInfo
 from factmill.model.errors import FactmillError, suggest
 from factmill.model.iri import compact, expand, local_name, normalise
-from factmill.model.vocab import RDFS_LABEL, SCHEMA
-from factmill.store.parquet import matching_rows
+from factmill.report.explanation import Citation, ExplainedFact, Explanation
+from factmill.store.facts import FactStore
+from factmill.store.index import NAMING, files_with, name_key
+from factmill.store.parquet import matching_rows, to_structs
+from factmill.store.run import RunFolder
 
 if TYPE_CHECKING:
     from factmill.kb.interface import KnowledgeBase
-    from factmill.pipeline.results import Run
-
-Explanation = dict[str, Any]
-"""`subject`, `facts` (each with `supporters` and `rivals`), `withheld` claims and `merges`, as plain JSON."""
 
 _LISTED = 8
-_NAMING = (RDFS_LABEL, SCHEMA + "name")
 
 
-def explain(run: "Run", subject: str, property: str = "") -> Explanation:
-    iri = _find_subject(run, subject)
+def explain(run: RunFolder, kb: "KnowledgeBase | None", subject: str, property: str = "") -> Explanation:
+    iri = _find_subject(run, kb, subject)
     merges = _merges(run, iri)
-    facts = run.folder.facts_about([iri])
-    aliases = {iri, *(claim.subject for fact in facts for claim in fact.supporters)}
-    decided = {fact.predicate for fact in facts}
-    withheld = [claim for claim in run.folder.claims_about(aliases) if claim.predicate not in decided]
+    facts = _facts_about(run, [iri])
+    withheld = _withheld(run, iri, facts)
     if property:
-        wanted = _find_properties(run, property, decided | {claim.predicate for claim in withheld}, iri)
+        wanted = _find_properties(
+            kb, property, {f.predicate for f in facts} | {c.predicate for c in withheld}, iri
+        )
         facts = [fact for fact in facts if fact.predicate in wanted]
         withheld = [claim for claim in withheld if claim.predicate in wanted]
     facts.sort(key=lambda fact: (fact.predicate, fact.scope, -fact.confidence, fact.language, fact.object))
     withheld.sort(key=lambda claim: (claim.predicate, claim.object, claim.graph, claim.locator))
-    cited: list[Claim | Evidence] = [
-        *withheld,
-        *(c for fact in facts for c in (*fact.supporters, *fact.rivals)),
+    cited: list[Claim | Evidence] = [*withheld, *(c for f in facts for c in (*f.supporters, *f.rivals))]
+    cite = _Citer(run, cited)
+    said: list[Claim | Fact | Evidence] = [
+        *cited,
+        *facts,
+        *(value for fact in facts for value in fact.kb_values),
     ]
-    documents = run.folder.documents({claim.document for claim in cited})
-    return {
-        "subject": iri,
-        "facts": [_fact(fact, documents) for fact in facts],
-        "withheld": [_claim(claim, documents) for claim in withheld],
-        "merges": merges,
+    iris = {
+        iri,
+        *(s.unit if s.datatype else s.object for s in said),
+        *(getattr(s, "predicate", "") for s in said),
     }
+    return Explanation(
+        iri,
+        [cite.fact(fact) for fact in facts],
+        [cite.claim(claim, claim.predicate) for claim in withheld],
+        merges,
+        run.report()["sections"].get("fusion", {}).get("threshold"),
+        kb.display_names(iris - {""}) if kb else {},
+    )
 
 
-def _fact(fact: Fact, documents: dict[str, DocumentInfo]) -> dict[str, Any]:
-    return msgspec.structs.asdict(fact) | {
-        "supporters": [_claim(claim, documents) for claim in fact.supporters],
-        "rivals": [_claim(claim, documents) for claim in fact.rivals],
-    }
+def _rows(run: RunFolder, files: Sequence[Path], column: str, keys: Collection[str]) -> Iterator[pa.Table]:
+    return matching_rows(files_with(run.index_files, files, keys), column, keys)
 
 
-def _claim(claim: Claim | Evidence, documents: dict[str, DocumentInfo]) -> dict[str, Any]:
-    document = documents.get(claim.document)
-    place = {k: int(v) if v.isdecimal() else v for k, v in locator_parts(claim.locator).items()}
-    return msgspec.structs.asdict(claim) | {"document": msgspec.to_builtins(document), "place": place}
+def _facts_about(run: RunFolder, subjects: Collection[str]) -> list[Fact]:
+    return FactStore(files_with(run.index_files, run.facts.files, subjects)).about(subjects)
 
 
-def _merge_records(run: "Run") -> Iterator[dict[str, Any]]:
-    path = run.folder.path / "merges.jsonl"
-    if path.exists():
-        with path.open("rb") as lines:
-            yield from map(msgspec.json.decode, lines)
+def _withheld(run: RunFolder, iri: str, facts: list[Fact]) -> list[Claim]:
+    weighed = [(fact.predicate, claim) for fact in facts for claim in (*fact.supporters, *fact.rivals)]
+    aliases = {iri, *(claim.subject for _, claim in weighed if claim.document)}
+    places = {(predicate, c.document, c.graph, c.locator, c.object) for predicate, c in weighed}
+    claims = [
+        claim
+        for rows in _rows(run, run.claims.files, "subject", aliases)
+        for claim in to_structs(rows, Claim)
+        if (claim.predicate, claim.document, claim.graph, claim.locator, claim.object) not in places
+    ]
+    if run.manifest.factmill_run == 1:
+        # Its claims are as they were read, so they cannot be told from those that its facts cite.
+        claims = [claim for claim in claims if claim.predicate not in {fact.predicate for fact in facts}]
+    old = set(run.claims.superseded()) if claims and run.report()["versions"]["superseded"] else ()
+    return [claim for claim in claims if claim.document not in old]
 
 
-def _merges(run: "Run", iri: str) -> list[dict[str, Any]]:
-    return [merge for merge in _merge_records(run) if iri in (merge.get("subject"), merge.get("other"))]
+class _Citer:
+    def __init__(self, run: RunFolder, cited: Sequence[Claim | Evidence]) -> None:
+        found = _rows(run, run.claims.document_files, "key", {claim.document for claim in cited})
+        infos = [info for rows in found for info in to_structs(rows, DocumentInfo)]
+        self._documents = {
+            i.key: i for i in sorted(infos, key=lambda info: (info.file, info.id), reverse=True)
+        }
+        texts = {(claim.document, claim.excerpt) for claim in cited if "char" in locator_parts(claim.locator)}
+        self._sentences = {
+            (row["document"], row["key"]): msgspec.json.decode(row["content"])
+            for rows in _rows(run, run.claims.excerpt_files, "document", {document for document, _ in texts})
+            for row in rows.to_pylist()
+            if row["kind"] == "text" and (row["document"], row["key"]) in texts
+        }
+
+    def fact(self, fact: Fact) -> ExplainedFact:
+        cited = {
+            n: [self.claim(c, fact.predicate) for c in getattr(fact, n)] for n in ("supporters", "rivals")
+        }
+        return ExplainedFact(**structs.asdict(fact) | cited)
+
+    def claim(self, claim: Claim | Evidence, predicate: str) -> Citation:
+        place = locator_parts(claim.locator)
+        excerpt = self._sentences.get((claim.document, claim.excerpt))
+        fields = {
+            name: value for name, value in structs.asdict(claim).items() if name in Evidence.__struct_fields__
+        }
+        return Citation(
+            **fields | {"document": self._documents.get(claim.document)},
+            predicate=predicate,
+            id=claim_id(claim, predicate),
+            place={name: int(text) if text.isdecimal() else text for name, text in place.items()},
+            sentence=_marked(excerpt, (place.get(end, "") for end in ("subject", "char"))) if excerpt else "",
+        )
 
 
-def _find_subject(run: "Run", name: str) -> str:
+def _marked(excerpt: Mapping[str, Any], spans: Iterable[str]) -> str:
+    """A subject may lie outside the sentence."""
+    text: str = excerpt["text"]
+    marks = set()
+    for span in spans:
+        with suppress(ValueError):
+            start, end = (int(offset) - excerpt["start"] for offset in span.split(","))
+            if 0 <= start < end <= len(text):
+                marks |= {(start, 1, "["), (end, 0, "]")}
+    for offset, _, mark in sorted(marks, reverse=True):
+        text = text[:offset] + mark + text[offset:]
+    return text
+
+
+def _merges(run: RunFolder, iri: str) -> list[dict[str, Any]]:
+    path, quoted = run.path / "merges.jsonl", msgspec.json.encode(iri)
+    if not path.exists():
+        return []
+    with path.open("rb") as lines:
+        merges = [msgspec.json.decode(line) for line in lines if quoted in line]
+    return [merge for merge in merges if iri in (merge.get("subject"), merge.get("other"))]
+
+
+def _find_subject(run: RunFolder, kb: "KnowledgeBase | None", name: str) -> str:
     """An IRI, one that was merged into another, a label, or the last part of an IRI."""
     spellings = {name}
     with suppress(ValueError):
         spellings |= {expand(name), normalise(expand(name))}
-    found = next(filter(None, _subject_searches(run, name, spellings)), None)
+    found = next(filter(None, _subject_searches(run, kb, name, spellings)), None)
     if not found:
         raise FactmillError(f"this run says nothing about {name}: give an IRI, a prefixed name or a label")
     if len(found) > 1:
@@ -90,20 +159,19 @@ def _find_subject(run: "Run", name: str) -> str:
     return found.pop()
 
 
-def _subject_searches(run: "Run", name: str, spellings: set[str]) -> Iterator[set[str]]:
-    facts, claims = run.folder.facts, run.folder.claims
-    yield {
-        s for rows in matching_rows(facts.files, "subject", spellings) for s in rows["subject"].to_pylist()
-    }
+def _subject_searches(
+    run: RunFolder, kb: "KnowledgeBase | None", name: str, spellings: set[str]
+) -> Iterator[set[str]]:
+    yield _subjects(run, run.facts.files, spellings)
+    keys = {*spellings, name_key(name), name_key(name.rpartition("/")[2])}
+    facts = FactStore(files_with(run.index_files, run.facts.files, keys))
     merged: set[str] = set()
     for batch in facts.batches(["subject", "supporters.list.element.subject"]):
         stated = pc.list_flatten(batch["supporters"]).field("subject")
-        rows = pc.list_parent_indices(batch["supporters"]).filter(pc.is_in(stated, _array(spellings)))
+        rows = pc.list_parent_indices(batch["supporters"]).filter(pc.is_in(stated, pa.array(list(spellings))))
         merged.update(batch["subject"].take(rows).to_pylist())
     yield merged
-    yield {
-        s for rows in matching_rows(claims.files, "subject", spellings) for s in rows["subject"].to_pylist()
-    }
+    yield _subjects(run, run.claims.files, spellings)
     by_ending: set[str] = set()
     by_label: set[str] = set()
     ending = name.replace(" ", "_")
@@ -113,32 +181,26 @@ def _subject_searches(run: "Run", name: str, spellings: set[str]) -> Iterator[se
         by_ending.update(subjects.filter(ends).to_pylist())
         named = pc.equal(pc.utf8_lower(batch["object"]), name.lower())
         by_label.update(
-            subjects.filter(pc.and_(named, pc.is_in(batch["predicate"], _array(_NAMING)))).to_pylist()
+            subjects.filter(pc.and_(named, pc.is_in(batch["predicate"], pa.array(NAMING)))).to_pylist()
         )
     yield by_ending
     yield by_label
-    if kb := _kb(run):
+    if kb:
         known = {candidate.iri for candidate in kb.candidates([name]).get(name, ())}
-        yield {fact.subject for fact in run.folder.facts_about(known)}
+        yield _subjects(run, run.facts.files, known)
+        yield _subjects(run, run.claims.files, known)
 
 
-def _array(values: Collection[str]) -> pa.Array:
-    return pa.array(list(values), pa.string())
+def _subjects(run: RunFolder, files: Sequence[Path], iris: set[str]) -> set[str]:
+    return {subject for rows in _rows(run, files, "subject", iris) for subject in rows["subject"].to_pylist()}
 
 
-def _kb(run: "Run") -> "KnowledgeBase | None":
-    """Explanations still work after the knowledge base has moved."""
-    with suppress(FactmillError):
-        return run.kb
-    return None
-
-
-def _find_properties(run: "Run", name: str, present: set[str], subject: str) -> set[str]:
+def _find_properties(kb: "KnowledgeBase | None", name: str, present: set[str], subject: str) -> set[str]:
     """An IRI or a prefixed name, else those whose own name is, or else holds, this word."""
     with suppress(ValueError):
         if expand(name) in present:
             return {expand(name)}
-    labels = kb.display_names(present) if (kb := _kb(run)) else {}
+    labels = kb.display_names(present) if kb else {}
     names = {iri: {local_name(iri).lower(), labels.get(iri, "").lower()} for iri in present}
     word = name.lower()
     found = {iri for iri in present if word in names[iri]}

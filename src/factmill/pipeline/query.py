@@ -3,13 +3,13 @@
 import re
 from collections.abc import Iterable, Iterator
 from decimal import Decimal
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import pyarrow as pa
 import pyoxigraph as ox
 
 from factmill.model.errors import FactmillError, UsageError
-from factmill.model.vocab import PREFIXES, XSD, XSD_DECIMAL
+from factmill.model.vocab import ITSRDF, NIF, PREFIXES, XSD, XSD_DECIMAL
 from factmill.sources.streams import as_stream
 from factmill.store.export import write_statements
 from factmill.store.files import Location
@@ -18,12 +18,14 @@ from factmill.store.rdf_out import SYNTAXES, Quad, Statement, nquads
 from factmill.store.records_out import RECORD_FORMATS, records_layout, serialise_records
 from factmill.store.sorting import batched
 
-if TYPE_CHECKING:
-    from factmill.pipeline.results import Run
-
 Answer = ox.QuerySolutions | ox.QueryBoolean | ox.QueryTriples
 
 _NAMES_GRAPHS = re.compile(r"(?i)\b(?:GRAPH|FROM)\b")
+_NO_KEYWORDS = re.compile(
+    r"""(\"{3}|'{3}|["'])(?:\\.|(?!\1)[^\\])*\1|<[^<>\s]*>|#[^\n]*|[?$@]\w+|(?<![\w.-])[\w-]*:[\w-]*""", re.S
+)
+"""Strings, IRIs, comments, variables, language tags and prefixed names."""
+_NAMES_MENTIONS = re.compile(rf"\b(?:nif|itsrdf):|{re.escape(NIF)}|{re.escape(ITSRDF)}")
 _NUMBERS = {XSD + "integer": int, XSD_DECIMAL: float, XSD + "double": float, XSD + "float": float}
 _RESULT_FORMATS = {"json": ox.QueryResultsFormat.JSON, "xml": ox.QueryResultsFormat.XML}
 
@@ -34,8 +36,8 @@ def load_store(statements: Iterable[Statement]) -> ox.Store:
     return store
 
 
-def answer(run: "Run", sparql: str, *, with_kb: bool = False) -> Answer:
-    """The usual prefixes need no declaring. Provenance is loaded only for a query that could read it."""
+def check(sparql: str) -> None:
+    """The usual prefixes need no declaring."""
     try:
         # Asked of an empty store first, so that a typo does not wait for the graph to load.
         ox.Store().query(sparql, prefixes=PREFIXES)
@@ -43,8 +45,15 @@ def answer(run: "Run", sparql: str, *, with_kb: bool = False) -> Answer:
         raise FactmillError(f"the query is not valid SPARQL: {' '.join(error.msg.split())[:300]}") from None
     except RuntimeError as error:
         raise FactmillError(f"the query cannot be answered: {error}; keep to SPARQL 1.1") from None
-    store = run.rdf(provenance=bool(_NAMES_GRAPHS.search(sparql)), with_kb=with_kb)
-    return store.query(sparql, prefixes=PREFIXES)
+
+
+def reads_graphs(sparql: str) -> bool:
+    return bool(_NAMES_GRAPHS.search(_NO_KEYWORDS.sub(" ", sparql)))
+
+
+def reads_mentions(sparql: str) -> bool:
+    """Whether it names a term of the vocabularies that mentions are written in."""
+    return bool(_NAMES_MENTIONS.search(sparql))
 
 
 def rows_of(found: Answer) -> tuple[list[str], Iterator[dict[str, Any]]]:

@@ -33,7 +33,8 @@ from factmill.sources.files import content_digest
 from factmill.store.claims import CLAIM_SCHEMA, ClaimStore
 from factmill.store.commit import commit, previous_run
 from factmill.store.facts import FactStore
-from factmill.store.files import Location, is_local, make_folder, remove_tree, write_bytes
+from factmill.store.files import Location, is_local, is_lost, make_folder, remove_tree, write_bytes
+from factmill.store.index import write_index
 from factmill.store.lock import locked
 from factmill.store.parquet import count_rows, matching_rows, parquet_writer
 from factmill.store.run import FORMAT_VERSION, Manifest, RunFolder, is_run
@@ -143,8 +144,8 @@ class _Running:
         inputs = list_inputs(zip((source.name for source in self.sources), passes, strict=True))
         sections = {"identity": identity, "trust": trust, "fusion": fusion}
         sections["changes"] = describe_changes(self.previous, inputs, facts)
-        if relearn:
-            sections["learned"] = _kept_files(stage.learned, lessons)
+        sections["repairs"] = _repairs(self.damaged, stage.learned)
+        sections["learned"] = _kept_files(stage.learned)
         summary = self._summary(passes, sections)
         per_source = [
             (s.name, [e.name for e in s.extractors], p.summary)
@@ -204,6 +205,7 @@ class _Running:
         evidence = [file for file in claims.evidence_files if count_rows(file)]
         stored = (claims.files, claims.document_files, claims.excerpt_files, evidence, facts.files)
         tables = dict(zip(TABLES, (*map(_named, stored), {}), strict=True))
+        tables["index"] = _named(write_index(tables, stage.work / "index.parquet"))
         names = {table: list(files) for table, files in tables.items()}
         manifest = Manifest(FORMAT_VERSION, stage.base, names, listed, learned_from=lessons.learned_from)
         if stage.kb:
@@ -220,9 +222,18 @@ class _Running:
         return Path(os.path.relpath(Path(location).resolve(), self.output.resolve())).as_posix()
 
 
-def _kept_files(learned: LearnedFiles, lessons: Lessons) -> dict[str, Any]:
-    """A section of the report on what was not learned afresh although that was asked for."""
-    kept = [f"{name}.toml" for name in lessons.texts if learned.edited(f"{name}.toml") is not None]
+def _repairs(damaged: list[str], learned: LearnedFiles) -> dict[str, Any]:
+    """A section of the report on the files of the last run that could not be built on."""
+    lost = [n for n in learned.texts if (text := learned.read(n)) is not None and is_lost(text)]
+    if not (names := [*damaged, *(f"learned/{name}" for name in lost)]):
+        return {}
+    more = f" and {len(names) - 1:,} more" if len(names) > 1 else ""
+    return {"warnings": [f"{names[0]}{more} of the last run was damaged, and has been made again"]}
+
+
+def _kept_files(learned: LearnedFiles) -> dict[str, Any]:
+    """A section of the report on what was not learned. It is always told, since a cut looks like an edit."""
+    kept = sorted(learned.kept)
     warnings = [f"learned/{name} was edited, so it is kept: pass --force to learn it afresh" for name in kept]
     return {"warnings": warnings} if warnings else {}
 

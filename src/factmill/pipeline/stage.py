@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from factmill.engine.core import Engine
-from factmill.store.files import seal, unseal, was_edited
+from factmill.store.files import is_lost, seal, unseal, was_edited
 from factmill.store.text import decode
 
 if TYPE_CHECKING:
@@ -20,16 +20,25 @@ class LearnedFiles:
         self.folder = folder
         self._force = force
         self.texts: dict[str, str] = {}
+        self.kept: set[str] = set()
+        """The files that were found edited."""
 
     def stored(self, name: str) -> str | None:
-        """The file as the last run or a person left it."""
+        """The file as the last run or a person left it, unless nothing is left of it."""
+        text = self.read(name)
+        return None if text is None or is_lost(text) else text
+
+    def read(self, name: str) -> str | None:
         path = self.folder / name
         return decode(path.read_bytes()).replace("\r\n", "\n") if path.exists() else None
 
     def edited(self, name: str) -> str | None:
         """The file's text if a person has changed it. Then it is to be used, and not learned again."""
         text = self.stored(name)
-        return unseal(text) if text is not None and was_edited(text) and not self._force else None
+        if text is None or self._force or not was_edited(text):
+            return None
+        self.kept.add(name)
+        return unseal(text)
 
     def put(self, name: str, text: str) -> None:
         if self.edited(name) is None:

@@ -81,7 +81,7 @@ def _section(name: str, content: Mapping[str, Any]) -> Section:
             figures |= {inner if key == "totals" else f"{key}: {inner}": v for inner, v in value.items()}
         elif not isinstance(value, list | tuple):
             figures[key] = value
-        elif value and key != "warnings":
+        elif value and key not in ("warnings", "advice"):
             rows = [row if isinstance(row, dict) else {key: row} for row in value]
             title, note = _FEATURED.get((name, key), (_heading(key), ""))
             listings.append(listing(title, rows, note, featured=key in featured))

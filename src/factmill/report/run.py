@@ -6,12 +6,19 @@ from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 import msgspec
+import pyarrow as pa
 import pyarrow.compute as pc
 
 from factmill.engine.summary import Summary
+from factmill.model.claim import CONFLICT, KNOWN, NEW, UPDATE
 from factmill.model.iri import expand
+from factmill.model.mentions import MENTIONS
+from factmill.model.vocab import RDFS_LABEL
+from factmill.report.outcome import advice
 from factmill.store.claims import ClaimStore
 from factmill.store.facts import FactStore
+from factmill.store.parquet import count_rows
+from factmill.store.selection import believed
 
 if TYPE_CHECKING:
     from factmill.kb.interface import KnowledgeBase
@@ -29,9 +36,12 @@ def run_report(
 ) -> dict[str, Any]:
     """`sources` holds each one's name, extractors and accounts. Each of `summary.details` is a section."""
     unordered = claims.unordered()
-    return {
+    report = {
         **_accounts(summary),
-        **_fact_counts(facts),
+        "claims": claims.count(),
+        "documents": sum(map(count_rows, claims.document_files)),
+        **_fact_counts(facts, kb),
+        "evidence": _evidence_counts(claims),
         "sources": [{"name": name, "extractors": names, **_accounts(own)} for name, names, own in sources],
         "damaged": summary.damaged[:_EXAMPLES],
         "rejects": msgspec.to_builtins(summary.rejects),
@@ -43,6 +53,7 @@ def run_report(
         "sections": summary.details,
         "labels": _labels(summary.details, kb) if kb else {},
     }
+    return report | {"advice": advice(report, has_kb=kb is not None, foreign=_foreign(claims, kb))}
 
 
 def _labels(sections: dict[str, Any], kb: "KnowledgeBase") -> dict[str, str]:
@@ -80,18 +91,62 @@ def _accounts(summary: Summary) -> dict[str, Any]:
     }
 
 
-def _fact_counts(facts: FactStore) -> dict[str, Any]:
+def _fact_counts(facts: FactStore, kb: "KnowledgeBase | None") -> dict[str, Any]:
     datasets: Counter[str] = Counter()
-    known = contested = new_on_nodes = 0
-    for batch in facts.batches(["dataset", "in_kb", "node", "rivals.list.element.confidence"]):
-        datasets.update({row["values"]: row["counts"] for row in batch["dataset"].value_counts().to_pylist()})
-        known += batch["in_kb"].true_count
-        new_on_nodes += pc.and_not(batch["node"], batch["in_kb"]).true_count
-        contested += pc.greater(pc.list_value_length(batch["rivals"]), 0).true_count
+    statuses: Counter[str] = Counter()
+    totals: Counter[str] = Counter()
+    columns = ["subject", "predicate", "dataset", "status", "rule", "node"]
+    for stored in facts.batches(
+        [*columns, *(f"{role}.list.element.confidence" for role in ("supporters", "rivals"))]
+    ):
+        statuses.update(_tally(stored["status"]))
+        batch = stored.filter(believed(stored))
+        datasets.update(_tally(batch["dataset"]))
+        is_new, rivals = pc.equal(batch["status"], NEW), pc.list_value_length(batch["rivals"])
+        totals["new_facts_on_nodes"] += pc.and_(batch["node"], is_new).true_count
+        totals["contested_facts"] += pc.greater(rivals, 0).true_count
+        totals["claims_used"] += (
+            pc.sum(pc.add(rivals, pc.list_value_length(batch["supporters"]))).as_py() or 0
+        )
+        if kb:
+            naming = pc.and_not(pc.and_(is_new, pc.equal(batch["predicate"], RDFS_LABEL)), batch["node"])
+            named = batch["subject"].filter(naming).unique().to_pylist()
+            totals["new_entities"] += len(named) - len(kb.resolve(named))
     return {
         "facts": datasets.total(),
-        "new_facts": datasets.total() - known,
-        "new_facts_on_nodes": new_on_nodes,
-        "contested_facts": contested,
+        "new_facts": statuses[NEW],
+        "known_facts": statuses[KNOWN],
+        "updates": statuses[UPDATE],
+        "conflicts": statuses[CONFLICT],
+        **{
+            name: totals[name]
+            for name in ("new_entities", "new_facts_on_nodes", "contested_facts", "claims_used")
+        },
         "facts_by_dataset": dict(sorted(datasets.items())),
     }
+
+
+def _tally(column: pa.Array) -> dict[str, int]:
+    return {row["values"]: row["counts"] for row in column.value_counts().to_pylist()}
+
+
+def _evidence_counts(claims: ClaimStore) -> dict[str, int]:
+    """A text and what is said of it only serve its mentions, and are not counted."""
+    datasets: Counter[str] = Counter()
+    for batch in claims.evidence().batches(["subject", "predicate", "dataset"]):
+        of_text = pc.match_substring_regex(batch["subject"], r"[#/]char=0,\d+$")
+        datasets.update(
+            _tally(
+                batch["dataset"].filter(pc.or_(pc.invert(of_text), pc.equal(batch["predicate"], MENTIONS)))
+            )
+        )
+    return dict(sorted(datasets.items()))
+
+
+def _foreign(claims: ClaimStore, kb: "KnowledgeBase | None") -> dict[str, int]:
+    """How many documents are in each language in which the knowledge base has no names."""
+    counts: Counter[str] = Counter()
+    for tag, count in _tally(claims.documents(["lang"])["lang"]).items() if kb else ():
+        if kb and len(language := tag.partition("-")[0]) == 2 and not kb.has_language(language):
+            counts[language] += count
+    return counts

@@ -54,25 +54,6 @@ def _problem_lines(summary: Summary) -> Iterator[str]:
         yield f"There are {summary.problems:,} rejects in all; with -o they are saved to a file"
 
 
-def outcome_lines(report: Mapping[str, Any], folder: str) -> Iterator[str]:
-    """What a run made, from its report."""
-    if versions := report["versions"]["unordered"]:
-        yield f"{versions:,} documents have versions that cannot be ordered; each shares one vote among them"
-    new = f", {report['new_facts']:,} new" if report["new_facts"] != report["facts"] else ""
-    if new and (on_nodes := report["new_facts_on_nodes"]):
-        new += f" ({report['new_facts'] - on_nodes:,} about entities, {on_nodes:,} about rows and mentions)"
-    yield (
-        f"Fused {report['claims']:,} claims into {report['facts']:,} facts{new}, "
-        f"{report['contested_facts']:,} with rivals"
-    )
-    if changes := report["sections"].get("changes"):
-        yield (
-            "Since the last run: files {files_added:,} added, {files_changed:,} changed, "
-            "{files_removed:,} removed; facts {facts_added:,} added, {facts_removed:,} removed"
-        ).format_map(changes)
-    yield f"The run is in {folder}, with its report in report.html"
-
-
 def table_lines(names: Sequence[str], rows: Iterable[Mapping[str, Any]]) -> Iterator[str]:
     """Aligned columns, with IRIs as prefixed names."""
     cells = [

@@ -1,6 +1,6 @@
 """Facts as Parquet."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -11,6 +11,7 @@ from factmill.model.claim import KNOWN, NEW, Fact
 from factmill.store.parquet import (
     completed,
     count_rows,
+    matching_rows,
     open_parquet,
     read_batches,
     schema_of,
@@ -33,7 +34,9 @@ def facts_from_columns(columns: Mapping[str, Any]) -> pa.Table:
     if "status" not in columns and "in_kb" in columns:
         import pyarrow.compute as pc
 
-        columns = {**columns, "status": pc.if_else(columns["in_kb"], KNOWN, NEW)}
+        # Format 1 kept mentions among its facts. They stay there, with no status.
+        mentions = pc.is_in(columns["dataset"], pa.array(["mentions", "slang"]))
+        columns = {**columns, "status": pc.if_else(columns["in_kb"], KNOWN, pc.if_else(mentions, "", NEW))}
     return completed(columns, Fact)
 
 
@@ -61,6 +64,11 @@ class FactStore:
             for batch in read_batches(file):
                 table = facts_from_columns(dict(zip(batch.schema.names, batch.columns, strict=True)))
                 yield from table.select(names).to_batches()
+
+    def about(self, subjects: Collection[str]) -> list[Fact]:
+        tables = matching_rows(self.files, "subject", subjects)
+        whole = (facts_from_columns(dict(zip(t.column_names, t.columns, strict=True))) for t in tables)
+        return [fact for table in whole for fact in to_structs(table, Fact)]
 
     def facts(self) -> Iterator[Fact]:
         for batch in self.batches():

@@ -38,7 +38,7 @@ def _claim_graph(fact: Fact, claim: Evidence, outcome: str, base: str) -> str:
         claim.datatype,
         claim.language,
         claim.unit,
-        fact.scope,
+        claim.scope or fact.scope,
     )
     where = (claim.source, claim.graph, claim.extractor, claim.rule, claim.locator)
     return mint(base, "claim", digest(*what, *where, outcome, fact.object if outcome == "supporter" else ""))
@@ -55,7 +55,7 @@ def _describe_claim(fact: Fact, claim: Evidence, outcome: str) -> list[_Descript
         (FM + "found", claim.found, XSD_STRING),
         (FM + "confidence", round(claim.confidence, 4), XSD_DOUBLE),
         (FM + "unit", claim.unit, ""),
-        (FM + "scope", fact.scope, XSD_STRING),
+        (FM + "scope", claim.scope or fact.scope, XSD_STRING),
         (FM + "statedSubject", claim.subject if claim.subject != fact.subject else "", ""),
         (FM + "outcome", outcome, XSD_STRING),
         (FM + "decidedBy", fact.rule, XSD_STRING),

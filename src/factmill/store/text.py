@@ -3,6 +3,7 @@
 import os
 
 from factmill.model.errors import FactmillError
+from factmill.store.dependencies import depends_on
 
 
 def decode(data: bytes) -> str:
@@ -16,6 +17,7 @@ def read_bytes(path: str | os.PathLike[str]) -> bytes:
     """A small file, compressed or not. One that cannot be read is a `FactmillError`."""
     from xopen import xopen
 
+    depends_on([path])
     try:
         with xopen(path, "rb", threads=0) as stream:
             return stream.read()

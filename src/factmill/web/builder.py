@@ -61,7 +61,7 @@ def _statements(job: Job) -> Iterator[Statement]:
     from factmill.pipeline.results import Run
 
     if job.run:
-        yield from Run(job.run).statements(provenance=job.provenance)
+        yield from Run(job.run).statements(provenance=job.provenance, mentions=job.mentions)
     if job.kb:
         yield from (msgspec.structs.replace(fact, graph="") for fact in open_kb(job.kb).all_facts())
 

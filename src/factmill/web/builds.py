@@ -20,6 +20,7 @@ class Job(Struct, frozen=True):
     rdf: bool = False
     """An RDF store, and not the index."""
     provenance: bool = False
+    mentions: bool = False
 
 
 class Order(Struct):

@@ -55,13 +55,17 @@ class Graph:
         """Starts the build if need be. `index` can be used once this is true."""
         return not self.run or self._build(Job(self._run_location), "index").ready()
 
-    def store(self, *, provenance: bool, with_kb: bool) -> Build:
+    def store(self, *, provenance: bool, with_kb: bool, mentions: bool = False) -> Build:
         """For SPARQL. Provenance is ten times the size of the facts, so it is built only if it is read."""
         with_kb, provenance = with_kb or not self.run, provenance and bool(self.run)
         if with_kb:
             self.require_kb()
-        name = "facts" + "-provenance" * provenance + f"-{self._kb_version}" * with_kb
-        return self._build(Job(self._run_location, self._kb_location * with_kb, True, provenance), name)
+        name = (
+            "facts" + "-provenance" * provenance + "-mentions" * mentions + f"-{self._kb_version}" * with_kb
+        )
+        return self._build(
+            Job(self._run_location, self._kb_location * with_kb, True, provenance, mentions), name
+        )
 
     def _build(self, job: Job, name: str) -> Build:
         return self._builds.get(job) or self._builds.setdefault(job, Build(job, self._folder / name))
@@ -166,7 +170,7 @@ class Served:
         if self._run:
             self._watch(locate(self._run) / MANIFEST)
             run = RunFolder(self._run)
-        location = self._kb or (run and run.kb_location) or ""
+        location = self._kb or (run and run.kb_address) or ""
         if location and not is_server(location):
             self._watch(locate(location))
         return Graph(run, self._open_kb(location) if location else None, location, self._cache)

@@ -19,7 +19,12 @@ def register(app: typer.Typer) -> None:
 def export(
     run: RunArgument,
     output: Output = None,
-    new: Annotated[bool, typer.Option("--new", help="Only the facts that the knowledge base lacks.")] = False,
+    new: Annotated[
+        bool, typer.Option("--new", help="Only the facts and entities that the knowledge base lacks.")
+    ] = False,
+    changes: Annotated[
+        bool, typer.Option("--changes", help="Updates and conflicts, each beside the knowledge base's value.")
+    ] = False,
     with_kb: WithKb = False,
     provenance: Annotated[
         bool, typer.Option("--provenance", help="Add each source's own value and where it was read.")
@@ -31,20 +36,25 @@ def export(
         list[str] | None, typer.Option(metavar="NAME", help="Only this dataset; may repeat.")
     ] = None,
     graph: Annotated[str, typer.Option(metavar="IRI", help="Put the facts in this named graph.")] = "",
+    plugin: Annotated[
+        list[str] | None, typer.Option(metavar="FILE.py", help="A file that defines output formats.")
+    ] = None,
 ) -> None:
-    """Write a run's facts as RDF or records, sorted and distinct."""
+    """Write a run's facts as RDF, records, Parquet, QuickStatements, or nodes and edges."""
     from factmill.pipeline.results import Run
 
-    count = Run(run).export(
+    Run(run).export(
         output,
         new=new,
+        changes=changes,
         with_kb=with_kb,
         provenance=provenance,
         claims=claims,
         datasets=dataset or (),
         graph=graph,
+        plugins=plugin or (),
+        tell=say,
     )
-    say(f"Wrote {count:,} statements{f' to {output}' if output else ''}")
 
 
 def query(
@@ -56,13 +66,13 @@ def query(
     with_kb: WithKb = False,
 ) -> None:
     """Ask a run's facts and their provenance in SPARQL."""
-    from factmill.pipeline.query import answer, rows_of, write_answer
+    from factmill.pipeline.query import rows_of, write_answer
     from factmill.pipeline.results import Run
     from factmill.report.terminal import table_lines
     from factmill.store.text import read_text
 
     text = read_text(sparql) if sparql.endswith((".rq", ".sparql")) else sparql
-    found = answer(Run(run), text, with_kb=with_kb)
+    found = Run(run).answer(text, with_kb=with_kb)
     if output is None and sys.stdout.isatty():
         print("\n".join(table_lines(*rows_of(found))))
     else:
@@ -79,11 +89,10 @@ def explain(
     import json
 
     from factmill.pipeline.results import Run
-    from factmill.report.explanation import explanation_lines
     from factmill.report.terminal import printable
 
     explanation = Run(run).explain(subject, property)
     if as_json:
-        print(json.dumps(explanation, indent=2, ensure_ascii=False))
+        print(json.dumps(explanation.as_json(), indent=2, ensure_ascii=False))
     else:
-        print(printable("\n".join(explanation_lines(explanation))))
+        print(printable(str(explanation)))

@@ -64,6 +64,6 @@ def run(
 
 
 def _outcome(done: "Run") -> list[str]:
-    from factmill.report.terminal import outcome_lines
+    from factmill.report.outcome import outcome_lines
 
     return list(outcome_lines(done.report, str(done.folder.path)))

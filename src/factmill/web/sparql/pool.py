@@ -1,6 +1,5 @@
 """Handing queries to processes: each running query has its own."""
 
-import re
 import time
 from collections import deque
 
@@ -8,6 +7,7 @@ import msgspec
 from anyio import CapacityLimiter, to_thread
 from fastapi import HTTPException, Request
 
+from factmill.pipeline.query import reads_graphs, reads_mentions
 from factmill.web.builds import Build
 from factmill.web.children import Child
 from factmill.web.graph import Graph
@@ -17,7 +17,6 @@ from factmill.web.sparql.messages import Order, Question, Reply
 
 _AT_ONCE = 16
 _KEPT_IDLE = 4
-_READS_GRAPHS = re.compile(r"(?i)(?<![a-z_?$:/#])(?:GRAPH|FROM)")
 
 
 class QueryPool:
@@ -74,12 +73,10 @@ def _cause_of_death(order: Order, elapsed: float) -> str:
 
 async def ask(request: Request, question: Question, *, with_kb: bool) -> tuple[str, bytes]:
     """The media type and the answer. The time that its store takes to build does not count against it."""
-    provenance = bool(
-        question.default_graphs or question.named_graphs or _READS_GRAPHS.search(question.query)
-    )
+    provenance = bool(question.default_graphs or question.named_graphs or reads_graphs(question.query))
 
     def built(graph: Graph) -> Build | None:
-        store = graph.store(provenance=provenance, with_kb=with_kb)
+        store = graph.store(provenance=provenance, with_kb=with_kb, mentions=reads_mentions(question.query))
         return store if store.ready() else None
 
     pool: QueryPool = request.app.state.queries

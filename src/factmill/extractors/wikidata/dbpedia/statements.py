@@ -134,6 +134,7 @@ def _keep_meaning(claims: list[Claim], subject: str, statement: Statement) -> No
     for claim in claims:
         locate(claim, statement)
         if claim.subject != subject:
+            claim.scope = ""
             continue
         if isinstance(value, Quantity) and claim.datatype == unit_iri(value) != "":
             claim.datatype, claim.unit = XSD_DECIMAL, claim.datatype

@@ -1,0 +1,1 @@
+"""Writing a run out: what is chosen, and the formats."""
