@@ -9,11 +9,15 @@ from .extractors.base import Observed as Observed
 from .extractors.base import Settings as Settings
 from .extractors.base import Statement as Statement
 from .extractors.base import Text as Text
+from .extractors.sites.wrapper import Wrapper as Wrapper
+from .extractors.text.extractor import TextSettings as TextSettings
 from .extractors.wikidata.extractor import WikidataSettings as WikidataSettings
+from .fusion.policy.model import Policy as Policy
 from .identity.settings import IdentitySettings as IdentitySettings
 from .kb.interface import KnowledgeBase as KnowledgeBase
 from .kb.open import open_kb as open_kb
 from .linking.linker import Linker as Linker
+from .linking.mention import Mention as Mention
 from .model.claim import Claim as Claim
 from .model.claim import Evidence as Evidence
 from .model.claim import Fact as Fact
@@ -23,6 +27,8 @@ from .model.errors import FactmillError as FactmillError
 from .model.errors import Reject as Reject
 from .model.errors import Skip as Skip
 from .model.errors import UsageError as UsageError
+from .pages.records import Block as Block
+from .pages.tables.table import Table as Table
 from .pipeline.config import Project as Project
 from .pipeline.kb.build import KbOptions as KbOptions
 from .pipeline.results import Run as Run
@@ -35,9 +41,11 @@ from .project.fuse import fuse as fuse
 from .project.kb import add_to_knowledge_base as add_to_knowledge_base
 from .project.kb import build_knowledge_base as build_knowledge_base
 from .project.learn import learn as learn
+from .project.link import Trained as Trained
 from .project.link import link_documents as link_documents
 from .project.link import train_linker as train_linker
 from .project.match import match as match
+from .project.page import WebPage as WebPage
 from .project.score import score_output as score_output
 from .project.sieve import convert_policy as convert_policy
 from .project.sieve import learn_fpl as learn_fpl
@@ -48,6 +56,9 @@ from .project.tables import draft_rules as draft_rules
 from .project.tables import extract_tables as extract_tables
 from .project.tables import show_tables as show_tables
 from .project.wikidata import convert_wikidata as convert_wikidata
+from .report.score.base import Score as Score
+from .sources.files import InputFile as InputFile
+from .sources.format import Format as Format
 from .sources.read import read_documents as read_documents
 from .wikibase.entities import Item as Item
 from .wikibase.entities import Lexeme as Lexeme
