@@ -3,10 +3,14 @@
 import json
 import os
 import random
+import re
 import subprocess
 import sys
 import time
+from contextlib import contextmanager
 from pathlib import Path
+
+import httpx
 
 from factmill.pipeline.results import Run
 
@@ -98,3 +102,20 @@ def visible_files(folder):
         for path in Path(folder).rglob("*")
         if path.is_file() and ".work" not in path.parts
     }
+
+
+@contextmanager
+def served(*arguments, cache):
+    """Starts the real `serve`, and gives a client for it."""
+    with start(
+        "serve", "--port", "0", *arguments, env={**os.environ, "FACTMILL_CACHE": str(cache)}
+    ) as server:
+        try:
+            url = next(found[0] for line in server.stderr if (found := re.search(r"http://127\S+", line)))
+            with httpx.Client(base_url=url, timeout=120, trust_env=False) as client:
+                yield client
+        finally:
+            server.terminate()
+        # Standard error closes only when every child has gone too.
+        assert "Traceback" not in server.communicate(timeout=120)[1]
+        assert server.returncode == 0

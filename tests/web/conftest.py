@@ -1,13 +1,9 @@
-import os
-import re
-import subprocess
-import sys
 import threading
-from contextlib import contextmanager
+from functools import partial
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
-import httpx
 import pytest
+from projects import served
 
 import factmill
 from factmill.project.starters import write_demo
@@ -48,24 +44,7 @@ def project(tmp_path_factory):
 @pytest.fixture(scope="session")
 def serving(tmp_path_factory):
     """Starts the real command, and gives a client for it."""
-    cache = tmp_path_factory.mktemp("cache")
-
-    @contextmanager
-    def start(*arguments, cache=cache):
-        command = [sys.executable, "-m", "factmill", "serve", "--port", "0", *map(str, arguments)]
-        environment = {**os.environ, "FACTMILL_CACHE": str(cache)}
-        with subprocess.Popen(command, env=environment, stderr=subprocess.PIPE, text=True) as server:
-            try:
-                url = next(found[0] for line in server.stderr if (found := re.search(r"http://127\S+", line)))
-                with httpx.Client(base_url=url, timeout=120, trust_env=False) as client:
-                    yield client
-            finally:
-                server.terminate()
-            # Standard error closes only when every child has gone too.
-            assert "Traceback" not in server.communicate(timeout=120)[1]
-            assert server.returncode == 0
-
-    return start
+    return partial(served, cache=tmp_path_factory.mktemp("cache"))
 
 
 @pytest.fixture(scope="session")

@@ -77,6 +77,10 @@ class Extractor:
 
     The trust stage neither rescales nor links them again.
     """
+    report_title: ClassVar[str] = ""
+    """The heading of its section of the report, if not its name."""
+    report_tables: ClassVar[Mapping[str, tuple[str, str]]] = {}
+    """The lists from `summarise` to show open and first, each with a heading and a line on what it shows."""
     checked: ClassVar[bool] = False
     """It builds only valid IRIs and language tags, so the engine need not check each claim."""
 
@@ -114,6 +118,7 @@ class Extractor:
         """Boil its `Context.note` records down to a section of the report.
 
         Each note also has `document`, the document's id. A list of flat objects is shown as a table.
+        Sentences under `warnings` are always shown, and those under `advice` if the run gave little.
         """
         return {}
 

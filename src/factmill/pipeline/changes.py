@@ -8,7 +8,7 @@ import msgspec
 
 from factmill.engine.documents import DocumentPass
 from factmill.store.database import add_view, database
-from factmill.store.facts import FACT_SCHEMA, FactStore
+from factmill.store.facts import FACTS, FactStore
 from factmill.store.run import RunFolder
 
 _EXAMPLES = 20
@@ -43,8 +43,8 @@ def describe_changes(
     ]
     changes["facts"] = []
     with database() as db:
-        add_view(db, "added", facts.files, FACT_SCHEMA)
-        add_view(db, "removed", previous.facts.files, FACT_SCHEMA)
+        add_view(db, "added", facts.files, FACTS)
+        add_view(db, "removed", previous.facts.files, FACTS)
         for how, other in (("added", "removed"), ("removed", "added")):
             differing = f"FROM {how} WHERE {_KEY} NOT IN (SELECT {_KEY} FROM {other})"
             count = changes[f"facts_{how}"] = db.sql(f"SELECT count(*) {differing}").fetchall()[0][0]

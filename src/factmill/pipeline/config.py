@@ -33,6 +33,9 @@ class ProjectKeys(Struct, forbid_unknown_fields=True):
     output: str = "out"
     base: str = DEFAULT_BASE
     kb: str | list[str] | None = None
+    id_column: str | list[str] = []
+    name_column: str | list[str] = []
+    """The headers of the columns with a spreadsheet's ids and names, where `kb` is one."""
     lang: str = ""
     plugins: str | list[str] = []
     timeout: Annotated[float, Meta(gt=0)] = Options.timeout

@@ -120,6 +120,8 @@ class Run:
         claims: bool = False,
         datasets: str | Sequence[str] = (),
         graph: str = "",
+        table: bool = False,
+        class_: str = "",
         plugins: Location | Sequence[Location] = (),
         tell: Callable[[str], None] | None = None,
     ) -> int:
@@ -131,6 +133,10 @@ class Run:
         from factmill.pipeline.export.registry import find_format
 
         self.folder.before_export(output)
+        if table or class_:
+            if not table or new or changes or with_kb or provenance or claims or datasets or graph:
+                raise UsageError("--table gives whole rows: it takes only --class, and --class needs it")
+            return self._export_table(output, class_, tell)
         format, ending = find_format(output, as_list(plugins))
         try:
             graph = graph and expand(graph)
@@ -149,7 +155,15 @@ class Run:
         if tell:
             tell(f"Wrote {count:,} {format.unit}{f' to {output}' if output else ''}")
         for reason, facts in export.left_out.most_common():
-            (tell or warnings.warn)(f"{facts:,} facts were left out: {reason}")
+            (tell or warnings.warn)(f"Facts left out ({facts:,}): {reason}")
+        return count
+
+    def _export_table(self, output: Location | None, class_: str, tell: Callable[[str], None] | None) -> int:
+        from factmill.report.spreadsheet.export import export_table
+
+        count = export_table(self.folder, self.kb, output, class_)
+        if tell:
+            tell(f"Wrote {count:,} rows{f' to {output}' if output else ''}")
         return count
 
     def _export(self, **options: Any) -> Export:

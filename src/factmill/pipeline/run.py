@@ -152,6 +152,11 @@ class _Running:
             for s, p in zip(self.sources, passes, strict=True)
         ]
         report = run_report(summary, per_source, claims, facts, stage.kb)
+        report["layout"] = {
+            e.name: {"title": e.report_title, "tables": dict(e.report_tables)}
+            for source in self.sources
+            for e in source.extractors
+        }
         self._write("report.json", msgspec.json.format(msgspec.json.encode(report)) + b"\n")
         self._write("report.html", render_report(report).encode())
         self._write("inputs.json", msgspec.json.encode(inputs, order="sorted"))
@@ -164,11 +169,13 @@ class _Running:
     def _open_kb(self) -> "KnowledgeBase | None":
         if not self.project.keys.kb:
             return None
-        from factmill.pipeline.kb.build import project_kb
+        from factmill.pipeline.kb.build import KbOptions, project_kb
 
         # SQLite needs a local file, so a run on an object store keeps its built KB beside the project.
         cache = self.output / BUILT_KB if is_local(self.output) else self.project.folder / ".factmill-kb"
-        return project_kb(self.project.keys.kb, self.project.folder, cache, self.stage.engine)
+        keys = self.project.keys
+        options = KbOptions(id_column=keys.id_column, name_column=keys.name_column)
+        return project_kb(keys.kb or (), self.project.folder, cache, self.stage.engine, options)
 
     def _extract(self, lessons: Lessons) -> tuple[list[DocumentPass], ClaimStore]:
         passes = []

@@ -15,19 +15,19 @@ _SHARES = {
     *("trust", "agreement", "confidence", "rival confidence", "right", "error", "held out", "voting"),
     *("held-out accuracy", "voting accuracy", "copying"),
 }
-_TITLES = {
-    "sites": "Site wrappers",
-    "trust": "Checked against the knowledge base",
-    "changes": "Since the last run",
-}
-# The tables that most readers want: open, first and in this order, each with its heading and what it shows.
-_FEATURED = {
-    ("tables", "unmapped"): ("Unmapped headers", "No rule covers them. The most frequent come first."),
-    ("tables", "errors"): ("Cells that could not be read", ""),
-    ("sites", "rules"): ("Rules", "What each rule found, with sample values."),
-    ("trust", "sources"): ("Trust by source", "How often the knowledge base confirms what each says."),
-    ("fusion", "closest conflicts"): ("Closest conflicts", "The least certain decisions come first."),
-    ("fusion", "disagreements"): ("Disagreements with the knowledge base", "The surest rivals come first."),
+# The stages' own headings and tables, in the form in which extractors declare theirs.
+_LAYOUT: dict[str, Mapping[str, Any]] = {
+    "changes": {"title": "Since the last run"},
+    "trust": {
+        "title": "Checked against the knowledge base",
+        "tables": {"sources": ("Trust by source", "How often the knowledge base confirms what each says.")},
+    },
+    "fusion": {
+        "tables": {
+            "closest conflicts": ("Closest conflicts", "The least certain decisions come first."),
+            "disagreements": ("Disagreements with the knowledge base", "The surest rivals come first."),
+        }
+    },
 }
 
 
@@ -53,7 +53,9 @@ def render_report(report: Mapping[str, Any]) -> str:
     parts = {
         name: part if isinstance(part, dict) else {name: part} for name, part in report["sections"].items()
     }
-    sections = [_section(name, parts[name]) for name in sorted(parts, key=lambda name: name != "fusion")]
+    layout = _LAYOUT | report.get("layout", {})
+    order = sorted(parts, key=lambda name: name != "fusion")
+    sections = [_section(name, parts[name], layout.get(name, {})) for name in order]
     template = template_environment().get_template("report.html")
     return template.render(
         report=report,
@@ -71,10 +73,10 @@ def _is_share(name: str, value: object) -> bool:
     return name in _SHARES and isinstance(value, float) and 0 <= value <= 1
 
 
-def _section(name: str, content: Mapping[str, Any]) -> Section:
+def _section(name: str, content: Mapping[str, Any], layout: Mapping[str, Any]) -> Section:
     figures: dict[str, Any] = {}
     listings = []
-    featured = [key for section, key in _FEATURED if section == name and key in content]
+    featured = {key: words for key, words in layout.get("tables", {}).items() if key in content}
     for key in dict.fromkeys([*featured, *content]):
         value = content[key]
         if isinstance(value, dict):
@@ -83,9 +85,9 @@ def _section(name: str, content: Mapping[str, Any]) -> Section:
             figures[key] = value
         elif value and key not in ("warnings", "advice"):
             rows = [row if isinstance(row, dict) else {key: row} for row in value]
-            title, note = _FEATURED.get((name, key), (_heading(key), ""))
+            title, note = featured.get(key, (_heading(key), ""))
             listings.append(listing(title, rows, note, featured=key in featured))
-    return Section(name, _TITLES.get(name, _heading(name)), figures, listings)
+    return Section(name, layout.get("title") or _heading(name), figures, listings)
 
 
 def listing(title: str, rows: list[Any], note: str = "", *, featured: bool = False) -> Listing:

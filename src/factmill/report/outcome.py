@@ -1,5 +1,6 @@
 """What a run made, in a few sentences, and why if it was little."""
 
+import shlex
 from collections.abc import Iterator, Mapping, Sequence
 from html import escape
 from typing import Any
@@ -38,6 +39,8 @@ def outcome_lines(report: Mapping[str, Any], folder: str) -> Iterator[str]:
             "{files_removed:,} removed; facts {facts_added:,} added, {facts_removed:,} removed"
         ).format_map(changes)
     yield f"The run is in {folder}, with its report in report.html"
+    if report.get("from_spreadsheet"):
+        yield f"For your spreadsheet, filled in: factmill export {shlex.quote(folder)} --table -o filled.xlsx"
 
 
 def advice(report: Mapping[str, Any], *, has_kb: bool, foreign: Mapping[str, int]) -> list[str]:

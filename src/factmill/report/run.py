@@ -41,6 +41,7 @@ def run_report(
         "claims": claims.count(),
         "documents": sum(map(count_rows, claims.document_files)),
         **_fact_counts(facts, kb),
+        "from_spreadsheet": bool(kb and any(kb.workbooks())),
         "evidence": _evidence_counts(claims),
         "sources": [{"name": name, "extractors": names, **_accounts(own)} for name, names, own in sources],
         "damaged": summary.damaged[:_EXAMPLES],

@@ -25,6 +25,12 @@ def export(
     changes: Annotated[
         bool, typer.Option("--changes", help="Updates and conflicts, each beside the knowledge base's value.")
     ] = False,
+    table: Annotated[
+        bool, typer.Option("--table", help="One row an entity: a spreadsheet comes back filled.")
+    ] = False,
+    class_: Annotated[
+        str, typer.Option("--class", metavar="CLASS", help="For --table: an IRI, a label or a sheet's name.")
+    ] = "",
     with_kb: WithKb = False,
     provenance: Annotated[
         bool, typer.Option("--provenance", help="Add each source's own value and where it was read.")
@@ -52,6 +58,8 @@ def export(
         claims=claims,
         datasets=dataset or (),
         graph=graph,
+        table=table,
+        class_=class_,
         plugins=plugin or (),
         tell=say,
     )

@@ -35,7 +35,7 @@ _DAY = 11
 
 
 class _Unwritable(Exception):
-    """Its message is the reason, as it follows `12 facts were left out:`."""
+    """Its message is the reason, as it follows `Facts left out (12):`."""
 
 
 class QuickStatementsFormat(OutputFormat):
