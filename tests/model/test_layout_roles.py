@@ -136,3 +136,52 @@ def test_layout_and_navigation_are_not_data_even_as_wikitables(rows, kind):
 
 def test_data_folded_into_a_navbox_is_data():
     assert read("<tr><th>Poll<th>Reed<th>Ferry<tr><td>May<td>41%<td>38%", "class=navbox").is_data
+
+
+@pytest.mark.parametrize(
+    ("rows", "names"),
+    [
+        ("Firm,Seat,Staff|Reed,Norby,90|Total,Paris,1000|Moss,Sudby,320", "Reed Total Moss"),
+        ("Firm,Seat,Staff|Reed,Norby,90|Moss,Sudby,320|Total,Paris,1000", "Reed Moss Total"),
+        ("Firm,Staff|Reed,90|Total,1000|Moss,320", "Reed Total Moss"),
+        ("Firm,Seat,Staff|Reed,Norby,90|Moss,Sudby,320|Total,All,410", "Reed Moss"),
+        ("Firm,Staff|Reed,90|Moss,320|Total,5000", "Reed Moss"),
+        ("Város,Lakos|Reed,90|Moss,320|Összesen,500", "Reed Moss"),
+        ("Mji,Watu|Reed,90|Moss,320|Fern,17|Jumla,427", "Reed Moss Fern"),
+        ("Town,Wards|Reed,1|Moss,2|Fern,3|Ash,6", "Reed Moss Fern Ash"),
+    ],
+)
+def test_a_total_is_told_from_a_name_by_its_place_and_its_sum(rows, names):
+    table = table_from_rows([row.split(",") for row in rows.split("|")])
+    assert table.values(0) == names.split()
+
+
+def test_a_table_of_words_with_no_header_keeps_its_first_row():
+    assert len(read("<tr><td>Orvin<td>Norby<tr><td>Tessel<td>Kestwick<tr><td>Amsel<td>Sudby").rows) == 3
+    people = [["Ana Torv", "Norby"], ["Ben Hale", "Sudby"], ["Cy Dunn", "Brindle"]]
+    assert len(table_from_rows(people).rows) == 3
+    assert paths(table_from_rows([["Full Name", "Birthplace"], *people])) == [("Full Name",), ("Birthplace",)]
+    assert paths(table_from_rows([["Sculler", "Boathouse"], *people])) == [("Sculler",), ("Boathouse",)]
+
+
+@pytest.mark.parametrize(
+    ("content", "value"),
+    [
+        ("$18<sup>75</sup>", "$18.75"),
+        ("<sup>$</sup>18<sup>75</sup>", "$18.75"),
+        ("1.018<sup>75</sup> €", "1.018,75 €"),
+        ("18,<sup>75</sup>", "18,75"),
+        ("10<sup>9</sup>", "10⁹"),
+        ("2<sup>32</sup>", "2³²"),
+        ("3<sup>3</sup>/<sub>4</sub>", "3 3/4"),
+        ("<sup>14</sup>C", "¹⁴C"),
+        ("Ca<sup>2+</sup>", "Ca²⁺"),
+        ("4,120<sup>2</sup>", "4,120"),
+        ("12<sup><a href=#n>3</a></sup>", "12"),
+        ("Norby<sup>1</sup>", "Norby"),
+        ("<span style='text-decoration: line-through'>$30</span> $20", "$20"),
+        ("<style>.was{text-decoration:line-through}</style><a class=was href=/x>$30</a> $20", "$20"),
+    ],
+)
+def test_raised_and_struck_text_reads_as_it_is_meant(content, value):
+    assert read(f"<tr><th>Item<th>Value<tr><td>Reed<td>{content}").values(1) == [value]

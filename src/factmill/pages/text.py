@@ -194,7 +194,8 @@ class _Found:
                 self.links.append(link)
         else:
             before = "".join(parts[max(start - 12, 0) : start]).rpartition(_BREAK)[2][-40:]
-            self.rewrites.append((start, len(parts), raised_value(element, text, before)))
+            if (value := raised_value(element, text, before)) != text:
+                self.rewrites.append((start, len(parts), value))
 
     def raw(self, bold: bool) -> _Raw:
         text = "".join(self.parts)

@@ -24,7 +24,8 @@ from factmill.pipeline.observations import collect
 from factmill.pipeline.streaming import write_claims, write_records
 from factmill.project.command import OWN_ENGINE, command
 from factmill.sources.files import Inputs
-from factmill.store.files import Location, check_replaceable, locate, write_bytes, write_learned
+from factmill.store.files import Location, check_replaceable, write_learned
+from factmill.store.output import check_output, open_output
 
 if TYPE_CHECKING:
     from factmill.kb.interface import KnowledgeBase
@@ -68,9 +69,10 @@ def table_records(
     document: Document, context: Context, *, every: bool, roles: bool
 ) -> Iterator[dict[str, Any]]:
     for grid in read_grids(document, context):
-        if grid.marked != "rejected" and (every or interpret(grid).is_data):
+        table = interpret(grid) if roles or not every else None
+        if grid.marked != "rejected" and (every or (table and table.is_data)):
             context.count("tables.shown")
-            yield {"document": document.id, **_drawn(grid), **(_understood(interpret(grid)) if roles else {})}
+            yield {"document": document.id, **_drawn(grid), **(_understood(table) if table and roles else {})}
 
 
 def _drawn(grid: Grid) -> dict[str, Any]:
@@ -157,11 +159,11 @@ def extract_tables(
 
     settings = TablesSettings(rules=tuple(as_list(rules)), keep_unmapped=keep_unmapped, annotate=annotate)
     extractor = TablesExtractor(settings, Environment(engine.options.base, open_kb(kb) if kb else None))
+    check_output(report)
     summary = write_claims(inputs, [extractor], output, engine)
     if report is not None:
-        write_bytes(
-            locate(report), msgspec.json.format(msgspec.json.encode(summary.details["tables"])) + b"\n"
-        )
+        with open_output(report) as write:
+            write(msgspec.json.format(msgspec.json.encode(summary.details["tables"])) + b"\n")
     return summary
 
 

@@ -9,7 +9,8 @@ from msgspec.structs import replace
 from factmill.extractors.tables.patterns import Fit, Patterns, best_fit, fold, in_language, speaks
 from factmill.extractors.tables.rules import ColumnRule, Conditions, Rules, TableRule
 from factmill.model.values import without_suffix
-from factmill.pages.tables.interpret import other_way
+from factmill.pages.tables.interpret import interpret, other_way
+from factmill.pages.tables.lines import is_word
 from factmill.pages.tables.table import Column, Table
 
 
@@ -80,7 +81,21 @@ def as_rules_read_it(rules: Rules, table: Table, title: str, lang: str) -> tuple
         other = other_way(table)
         if other and other.is_data and len((better := plan_table(rules, other, title, lang)).bindings) > 1:
             return other, better
+    if (
+        not plan.bindings
+        and _may_have_header(table)
+        and (rules.tables or any(r.column for r in rules.general))
+    ):
+        headed = interpret(table.grid, "relational", headed=True)
+        if headed.is_data and (better := plan_table(rules, headed, title, lang)).bindings:
+            return headed, better
     return table, plan
+
+
+def _may_have_header(table: Table) -> bool:
+    """A first row of words was taken for a record, though the rules may know it better."""
+    unnamed = table.kind == "relational" and not any(column.path for column in table.columns)
+    return unnamed and all(is_word(cell.value) for cell in table.rows[0].cells if cell)
 
 
 def _known_labels(rules: Rules, table: Table, lang: str) -> int:

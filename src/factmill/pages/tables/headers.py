@@ -5,11 +5,13 @@ from collections import defaultdict
 from collections.abc import Sequence
 from itertools import pairwise
 
-from factmill.pages.tables.lines import Line, is_figure, is_word
+from factmill.pages.tables.lines import Line, Run, is_figure, is_word
 from factmill.pages.tables.table import Cell
+from factmill.pages.tables.words import HEADER
 
 MAX_HEADER_LINES = 6
 _SAMPLE = 30
+_WORD = re.compile(r"[^\W\d_]+")
 _YEAR = re.compile(r"(?:1[5-9]|20)\d\d(?:[–/-]\d{2,4})?")
 
 
@@ -66,13 +68,16 @@ def _counts_up(line: Line) -> set[str]:
     return set(texts) if years or numbered else set()
 
 
-def find_headers(lines: Sequence[Line]) -> range:
-    """The header lines. Those before them are the title; an empty range starts where the body does."""
+def find_headers(lines: Sequence[Line], *, presumed: bool = False, known: bool = False) -> range:
+    """The header lines. Those before them are the title; an empty range starts where the body does.
+
+    A header is `presumed` in a file, where there is no other way to mark one, and `known` if rules name it.
+    """
     start = _after_title(lines)
     if start + 1 >= len(lines):
         named = lines[-1].all_headers or (start == 0 and all(is_word(run.cell.value) for run in lines[0].own))
         return range(start, len(lines) if named else start)
-    if not _is_header(lines[start], lines[start + 1 :]):
+    if not known and not _is_header(lines[start], lines[start + 1 :], presumed):
         return range(start, start)
     stop = start + 1
     while stop < min(start + MAX_HEADER_LINES, len(lines) - 1) and _continues(lines, stop):
@@ -108,7 +113,7 @@ def _is_lone_title(line: Line, usual: int) -> bool:
     return line.own[0].start == 0 or usual > 2
 
 
-def _is_header(line: Line, rest: Sequence[Line]) -> bool:
+def _is_header(line: Line, rest: Sequence[Line], presumed: bool) -> bool:
     if line.all_headers:
         return True
     texts = [run.cell.value for run in line.own]
@@ -118,9 +123,39 @@ def _is_header(line: Line, rest: Sequence[Line]) -> bool:
         return contrast >= 0 or not any(is_figure(run.cell.value) for run in line.own)
     if line.own[0].cell.header and rest[0].own and rest[0].own[0].cell.header:
         return contrast > 0
-    # With nothing to tell by, short distinct words are headers: that is how most tables start.
+    # With nothing else to tell by, short distinct words are headers: that is how most tables start.
     plain = len(set(texts)) == len(texts) and all(len(text) <= 60 and not is_figure(text) for text in texts)
-    return contrast > 0 or (contrast > -1 and plain and not all(run.cell.links for run in line.own))
+    if contrast > 0 or contrast <= -1 or not plain or all(run.cell.links for run in line.own):
+        return contrast > 0
+    return not _reads_as_record(line, others, presumed)
+
+
+def _reads_as_record(line: Line, rest: Sequence[Line], presumed: bool) -> bool:
+    """For a first line of words: none is a header's noun, and each is written like those under it.
+
+    Against a `presumed` header it takes more: a name of several words, or a word that recurs below.
+    """
+    has_name = False
+    for run in line.own:
+        text, below = run.cell.value, [cell.value for other in rest if (cell := other.slots[run.start])]
+        words_below = {word for other in below if other != text for word in _WORD.findall(other.lower())}
+        own = set(_WORD.findall(text.lower()))
+        nouns = {word for word in own if word in HEADER or word.removesuffix("s") in HEADER}
+        if (nouns and (len(own) == 1 or nouns - words_below)) or _shape(text) not in map(_shape, below):
+            return False
+        has_name = has_name or (len(own) > 1 and (text.istitle() or not own.isdisjoint(words_below)))
+    return (
+        len(line.own) > 1 and len(rest) > 1 and (has_name or not presumed) and all(map(_has_case, line.own))
+    )
+
+
+def _shape(text: str) -> tuple[bool, ...]:
+    return text.isupper(), text.islower(), " " in text, text.endswith(":"), "_" in text, len(text) > 30
+
+
+def _has_case(run: Run) -> bool:
+    """In other scripts there is no telling how a word is written."""
+    return run.cell.value.lower() != run.cell.value.upper()
 
 
 def _continues(lines: Sequence[Line], number: int) -> bool:

@@ -13,8 +13,8 @@ _MOST_COLUMNS = 200
 """Past this, headers that keep changing half-way down leave their columns unnamed."""
 
 
-def interpret(grid: Grid, kind: Kind | None = None) -> Table:
-    """`kind` says which way the records run, where the caller knows better than the grid shows."""
+def interpret(grid: Grid, kind: Kind | None = None, *, headed: bool = False) -> Table:
+    """Where the caller knows, `kind` says which way the records run, and `headed` that there is a header."""
     if grid.marked and grid.marked not in DATA_KINDS and not has_header_row(grid):
         return Table(grid, grid.marked)
     if not any(cell.value for cell in grid.cells):
@@ -34,7 +34,7 @@ def interpret(grid: Grid, kind: Kind | None = None) -> Table:
         _read_records(table, turned, range(first, first + 1))
         _align_stacks(table)
     else:
-        _read_records(table, lines, find_headers(lines))
+        _read_records(table, lines, find_headers(lines, presumed=grid.marked == "relational", known=headed))
     other = not_data(table)
     return Table(grid, other) if other else table
 

@@ -1,18 +1,19 @@
 """What each line under a table's headers does: a record, a total, a group's name, a header again."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from functools import cached_property
 
 from factmill.pages.tables.headers import Profile
 from factmill.pages.tables.lines import Line, Run, is_figure, is_marked, is_word
+from factmill.pages.tables.sums import may_be_sum, must_be_sum
 from factmill.pages.tables.table import Role
+from factmill.pages.tables.words import TOTAL, TOTAL_ALONE
 
-_TOTAL_WORDS = (
-    "total|totals|totale|totali|totales|totalt|totaal|totaux|subtotal|gesamt|insgesamt|summe|somma|suma|razem"
-    "|celkem|yhteensä|toplam|итого|всего|合計|合计|总计|總計|career|carriera"
-)
-_ONLY_ALONE = "sum|overall|average|all-star"
+_TOTAL_WORDS = "|".join(TOTAL)
+_ONLY_ALONE = "|".join(TOTAL_ALONE)
+_ALSO_NAMES = frozenset(("total", "suma", "soma", "summa", "somma", "ensemble"))
 _TOTAL = re.compile(rf"(?:sub-|grand |overall )?(?:{_TOTAL_WORDS}|{_ONLY_ALONE})\W*", re.I)
 _NAMES_TOTAL = re.compile(rf"\b(?:{_TOTAL_WORDS})\b", re.I)
 _HINT = re.compile(f"{_TOTAL_WORDS}|{_ONLY_ALONE}")
@@ -21,6 +22,7 @@ _REST = re.compile(
 )
 _NOTE = re.compile(r"[*†‡^]|(?:sources?|notes?|font[ei]|nota|quellen?|fuentes?|key|legend)\s*:", re.I)
 _LONGEST_GROUP = 120
+_SHORT = 5
 
 
 def line_roles(lines: Sequence[Line], headers: range) -> list[Role]:
@@ -115,14 +117,35 @@ class _Body:
                 continue
             stands_out = run.size > 1 or line.marked or (is_marked(cell) and self.marks_stand_out)
             if _TOTAL.fullmatch(cell.value):
-                # Total is also an oil company, so a plain one must stand where totals do.
-                at_edge = number == self.first or number >= self.last - 3
-                named_first = run is labels[0] and (at_edge or words == 1)
-                if stands_out or (named_first and not cell.links):
+                if stands_out or (
+                    run is labels[0] and not cell.links and self._acts_as_total(number, run, words)
+                ):
                     return True
             elif _NAMES_TOTAL.search(cell.value) and words == 1 and self._sums_up(number, run, stands_out):
                 return True
-        return words == 1 and labels[0] is line.filled[0] and self._crosses_headers(labels[0])
+        if words > 1 or labels[0] is not line.filled[0]:
+            return False
+        is_last = number == self.last and not labels[0].cell.links
+        return self._crosses_headers(labels[0]) or (is_last and must_be_sum(line, self._above(number)))
+
+    def _above(self, number: int) -> list[Line]:
+        return [line for line in self.lines[self.first : number] if len(line.own) > 1]
+
+    def _acts_as_total(self, number: int, label: Run, words: int) -> bool:
+        """Total is also an oil company, so a plain one must stand where totals do, or add up."""
+        if label.cell.value.lower() not in _ALSO_NAMES:
+            return words == 1 or number == self.first or number >= self.last - 3
+        # After the total of a long table may come a few more lines, such as the turnout.
+        at_end = number >= self.last - (3 if self.last - self.first > _SHORT else 0)
+        recurs = self._first_texts[label.cell.value]
+        if (words == 1 and (at_end or number == self.first or recurs > 1)) or recurs > 2:
+            return True
+        line, below = self.lines[number], self.lines[number + 1 :]
+        return may_be_sum(line, self._above(number)) or may_be_sum(line, below)
+
+    @cached_property
+    def _first_texts(self) -> Counter[str]:
+        return Counter(run.cell.value for line in self.plain for run in line.own[:3])
 
     def _sums_up(self, number: int, run: Run, stands_out: bool) -> bool:
         """A label such as "Total votes" or "Club total", and not a title such as "Total Recall"."""
