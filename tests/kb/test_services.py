@@ -108,7 +108,7 @@ def test_a_limit_on_sorting_is_met_by_paging_by_key():
 
 def test_fewer_rows_than_were_counted_are_an_error():
     def fault(query, _):
-        return (200, {}, EMPTY) if number_after("OFFSET", query) or '> "http' in query else None
+        return (200, {}, EMPTY) if number_after("OFFSET", query) or ">= STR" in query else None
 
     with pytest.raises(Incomplete, match="16 of 25 rows"):
         things(Endpoint(THINGS, fault=fault))

@@ -1,41 +1,85 @@
 """The claims about some classes' entities, read from a SPARQL endpoint."""
 
-from collections.abc import Iterable, Iterator, Sequence
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+
+import numpy as np
 
 from factmill.kb import roles
 from factmill.model.claim import Claim
+from factmill.model.document import Document
 from factmill.model.iri import is_iri, language_tag
-from factmill.model.vocab import RDF_LANG_STRING, RDF_TYPE, RDFS_LABEL, RDFS_SUBCLASS_OF, WD, WDT, XSD_STRING
-from factmill.sources.sparql import Incomplete, Row, SparqlClient, iri_term
-from factmill.store.rdf_out import quoted
-from factmill.store.sorting import batched
+from factmill.model.values import well_formed
+from factmill.model.vocab import (
+    RDF_LANG_STRING,
+    RDF_TYPE,
+    RDFS_LABEL,
+    RDFS_SUBCLASS_OF,
+    WD,
+    WDT,
+    XSD,
+    XSD_DOUBLE,
+    XSD_STRING,
+)
+from factmill.sources.sparql import Row, SparqlClient, in_languages, is_unknown
+from factmill.sources.wikidata_service import entity_documents, has_statements, parts_of_service
 
-_ENTITIES_A_QUERY = 100
+EntityReader = Callable[[Document], Iterable[Claim]]
+"""Makes the same claims of a Wikibase entity as are made of a dump's."""
+
 _NO_STATEMENT_NODES = 'FILTER(!STRSTARTS(STR(?p), "http://www.wikidata.org/prop/P"))'
+# Virtuoso rounds a number to six digits in its reply, but not the number's text.
+_DIGITS = 'BIND(IF(isNumeric(?o), STR(?o), "") AS ?digits)'
+_SHORT_YEAR = re.compile(r"^-(\d{1,3})\b")
+_DATES = (XSD + "date", XSD + "dateTime", XSD + "gYear", XSD + "gYearMonth")
 
 
-def endpoint_claims(sparql: SparqlClient, classes: Sequence[str], lang: Sequence[str]) -> Iterator[Claim]:
+def endpoint_claims(
+    sparql: SparqlClient, classes: Sequence[str], lang: Sequence[str], read_entity: EntityReader | None = None
+) -> Iterator[Claim]:
     """The subclasses, the members' facts and redirects, and the labels of what they point to."""
-    members: set[str] = set()
-    mentioned = set(classes)
+    parts = parts_of_service(sparql)
+    members: list[set[str]] = [set() for _ in parts]
+    subclasses: set[str] = set()
     for root in classes:
         typed, below = (WDT + "P31", WDT + "P279") if root.startswith(WD) else (RDF_TYPE, RDFS_SUBCLASS_OF)
         hierarchy = list(_hierarchy(sparql, root, below))
         yield from hierarchy
-        subclasses = {root, *(claim.subject for claim in hierarchy)}
-        mentioned |= subclasses
-        for batch in batched(sorted(subclasses), _ENTITIES_A_QUERY):
-            rows = sparql.select(["s"], f"{_values('c', batch)} ?s <{typed}> ?c FILTER(isIRI(?s))")
-            members.update(term.value for (term,) in rows if term and is_iri(term.value))
-    wanted = _in_languages(lang)
-    for claim in _about(sparql, "s", members, f"?s ?p ?o {_NO_STATEMENT_NODES} {wanted}"):
-        yield claim
-        if not claim.datatype and claim.predicate not in roles.IDENTITY:
-            mentioned.add(claim.object)
-        if claim.predicate.startswith(WDT):
-            mentioned.add(claim.predicate.replace(WDT, WD))
-    yield from _about(sparql, "o", members, _with(roles.REDIRECTS[0]))
-    yield from _about(sparql, "s", mentioned - members, f"{_with(RDFS_LABEL)} {wanted}")
+        own = {root, *(claim.subject for claim in hierarchy)}
+        subclasses |= own
+        for part, found in zip(parts, members, strict=True):
+            rows = part.select_for("c", own, ["s"], f"?s <{typed}> ?c FILTER(isIRI(?s))")
+            found.update(term.value for (term,) in rows if term and is_iri(term.value))
+    if not any(map(has_statements, parts, members)):
+        read_entity = None
+    described = set().union(*members)
+    mentioned = set(subclasses)
+    for part, found in zip(parts, members, strict=True):
+        for claim in _described(part, found, lang, read_entity):
+            yield claim
+            if not claim.datatype and claim.predicate not in roles.IDENTITY:
+                mentioned.add(claim.object)
+            if claim.predicate.startswith(WDT):
+                mentioned.add(claim.predicate.replace(WDT, WD))
+    # A dump gives its classes and properties whole.
+    schema = {iri for iri in mentioned if iri in subclasses or iri.startswith(WD + "P")} - described
+    if read_entity:
+        for document in entity_documents(sparql, schema, lang):
+            yield from read_entity(document)
+        described |= schema
+    for part in parts:
+        yield from _about(part, "s", mentioned - described, f"{_with(RDFS_LABEL)} {in_languages(lang)}")
+
+
+def _described(
+    sparql: SparqlClient, iris: set[str], lang: Sequence[str], read_entity: EntityReader | None
+) -> Iterator[Claim]:
+    if read_entity:
+        for document in entity_documents(sparql, iris, lang):
+            yield from read_entity(document)
+    else:
+        yield from _about(sparql, "s", iris, f"?s ?p ?o {_NO_STATEMENT_NODES} {in_languages(lang)}")
+        yield from _about(sparql, "o", iris, _with(roles.REDIRECTS[0]))
 
 
 def _hierarchy(sparql: SparqlClient, root: str, below: str) -> Iterator[Claim]:
@@ -52,45 +96,36 @@ def _with(predicate: str) -> str:
     return f"?s <{predicate}> ?o BIND(<{predicate}> AS ?p)"
 
 
-def _values(variable: str, iris: Iterable[str]) -> str:
-    return f"VALUES ?{variable} {{ {' '.join(map(iri_term, iris))} }}"
-
-
-def _in_languages(lang: Sequence[str]) -> str:
-    matches = "".join(f" || LANGMATCHES(LANG(?o), {quoted(tag)})" for tag in (*lang, "mul"))
-    return f'FILTER(!isLiteral(?o) || LANG(?o) = ""{matches})' if lang else ""
-
-
 def _about(sparql: SparqlClient, variable: str, iris: Iterable[str], pattern: str) -> Iterator[Claim]:
-    pending = list(batched(sorted(iris), _ENTITIES_A_QUERY))
-    while pending:
-        batch = pending.pop()
-        try:
-            # A blank node's label holds for one reply only, so it could not be followed.
-            rows = sparql.select(
-                ["s", "p", "o"], f"{_values(variable, batch)} {pattern} FILTER(!isBlank(?o))"
-            )
-        except Incomplete:
-            if len(batch) == 1:
-                raise
-            pending += [batch[: len(batch) // 2], batch[len(batch) // 2 :]]
-            continue
-        yield from filter(None, map(_claim, rows))
+    # A blank node's label holds for one reply only, so it could not be followed.
+    pattern = f"{pattern} FILTER(!isBlank(?o)) {_DIGITS}"
+    return filter(None, map(_claim, sparql.select_for(variable, iris, ["s", "p", "o", "digits"], pattern)))
 
 
 def _claim(row: Row) -> Claim | None:
-    """None for what could not be written as RDF again."""
-    subject, predicate, value = row
+    """None for an unknown value, and for what could not be written as RDF again."""
+    subject, predicate, value, digits = row
     if not (subject and predicate and value and is_iri(subject.value) and is_iri(predicate.value)):
         return None
     if value.type == "uri":
-        return Claim(subject.value, predicate.value, value.value) if is_iri(value.value) else None
-    language = language_tag(value.language)
-    stated = (
-        value.datatype
-        if value.datatype not in ("", RDF_LANG_STRING) and is_iri(value.datatype)
-        else XSD_STRING
-    )
-    return Claim(
-        subject.value, predicate.value, value.value, RDF_LANG_STRING if language else stated, language
-    )
+        is_sound = is_iri(value.value) and not is_unknown(value)
+        return Claim(subject.value, predicate.value, value.value) if is_sound else None
+    if language := language_tag(value.language):
+        return Claim(subject.value, predicate.value, value.value, RDF_LANG_STRING, language)
+    is_typed = value.datatype != RDF_LANG_STRING and is_iri(value.datatype)
+    text, datatype = value.value, value.datatype if is_typed else XSD_STRING
+    if digits and digits.value not in ("", text):
+        text = _shortest(digits.value, datatype)
+    if datatype in _DATES:
+        text = _SHORT_YEAR.sub(lambda year: f"-{year[1]:0>4}", text)  # Virtuoso writes 44 BCE as -044.
+    return Claim(subject.value, predicate.value, *well_formed(text, datatype))
+
+
+def _shortest(digits: str, datatype: str) -> str:
+    """Virtuoso prints a float with 16 digits, of which the last are the noise of a binary fraction."""
+    if datatype not in (XSD_DOUBLE, XSD + "float") or not digits[-1].isdigit():
+        return digits
+    if datatype != XSD_DOUBLE:
+        return str(np.float32(digits))
+    short = f"{float(digits):.15g}"
+    return short if float(f"{float(short):.16g}") == float(digits) else digits

@@ -1,7 +1,7 @@
 """All the rows of a SPARQL query, from endpoints that cap, cut short and throttle their replies."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from urllib.parse import quote
 
 import msgspec
@@ -12,7 +12,9 @@ from factmill.model.iri import is_iri, page_url
 from factmill.model.vocab import PREFIXES
 from factmill.sources.http import PoliteClient, Reply, TryAgain, Unavailable
 from factmill.store.rdf_out import quoted
+from factmill.store.sorting import batched
 
+IRIS_A_QUERY = 100
 _RESULTS = "application/sparql-results+json"
 _LONGEST_GET = 2000
 _ATTEMPTS = 4
@@ -54,6 +56,17 @@ def iri_term(iri: str) -> str:
     return f"<{iri}>"
 
 
+def in_languages(lang: Sequence[str]) -> str:
+    """A filter that drops each ?o which is text in another language."""
+    matches = "".join(f" || LANGMATCHES(LANG(?o), {quoted(tag)})" for tag in (*lang, "mul"))
+    return f'FILTER(!isLiteral(?o) || LANG(?o) = ""{matches})' if lang else ""
+
+
+def is_unknown(term: Term) -> bool:
+    """A blank node, or the IRI that stands for one. Wikidata gives "unknown value" so."""
+    return term.type == "bnode" or (term.type == "uri" and "/.well-known/genid/" in term.value)
+
+
 class SparqlClient:
     def __init__(self, endpoint: str, http: PoliteClient, *, page_size: int = 10_000) -> None:
         self.name = page_url(endpoint)
@@ -74,7 +87,30 @@ class SparqlClient:
         except Incomplete:
             if len(variables) > 1:
                 raise
-        return self._checked(self._by_key(variables[0], pattern), total)
+        return self._checked(self._by_key(variables[0], pattern, total), total)
+
+    def has_any(self, pattern: str) -> bool:
+        return bool(self._ask(f"SELECT ?s WHERE {{\n{pattern}\n}} LIMIT 1", ["s"]))
+
+    def at(self, endpoint: str) -> "SparqlClient":
+        """A client for another endpoint, with the same manners and cache."""
+        return SparqlClient(endpoint, self._http, page_size=self._page_size)
+
+    def select_for(
+        self, variable: str, iris: Iterable[str], variables: Sequence[str], pattern: str
+    ) -> Iterator[Row]:
+        """The rows in which a variable is one of these IRIs. A batch that times out is halved."""
+        pending = list(batched(sorted(iris), IRIS_A_QUERY))
+        while pending:
+            batch = pending.pop()
+            try:
+                yield from self.select(
+                    variables, f"VALUES ?{variable} {{ {' '.join(map(iri_term, batch))} }} {pattern}"
+                )
+            except Incomplete:
+                if len(batch) == 1:
+                    raise
+                pending += [batch[: len(batch) // 2], batch[len(batch) // 2 :]]
 
     def _count(self, distinct: str) -> int | None:
         """None if the endpoint runs out of time: a count in a partial reply is wrong."""
@@ -85,12 +121,18 @@ class SparqlClient:
         return int(term.value) if rows and (term := rows[0][0]) and term.value.isdecimal() else None
 
     def _by_offset(self, variables: Sequence[str], query: str, total: int | None) -> list[Row]:
-        """A cap need not be announced, so a short page is not the last: only an empty one or the count is."""
+        """A cap need not be announced, so a short page is not the last: only the count says which is.
+
+        Without a count, each page starts with the last row of the one before, so an empty reply is no end.
+        """
         rows: dict[Row, None] = {}
         offset = 0
         while total is None or offset < total:
-            page = self._page(f"{query} OFFSET {offset}", variables)
-            if not page:
+            known = [next(reversed(rows))] if rows and total is None else []
+            page = self._page(f"{query} OFFSET {offset - len(known)}", variables)
+            if total is None and not (page and page[: len(known)] == known):
+                raise self._unconfirmed()
+            if not (page := page[len(known) :]):
                 break
             offset, before = offset + len(page), len(rows)
             rows.update(dict.fromkeys(page))
@@ -98,17 +140,33 @@ class SparqlClient:
                 raise Incomplete(f"{self.name} sends the same rows for every page: narrow the query")
         return list(rows)
 
-    def _by_key(self, variable: str, pattern: str) -> list[Row]:
-        rows: list[Row] = []
-        last = ""
-        while True:
-            after = f"FILTER(STR(?{variable}) > {quoted(last)})"
-            query = f"SELECT DISTINCT ?{variable} WHERE {{\n{pattern}\n{after} }} ORDER BY STR(?{variable})"
-            page = self._page(query, [variable])
-            if not page or not (term := page[-1][0]) or term.value == last:
-                return list(dict.fromkeys(rows))
-            rows += page
-            last = term.value
+    def _by_key(self, variable: str, pattern: str, total: int | None) -> list[Row]:
+        """Each page must start with the row that it was asked from, and the end is asked for from behind."""
+        key = f"STR(?{variable})"
+
+        def query(condition: str, order: str) -> str:
+            return f"SELECT DISTINCT ?{variable} WHERE {{\n{pattern}\n{condition} }} ORDER BY {order}"
+
+        rows = self._page(query("", key), [variable])
+        while rows and (last := rows[-1][0]) and (total is None or len(rows) < total):
+            # Virtuoso compares an IRI's text with a string in another encoding, but rightly with an IRI's.
+            bound = (
+                f"STR(<{last.value}>)" if last.type == "uri" and is_iri(last.value) else quoted(last.value)
+            )
+            page = self._page(query(f"FILTER({key} >= {bound})", key), [variable])
+            if page[:1] != rows[-1:] or len(page) == 1 or page[-1] == page[0]:
+                break
+            rows += page[1:]
+        if total is None and not (
+            rows and self._ask(f"{query('', f'DESC({key})')} LIMIT 1", [variable]) == rows[-1:]
+        ):
+            raise self._unconfirmed()
+        return list(dict.fromkeys(rows))
+
+    def _unconfirmed(self) -> Incomplete:
+        return Incomplete(
+            f"{self.name} cannot count the rows, nor confirm their end: narrow the query, or use a dump"
+        )
 
     def _checked(self, rows: list[Row], total: int | None) -> list[Row]:
         if total is not None and len(rows) < total:
@@ -126,7 +184,7 @@ class SparqlClient:
             except _TooDeep:
                 raise
             except Incomplete:
-                size = max(1, size // 4)
+                size = max(2, size // 4)
         return self._ask(f"{query} LIMIT {size}", variables)
 
     def _ask(self, query: str, variables: Sequence[str]) -> list[Row]:
