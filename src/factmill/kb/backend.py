@@ -81,7 +81,7 @@ class Writer(Protocol):
     """Fills a new knowledge base, which no reader sees until it is complete."""
 
     def put(self, table: str, rows: Iterable[tuple[str, bytes]]) -> None:
-        """Add records under keys that are new."""
+        """Add records. Only a copy of a file that is being patched may have their keys already."""
 
     def index(self, texts: Sequence[tuple[str, str, str, str]]) -> None:
         """Make entities searchable: the IRI, then the folded words of label, other names and description."""

@@ -9,8 +9,10 @@ from pathlib import Path
 from factmill.engine.core import Engine
 from factmill.kb.backend import Standing, Writer
 from factmill.kb.building.material import Anchor, LinkCount, Material, Selection
-from factmill.kb.building.tables import write_tables
-from factmill.kb.building.workspace import Workspace
+from factmill.kb.building.patch import Patch, can_patch
+from factmill.kb.building.restore import restore
+from factmill.kb.building.tables import settle_claims, write_tables
+from factmill.kb.building.workspace import BATCH, Workspace
 from factmill.kb.interface import KnowledgeBase
 from factmill.kb.open import is_server, local_path, open_kb
 from factmill.kb.records import Sense
@@ -22,6 +24,8 @@ from factmill.store.files import Location
 from factmill.store.lock import locked
 
 EVERYTHING = Selection()
+_MOST_PATCHED = 500_000
+"""Claims. A patch holds them in memory."""
 
 
 def build_kb(
@@ -51,6 +55,38 @@ def building(location: Location, selection: Selection, engine: Engine | None = N
     After a failure `Material.cache` is left as it was, for the same command to resume from.
     """
     name, scratch, writing = _destination(location)
+    with _gathering(name, scratch) as material:
+        yield material
+        with writing(material.workspace.folder) as writer:
+            write_tables(material, selection, writer, engine)
+
+
+@contextmanager
+def adding(location: Location, selection: Selection, engine: Engine | None = None) -> Iterator[Material]:
+    """As `building`, but the knowledge base keeps all that it has. A few claims only patch a copy of it."""
+    name, scratch, writing = _destination(location)
+    with _gathering(name, scratch) as material:
+        yield material
+        # Opened under the lock, so that two additions at once cannot lose one.
+        kb, workspace = open_kb(location), material.workspace
+        settle_claims(material, selection)
+        if not is_server(location) and material.claims <= _MOST_PATCHED:
+            rows = workspace.batches("SELECT * EXCLUDE (standing) FROM claim ORDER BY ALL", BATCH)
+            claims = [Claim(**row) for batch in rows for row in batch.to_pylist()]
+            if can_patch(kb, claims):
+                with writing_sqlite(local_path(location).resolve(), workspace.folder, copy=True) as writer:
+                    Patch(kb, writer).apply(claims)
+                return
+        workspace.save("added", "FROM claim")
+        whole = Material(workspace, material.cache)
+        whole.add_batches(workspace.batches("SELECT * EXCLUDE (standing) FROM added", BATCH), Standing.ADDED)
+        restore(kb, whole)
+        with writing(workspace.folder) as rebuilt:
+            write_tables(whole, selection, rebuilt, engine)
+
+
+@contextmanager
+def _gathering(name: str, scratch: Path) -> Iterator[Material]:
     sort = scratch / "sort"
     with locked(scratch / "lock", name):
         # A build that was killed has left its sort behind.
@@ -58,10 +94,7 @@ def building(location: Location, selection: Selection, engine: Engine | None = N
         sort.mkdir()
         try:
             with database(folder=sort, ordered=False) as connection:
-                material = Material(Workspace(sort, connection), scratch / "cache")
-                yield material
-                with writing(sort) as writer:
-                    write_tables(material, selection, writer, engine)
+                yield Material(Workspace(sort, connection), scratch / "cache")
             shutil.rmtree(scratch / "cache", ignore_errors=True)
         finally:
             shutil.rmtree(sort if (scratch / "cache").exists() else scratch, ignore_errors=True)

@@ -192,7 +192,7 @@ class KnowledgeBase:
         """Every fact of one property, by subject. Read it once to index a key such as an ISBN."""
         for subjects in self._chunks("holder", predicate):
             for subject, stored in self._facts.get(subjects).items():
-                wanted = (fact for fact in stored if self._shapes[fact.shape].predicate == predicate)
+                wanted = (fact for fact in stored if self.shapes[fact.shape].predicate == predicate)
                 yield from self._claims(subject, wanted, added)
 
     def all_facts(self) -> Iterator[Claim]:
@@ -202,17 +202,17 @@ class KnowledgeBase:
     def stored_facts(self) -> Iterator[tuple[Standing, Iterator[Claim]]]:
         """As `all_facts`, in runs of one standing."""
         for subject, stored in self._facts.scan():
-            for standing, facts in groupby(stored, lambda fact: self._shapes[fact.shape].standing):
+            for standing, facts in groupby(stored, lambda fact: self.shapes[fact.shape].standing):
                 yield standing, self._claims(subject, list(facts), added=True, as_given=True)
 
     @cached_property
-    def _shapes(self) -> list[Shape]:
+    def shapes(self) -> list[Shape]:
         return msgpack.decode(self.backend.get("meta", ["shapes"])["shapes"], type=list[Shape])
 
     def _claims(
         self, subject: str, stored: Iterable[StoredFact], added: bool, as_given: bool = False
     ) -> Iterator[Claim]:
-        shapes = self._shapes
+        shapes = self.shapes
         for fact in stored:
             shape = shapes[fact.shape]
             is_added = shape.standing == Standing.ADDED
@@ -262,15 +262,19 @@ class KnowledgeBase:
 
     def members(self, iri: str) -> Iterator[str]:
         """The entities of a class and of its subclasses, each once."""
+        seen: set[str] = set()
+        for subclass in roles.reachable([self.resolve([iri]).get(iri, iri)], self._subclasses):
+            for chunk in self._chunks("member", subclass):
+                yield from (member for member in chunk if member not in seen)
+                seen.update(chunk)
+
+    @cached_property
+    def _subclasses(self) -> dict[str, list[str]]:
         children: dict[str, list[str]] = {}
         for info in self.classes().values():
             for parent in info.parents:
                 children.setdefault(parent, []).append(info.iri)
-        seen: set[str] = set()
-        for subclass in roles.reachable([self.resolve([iri]).get(iri, iri)], children):
-            for chunk in self._chunks("member", subclass):
-                yield from (member for member in chunk if member not in seen)
-                seen.update(chunk)
+        return children
 
     def properties(self, iris: Iterable[str] | None = None) -> dict[str, PropertyInfo]:
         """These properties, or all that gold facts use or the ontology describes."""

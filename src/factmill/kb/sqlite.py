@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import sqlite3
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
@@ -72,14 +73,23 @@ class SqliteBackend:
 
 
 class SqliteWriter:
-    """Fills a new file. Rows should come in the order of their keys, which keeps the file compact."""
+    """Fills a new file, or changes a copy. Rows in the order of their keys keep the file compact."""
 
     def __init__(self, path: Path) -> None:
+        is_new = not path.exists()
         self._connection = sqlite3.connect(path)
-        self._searched = 0
-        self._connection.executescript(f"""
+        self._connection.executescript("""
             PRAGMA page_size = 8192; PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF;
-            PRAGMA secure_delete = OFF; PRAGMA cache_size = -32000; PRAGMA application_id = {APPLICATION_ID};
+            PRAGMA secure_delete = OFF; PRAGMA cache_size = -32000;""")
+        if is_new:
+            self._create()
+        (self._searched,) = self._connection.execute(
+            "SELECT coalesce(max(id) + 1, 0) FROM searched"
+        ).fetchone()
+
+    def _create(self) -> None:
+        self._connection.executescript(f"""
+            PRAGMA application_id = {APPLICATION_ID};
             CREATE VIRTUAL TABLE search USING fts5(label, names, description, content='', tokenize=ascii);
             INSERT INTO search (search, rank) VALUES ('hashsize', 16000000);
             CREATE TABLE searched (id INTEGER PRIMARY KEY, iri TEXT NOT NULL);""")
@@ -89,7 +99,7 @@ class SqliteWriter:
             )
 
     def put(self, table: str, rows: Iterable[tuple[str, bytes]]) -> None:
-        self._connection.executemany(f'INSERT INTO "{table}" VALUES (?, ?)', rows)
+        self._connection.executemany(f'INSERT OR REPLACE INTO "{table}" VALUES (?, ?)', rows)
 
     def index(self, texts: Sequence[tuple[str, str, str, str]]) -> None:
         numbered = list(enumerate(texts, self._searched))
@@ -108,9 +118,14 @@ class SqliteWriter:
 
 
 @contextmanager
-def writing_sqlite(path: Path, scratch: Path) -> Iterator[SqliteWriter]:
-    """Build in `scratch`, on the same disk, and take the place of `path` only when complete."""
+def writing_sqlite(path: Path, scratch: Path, *, copy: bool = False) -> Iterator[SqliteWriter]:
+    """Build in `scratch`, on the same disk, and take the place of `path` only when complete.
+
+    With `copy`, the writer starts from what `path` holds.
+    """
     unfinished = scratch / "kb.sqlite"
+    if copy:
+        shutil.copyfile(path, unfinished)
     try:
         with closing(SqliteWriter(unfinished)) as writer:
             yield writer

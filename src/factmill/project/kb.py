@@ -3,9 +3,8 @@
 from factmill.engine.core import Engine
 from factmill.engine.summary import Summary
 from factmill.kb.backend import Standing
-from factmill.kb.build import building
+from factmill.kb.build import adding
 from factmill.kb.building.material import Selection
-from factmill.kb.building.restore import restore
 from factmill.kb.interface import KnowledgeBase
 from factmill.kb.open import GivenKb, open_kb
 from factmill.model.lists import Names, as_list
@@ -32,10 +31,8 @@ def add_to_knowledge_base(
         location = location.backend.location
     info = open_kb(location).info
     selection = Selection(lang=info.lang, prefer=info.prefer)
-    with building(location, selection, engine) as material:
+    with adding(location, selection, engine) as material:
         gatherer = Gatherer(material, selection, location, engine, Standing.ADDED)
         gatherer.read_inputs(as_list(inputs))
         summary = gatherer.finish()
-        # Opened again under the lock, so that two additions at once cannot lose one.
-        restore(open_kb(location), material)
     return open_kb(location), summary

@@ -29,7 +29,7 @@ class _Row(IntEnum):
     MORE_BACKLINKS = -6
 
 
-class Dossier(Struct, gc=False):
+class EntityRows(Struct, gc=False):
     iri: str
     facts: list[StoredFact] = []
     aliases: list[str] = []
@@ -43,7 +43,7 @@ class Dossier(Struct, gc=False):
 
 
 def gather(workspace: Workspace) -> tuple[list[Shape], Iterator[pa.Table]]:
-    """The shapes, and the sorted rows in slices that `dossiers` reads."""
+    """The shapes, and the sorted rows in slices that `entity_rows` reads."""
     workspace.save("resolved", _RESOLVED, identity=roles.IDENTITY, added=int(Standing.ADDED))
     if workspace.has_rows(f"FROM claim WHERE standing = {Standing.ADDED}"):
         workspace.save("resolved", _WITHOUT_KNOWN, gold=int(Standing.GOLD), added=int(Standing.ADDED))
@@ -64,16 +64,16 @@ def _whole_entities(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.Table]:
             subjects = pending.column(0)
             last = subjects.index(subjects[-1]).as_py()
             yield pending.slice(0, last)
-            rows = pa.concat_tables([pending.slice(last), rows]).combine_chunks()
+            rows = pa.concat_tables([pending.slice(last), rows]).combinechunks()
         pending = rows
     if pending:
         yield pending
 
 
-def dossiers(rows: pa.Table) -> Iterator[Dossier]:
+def entity_rows(rows: pa.Table) -> Iterator[EntityRows]:
     """One for each IRI, in order. One that is only pointed to has no facts."""
     tuples = zip(*(column.to_pylist() for column in rows.columns), strict=True)
-    return (_dossier(iri, group) for iri, group in groupby(tuples, itemgetter(0)))
+    return (_rows_of(iri, group) for iri, group in groupby(tuples, itemgetter(0)))
 
 
 def _sum_populations(workspace: Workspace, predicates: list[str]) -> None:
@@ -85,40 +85,40 @@ def _sum_populations(workspace: Workspace, predicates: list[str]) -> None:
         workspace.save("summed", _SUMMED)
 
 
-def _dossier(iri: str, rows: Iterable[Any]) -> Dossier:
-    dossier = Dossier(iri)
-    facts = dossier.facts
+def _rows_of(iri: str, rows: Iterable[Any]) -> EntityRows:
+    said = EntityRows(iri)
+    facts = said.facts
     previous = None
     for _, shape, value, scope, given, source in rows:
         repeated = previous == (previous := (shape, value, scope, given))
         if shape < 0:
             if not repeated:
-                _note(dossier, shape, value, scope)
+                _note(said, shape, value, scope)
             continue
         if not repeated:
             facts.append(StoredFact(shape, value, scope, given and tuple(given.split(" ", 1))))
         if source and (pair := tuple(source.split(" ", 1))[::-1]) not in facts[-1].sources[-1:]:
             facts[-1].sources += (pair,)
-    return dossier
+    return said
 
 
-def _note(dossier: Dossier, kind: int, value: str, detail: str) -> None:
+def _note(said: EntityRows, kind: int, value: str, detail: str) -> None:
     if kind == _Row.BACKLINK:
-        dossier.object_of[detail] = dossier.object_of.get(detail, 0) + 1
-        if value not in dossier.backlinks[-1:]:
-            dossier.in_links += 1
-            dossier.backlinks.append(value)
+        said.object_of[detail] = said.object_of.get(detail, 0) + 1
+        if value not in said.backlinks[-1:]:
+            said.in_links += 1
+            said.backlinks.append(value)
     elif kind == _Row.MORE_BACKLINKS:
-        dossier.object_of[detail] = dossier.object_of.get(detail, 0) + int(value)
-        dossier.in_links += int(value)
+        said.object_of[detail] = said.object_of.get(detail, 0) + int(value)
+        said.in_links += int(value)
     elif kind == _Row.ANCHOR:
-        dossier.anchors.append((value, int(detail)))
+        said.anchors.append((value, int(detail)))
     elif kind == _Row.ALIAS:
-        dossier.aliases.append(value)
+        said.aliases.append(value)
     elif kind == _Row.POPULATION_OF_PARTS:
-        dossier.population_of_parts = float(value)
+        said.population_of_parts = float(value)
     else:
-        dossier.has_members = True
+        said.has_members = True
 
 
 _RESOLVED = """

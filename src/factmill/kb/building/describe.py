@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from factmill.kb import roles
 from factmill.kb.backend import Shape, Standing, StoredFact
-from factmill.kb.building.by_entity import Dossier
+from factmill.kb.building.by_entity import EntityRows
 from factmill.kb.names import shorter_names
 from factmill.kb.records import Entity, NameKind
 from factmill.model.iri import local_name
@@ -40,33 +40,31 @@ class Describer:
         self._links = [not (s.datatype or s.redirect or s.predicate in roles.NOT_LINKS) for s in shapes]
         self._ranks = [_rank(shape, lang or ["en"]) for shape in shapes]
 
-    def describe(self, dossier: Dossier) -> Description:
-        by_role = self._by_role(dossier)
-        iri, types = dossier.iri, _objects(by_role.get("type", ()))
+    def describe(self, said: EntityRows) -> Description:
+        by_role = self._by_role(said)
+        iri, types = said.iri, _objects(by_role.get("type", ()))
         superclasses = _objects(by_role.get("subclass", ()))
         declared_class = not roles.CLASS_TYPES.isdisjoint(types)
-        is_class = declared_class or dossier.has_members or bool(superclasses)
+        is_class = declared_class or said.has_members or bool(superclasses)
         is_property = iri in self._predicates or roles.is_property(iri, types)
-        counted = not (
-            is_property or (declared_class and dossier.has_members) or self._is_scaffolding(dossier)
-        )
+        counted = not (is_property or (declared_class and said.has_members) or self._is_scaffolding(said))
         label = self._best(by_role.get("label") or by_role.get("alias", ()))
         if not label and counted and not is_class:
             label = _name_in(iri)
         counted = counted and bool(label or not is_class)
-        stated = _stated_count(by_role, dossier.population_of_parts)
+        stated = _stated_count(by_role, said.population_of_parts)
         entity = Entity(
             iri,
             label,
             self._best(by_role.get("description", ()))[:_MAX_DESCRIPTION],
-            float(len(dossier.facts) + dossier.in_links) if stated is None else stated,
+            float(len(said.facts) + said.in_links) if stated is None else stated,
             stated is not None,
-            dossier.in_links,
+            said.in_links,
             types,
-            _objects([f for f in dossier.facts if self._links[f.shape] and f.object[:2] != "_:"]),
+            _objects([f for f in said.facts if self._links[f.shape] and f.object[:2] != "_:"]),
             _objects(by_role.get("parent", ())),
             _coordinates(by_role),
-            tuple(dossier.aliases),
+            tuple(said.aliases),
         )
         named = counted and "disambiguates" not in by_role and roles.WIKI_PAGE_TYPES.isdisjoint(types)
         spelled = [fact for role in ("label", "alias") for fact in by_role.get(role, ())] if named else []
@@ -74,22 +72,22 @@ class Describer:
         names = self._names(label, by_role) if named else {}
         return Description(entity, names, languages, superclasses, is_class, is_property, counted)
 
-    def _by_role(self, dossier: Dossier) -> dict[str, list[StoredFact]]:
+    def _by_role(self, said: EntityRows) -> dict[str, list[StoredFact]]:
         by_role: dict[str, list[StoredFact]] = {}
-        for fact in dossier.facts:
+        for fact in said.facts:
             by_role.setdefault(self._roles[fact.shape], []).append(fact)
         if "own label" in by_role:
             by_role.setdefault("label", by_role["own label"])
         # A title names a book but not a person, so it is the last resort.
-        elif "own title" in by_role and not _name_in(dossier.iri):
+        elif "own title" in by_role and not _name_in(said.iri):
             by_role.setdefault("label", by_role["own title"])
         return by_role
 
-    def _is_scaffolding(self, dossier: Dossier) -> bool:
-        for fact in dossier.facts:
+    def _is_scaffolding(self, said: EntityRows) -> bool:
+        for fact in said.facts:
             shape = self._shapes[fact.shape]
             if not shape.node and shape.standing != Standing.CONTEXT:
-                return dossier.iri.startswith("_:")
+                return said.iri.startswith("_:")
         return True
 
     def _best(self, facts: Sequence[StoredFact]) -> str:

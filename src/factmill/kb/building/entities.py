@@ -8,10 +8,10 @@ import pyarrow as pa
 from msgspec import msgpack
 
 from factmill.kb.backend import Shape, Standing
-from factmill.kb.building.by_entity import Dossier, dossiers
+from factmill.kb.building.by_entity import EntityRows, entity_rows
 from factmill.kb.building.describe import Describer, Description
 from factmill.kb.building.name_index import NAME_ROWS, name_rows
-from factmill.kb.building.schema import Census
+from factmill.kb.building.schema import SchemaCounts
 from factmill.kb.building.workspace import arrow_table, collector_paused
 from factmill.kb.names import words
 
@@ -20,13 +20,13 @@ from factmill.kb.names import words
 class Tally:
     """What adds up over the slices."""
 
-    census: Census = field(default_factory=Census)
+    schema: SchemaCounts = field(default_factory=SchemaCounts)
     counts: Counter[str] = field(default_factory=Counter)
     languages: Counter[str] = field(default_factory=Counter)
     popularities: Counter[float] = field(default_factory=Counter)
 
     def add(self, other: "Tally") -> None:
-        self.census.add(other.census)
+        self.schema.add(other.schema)
         self.counts.update(other.counts)
         self.languages.update(other.languages)
         self.popularities.update(other.popularities)
@@ -49,14 +49,14 @@ class PieceMaker:
 
     def __call__(self, rows: pa.Table) -> Piece:
         with collector_paused():
-            everything = list(dossiers(rows))
+            everything = list(entity_rows(rows))
             described = [(d, self._describer.describe(d)) for d in everything if d.facts]
-            tally = Tally(Census.of(described, self._shapes), self._counts(everything))
+            tally = Tally(SchemaCounts.of(described, self._shapes), self._counts(everything))
             texts, names = self._index(described, tally)
             return Piece(_records(described), texts, names, tally)
 
-    def _counts(self, everything: Sequence[Dossier]) -> Counter[str]:
-        by_shape = Counter([fact.shape for dossier in everything for fact in dossier.facts])
+    def _counts(self, everything: Sequence[EntityRows]) -> Counter[str]:
+        by_shape = Counter([fact.shape for said in everything for fact in said.facts])
         counts: Counter[str] = Counter()
         for shape, count in by_shape.items():
             counts["added facts" if self._shapes[shape].standing == Standing.ADDED else "facts"] += count
@@ -66,16 +66,16 @@ class PieceMaker:
         return counts
 
     def _index(
-        self, described: Sequence[tuple[Dossier, Description]], tally: Tally
+        self, described: Sequence[tuple[EntityRows, Description]], tally: Tally
     ) -> tuple[list[tuple[str, str, str, str]], pa.Table]:
-        counted = [(dossier, description) for dossier, description in described if description.counted]
+        counted = [(said, description) for said, description in described if description.counted]
         tally.counts["entities"] = len(counted)
         tally.popularities.update([description.entity.popularity for _, description in counted])
         tally.languages.update(["" if tag == "mul" else tag for _, d in counted for tag in d.languages])
         texts, names = [], []
-        for dossier, description in counted:
+        for said, description in counted:
             entity = description.entity
-            if rows := name_rows(entity, description.names, dossier.anchors):
+            if rows := name_rows(entity, description.names, said.anchors):
                 names += rows
                 label, *others = [row[0] for row in rows]
                 texts.append((entity.iri, label, " ".join(others), " ".join(words(entity.description))))
@@ -83,7 +83,7 @@ class PieceMaker:
         return texts, arrow_table(names, NAME_ROWS)
 
 
-def _records(described: Sequence[tuple[Dossier, Description]]) -> dict[str, list[tuple[str, bytes]]]:
+def _records(described: Sequence[tuple[EntityRows, Description]]) -> dict[str, list[tuple[str, bytes]]]:
     encode = msgpack.Encoder().encode
     aliases = [(alias, encode(d.iri)) for d, _ in described for alias in d.aliases]
     return {

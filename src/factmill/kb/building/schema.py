@@ -8,7 +8,7 @@ from typing import Self
 
 from factmill.kb import roles
 from factmill.kb.backend import Shape, Standing
-from factmill.kb.building.by_entity import Dossier
+from factmill.kb.building.by_entity import EntityRows
 from factmill.kb.building.describe import Description
 from factmill.kb.names import readable
 from factmill.kb.records import ClassInfo, PropertyInfo
@@ -27,14 +27,14 @@ class _Usage:
     object_types: Counter[str] = field(default_factory=Counter)
 
 
-def _chunks(lists: Mapping[str, list[str]]) -> Iterator[tuple[str, bytes]]:
+def chunks(lists: Mapping[str, list[str]]) -> Iterator[tuple[str, bytes]]:
     for owner, iris in lists.items():
         for start in range(0, len(iris), _CHUNK):
             yield f"{owner} {iris[start]}", zlib.compress("\n".join(iris[start : start + _CHUNK]).encode(), 1)
 
 
 @dataclass
-class Census:
+class SchemaCounts:
     labels: dict[str, str] = field(default_factory=dict)
     parents: dict[str, tuple[str, ...]] = field(default_factory=dict)
     declared: dict[str, dict[str, tuple[str, ...]]] = field(default_factory=dict)
@@ -46,42 +46,42 @@ class Census:
     """The records of the tables `member` and `holder`. They are written at once, and not added up."""
 
     @classmethod
-    def of(cls, described: Sequence[tuple[Dossier, Description]], shapes: Sequence[Shape]) -> Self:
-        census = cls()
+    def of(cls, described: Sequence[tuple[EntityRows, Description]], shapes: Sequence[Shape]) -> Self:
+        schema = cls()
         members: defaultdict[str, list[str]] = defaultdict(list)
-        for dossier, description in described:
+        for said, description in described:
             entity = description.entity
             if description.is_class or description.is_property:
-                census._note_term(dossier, description, shapes)
+                schema._note_term(said, description, shapes)
             if entity.types and description.counted:
-                census.type_sets[entity.types] += 1
+                schema.type_sets[entity.types] += 1
                 for iri in entity.types:
                     members[iri].append(entity.iri)
-                    for predicate, count in dossier.object_of.items():
-                        census.usage[predicate].object_types[iri] += count
-        holders = census._count_properties(described, shapes)
-        census.lists = {"member": list(_chunks(members)), "holder": list(_chunks(holders))}
-        return census
+                    for predicate, count in said.object_of.items():
+                        schema.usage[predicate].object_types[iri] += count
+        holders = schema._count_properties(described, shapes)
+        schema.lists = {"member": list(chunks(members)), "holder": list(chunks(holders))}
+        return schema
 
-    def _note_term(self, dossier: Dossier, description: Description, shapes: Sequence[Shape]) -> None:
+    def _note_term(self, said: EntityRows, description: Description, shapes: Sequence[Shape]) -> None:
         entity = description.entity
         self.labels[entity.iri] = entity.label
         if description.is_class:
             self.parents[entity.iri] = description.superclasses
         if description.is_property:
             self.declared[entity.iri] = {"types": entity.types} | {
-                predicate: tuple(f.object for f in dossier.facts if shapes[f.shape].predicate == predicate)
+                predicate: tuple(f.object for f in said.facts if shapes[f.shape].predicate == predicate)
                 for predicate in (roles.DOMAIN, roles.RANGE, roles.UNIT)
             }
 
     def _count_properties(
-        self, described: Iterable[tuple[Dossier, Description]], shapes: Sequence[Shape]
+        self, described: Iterable[tuple[EntityRows, Description]], shapes: Sequence[Shape]
     ) -> dict[str, list[str]]:
         """Returns the subjects of each property. Most entities are alike, so each pattern is studied once."""
         alike: dict[tuple[tuple[str, ...], tuple[tuple[int, str], ...]], list[str]] = {}
-        for dossier, description in described:
-            pattern = tuple([(fact.shape, fact.scope) for fact in dossier.facts])
-            alike.setdefault((description.entity.types, pattern), []).append(dossier.iri)
+        for said, description in described:
+            pattern = tuple([(fact.shape, fact.scope) for fact in said.facts])
+            alike.setdefault((description.entity.types, pattern), []).append(said.iri)
         holders: defaultdict[str, list[str]] = defaultdict(list)
         for (types, pattern), iris in alike.items():
             slots: dict[str, list[tuple[str, str]]] = {}
@@ -101,7 +101,7 @@ class Census:
                         usage.subject_types[iri] += len(iris)
         return {predicate: sorted(iris) for predicate, iris in holders.items()}
 
-    def add(self, other: "Census") -> None:
+    def add(self, other: "SchemaCounts") -> None:
         self.labels |= other.labels
         self.parents |= other.parents
         self.declared |= other.declared

@@ -26,14 +26,19 @@ _COUNTS = ("entities", "facts", "names", "classes", "properties")
 """These are reported even when they are 0."""
 
 
-def write_tables(material: Material, selection: Selection, writer: Writer, engine: Engine | None) -> None:
+def settle_claims(material: Material, selection: Selection) -> None:
+    """End the gathering, and leave in the view `claim` only what is to be stored."""
     material.close()
+    fold_provenance(material.workspace)
+    unfold_label_nodes(material.workspace)
+    if selection.lang:
+        keep_languages(material.workspace, selection.lang)
+
+
+def write_tables(material: Material, selection: Selection, writer: Writer, engine: Engine | None) -> None:
+    settle_claims(material, selection)
     workspace, output = material.workspace, Output(writer)
     output.counts.update(dict.fromkeys(_COUNTS, 0))
-    fold_provenance(workspace)
-    unfold_label_nodes(workspace)
-    if selection.lang:
-        keep_languages(workspace, selection.lang)
     if selection.classes:
         keep_classes(workspace, selection.classes)
     material.refused = join_identities(workspace, selection.prefer)
@@ -62,12 +67,12 @@ def _write_graph(workspace: Workspace, lang: Sequence[str], output: Output, engi
     shapes, slices = gather(workspace)
     names, tally = Spool(workspace, "name", NAME_ROWS), Tally()
     for piece in _pieces(PieceMaker(shapes, lang), slices, engine):
-        for table, rows in (piece.records | piece.tally.census.lists).items():
+        for table, rows in (piece.records | piece.tally.schema.lists).items():
             output.put_encoded(table, rows)
         output.writer.index(piece.texts)
         names.add_batch(piece.names)
         tally.add(piece.tally)
-    classes, properties = tally.census.classes(), tally.census.properties(shapes)
+    classes, properties = tally.schema.classes(), tally.schema.properties(shapes)
     output.counts.update(tally.counts, classes=len(classes), properties=len(properties))
     output.put("meta", [("shapes", shapes)])
     output.put("class", ((info.iri, info) for info in classes))
