@@ -2,9 +2,11 @@
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from enum import IntEnum
-from typing import Protocol
+from typing import Any, Generic, Protocol, TypeVar
 
-from msgspec import Struct
+from msgspec import Struct, msgpack
+
+T = TypeVar("T")
 
 TABLES = (
     "meta",  # `info`, `shapes`, and the spreadsheets that it was built from
@@ -75,6 +77,31 @@ class Backend(Protocol):
 
     def search(self, words: Sequence[str], limit: int, *, every: bool) -> dict[str, float]:
         """The best IRIs by BM25, among the entities with `every` word in their texts or else with any."""
+
+
+class Table(Generic[T]):
+    """One of the backend's tables, decoded, behind a cache that remembers misses too."""
+
+    def __init__(self, backend: Backend, name: str, kind: Any, capacity: int) -> None:
+        self._backend = backend
+        self._name = name
+        self._decode = msgpack.Decoder(kind).decode
+        self._capacity = capacity
+        self._cache: dict[str, T | None] = {}
+
+    def get(self, keys: Iterable[str]) -> dict[str, T]:
+        if len(self._cache) > self._capacity:
+            # A new dictionary, since another thread may still be reading the old one.
+            self._cache = {}
+        cache, wanted = self._cache, dict.fromkeys(keys)
+        if missing := [key for key in wanted if key not in cache]:
+            stored = self._backend.get(self._name, missing)
+            for key in missing:
+                cache[key] = self._decode(stored[key]) if key in stored else None
+        return {key: record for key in wanted if (record := cache[key]) is not None}
+
+    def scan(self, prefix: str = "") -> Iterator[tuple[str, T]]:
+        return ((key, self._decode(value)) for key, value in self._backend.scan(self._name, prefix))
 
 
 class Writer(Protocol):

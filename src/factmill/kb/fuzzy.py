@@ -6,13 +6,9 @@ both their ends.
 """
 
 from collections.abc import Collection, Iterable, Mapping
-from typing import TYPE_CHECKING
 
-from factmill.kb.backend import Postings
+from factmill.kb.backend import Postings, Table
 from factmill.kb.records import Match, Name
-
-if TYPE_CHECKING:
-    from factmill.kb.interface import Table
 
 _SHORTEST = 4
 """A shorter word is a typo away from too many others."""
@@ -31,7 +27,7 @@ def word_ends(word: str, length: int | None = None) -> tuple[str, ...]:
 
 
 def similar_keys(
-    keys: Collection[str], index: "Table[Postings]", spellings: "Table[str]", limit: int, cutoff: float
+    keys: Collection[str], index: Table[Postings], spellings: Table[str], limit: int, cutoff: float
 ) -> dict[str, list[tuple[str, float]]]:
     """For each name key, itself and the indexed keys most like it, with their similarity."""
     split = {key: key.split(" ") for key in keys}
@@ -49,7 +45,7 @@ def similar_keys(
     return similar
 
 
-def _corrections(words: Collection[str], spellings: "Table[str]") -> dict[str, list[str]]:
+def _corrections(words: Collection[str], spellings: Table[str]) -> dict[str, list[str]]:
     from rapidfuzz.distance import OSA
     from rapidfuzz.process import extract
 

@@ -8,47 +8,20 @@ import zlib
 from collections.abc import Collection, Iterable, Iterator
 from functools import cached_property
 from itertools import chain, groupby, islice
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 from msgspec import msgpack
 
 from factmill.kb import fuzzy, relevance, roles
-from factmill.kb.backend import Backend, Postings, Shape, Standing, StoredFact
+from factmill.kb.backend import Backend, Postings, Shape, Standing, StoredFact, Table
 from factmill.kb.names import name_key, words
 from factmill.kb.records import ADDED, Candidate, ClassInfo, Entity, Info, Match, Name, PropertyInfo, Sense
 from factmill.kb.sheets import stored as sheets
 from factmill.model.claim import Claim
 from factmill.model.iri import local_name, normalise
 
-T = TypeVar("T")
-
 SOURCE = "knowledge base"
 """The `source` of a gold fact."""
-
-
-class Table(Generic[T]):
-    """One of the backend's tables, decoded, behind a cache that remembers misses too."""
-
-    def __init__(self, backend: Backend, name: str, kind: Any, capacity: int) -> None:
-        self._backend = backend
-        self._name = name
-        self._decode = msgpack.Decoder(kind).decode
-        self._capacity = capacity
-        self._cache: dict[str, T | None] = {}
-
-    def get(self, keys: Iterable[str]) -> dict[str, T]:
-        if len(self._cache) > self._capacity:
-            # A new dictionary, since another thread may still be reading the old one.
-            self._cache = {}
-        cache, wanted = self._cache, dict.fromkeys(keys)
-        if missing := [key for key in wanted if key not in cache]:
-            stored = self._backend.get(self._name, missing)
-            for key in missing:
-                cache[key] = self._decode(stored[key]) if key in stored else None
-        return {key: record for key in wanted if (record := cache[key]) is not None}
-
-    def scan(self, prefix: str = "") -> Iterator[tuple[str, T]]:
-        return ((key, self._decode(value)) for key, value in self._backend.scan(self._name, prefix))
 
 
 class KnowledgeBase:

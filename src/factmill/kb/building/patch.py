@@ -6,13 +6,13 @@ from collections.abc import Iterable, Sequence
 from msgspec import structs
 
 from factmill.kb import roles
-from factmill.kb.backend import Shape, Standing, StoredFact, Writer
+from factmill.kb.backend import Shape, Standing, StoredFact, Table, Writer
 from factmill.kb.building.by_entity import MAX_BACKLINKS, EntityRows
 from factmill.kb.building.describe import Describer, Description
 from factmill.kb.building.output import Output
 from factmill.kb.building.patch_names import NamePatch
 from factmill.kb.building.schema import chunks
-from factmill.kb.interface import KnowledgeBase, Table
+from factmill.kb.interface import KnowledgeBase
 from factmill.kb.names import readable
 from factmill.kb.records import ClassInfo, Entity
 from factmill.model.claim import Claim
@@ -88,6 +88,7 @@ class Patch:
                     members[name].append(iri)
                 sizes.update(self._above(entity.types) - self._above(old_types))
                 self._counts["entities"] += old is None
+                self._counts["descriptions"] += bool(entity.description) and not (old and old.description)
                 languages.update(
                     () if old else ("" if tag == "mul" else tag for tag in description.languages)
                 )
@@ -102,7 +103,7 @@ class Patch:
         info = structs.replace(
             kb.info,
             fingerprint=output.fingerprint(kb.fingerprint) if self._changed else kb.fingerprint,
-            counts=dict(self._counts),
+            counts={name: n for name, n in self._counts.items() if n or name in kb.info.counts},
             languages=dict(languages.most_common()),
         )
         output.put("meta", [("info", info)])

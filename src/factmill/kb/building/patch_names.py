@@ -5,11 +5,11 @@ from collections.abc import Mapping
 
 from msgspec import msgpack, structs
 
-from factmill.kb.backend import Postings
+from factmill.kb.backend import Postings, Table
 from factmill.kb.building.name_index import MAX_POSTINGS, name_rows
 from factmill.kb.building.output import Output
 from factmill.kb.fuzzy import word_ends
-from factmill.kb.interface import KnowledgeBase, Table
+from factmill.kb.interface import KnowledgeBase
 from factmill.kb.names import prefixes, words
 from factmill.kb.records import Candidate, Entity, Name, NameKind
 

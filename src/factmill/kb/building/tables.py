@@ -10,7 +10,7 @@ from factmill.engine.core import Engine
 from factmill.kb.backend import Writer
 from factmill.kb.building.by_entity import gather
 from factmill.kb.building.entities import Piece, PieceMaker, Tally
-from factmill.kb.building.exports import fold_provenance
+from factmill.kb.building.exports import fold_exports
 from factmill.kb.building.join import join_identities
 from factmill.kb.building.label_nodes import unfold_label_nodes
 from factmill.kb.building.material import Material, Selection
@@ -29,7 +29,7 @@ _COUNTS = ("entities", "facts", "names", "classes", "properties")
 def settle_claims(material: Material, selection: Selection) -> None:
     """End the gathering, and leave in the view `claim` only what is to be stored."""
     material.close()
-    fold_provenance(material.workspace)
+    fold_exports(material.workspace)
     unfold_label_nodes(material.workspace)
     if selection.lang:
         keep_languages(material.workspace, selection.lang)

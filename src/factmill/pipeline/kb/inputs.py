@@ -22,7 +22,7 @@ from factmill.kb.open import is_server, local_path, open_kb
 from factmill.kb.sheets.graph import SheetGraph, SheetSettings
 from factmill.kb.slang import most_popular
 from factmill.kb.sqlite import is_kb_file
-from factmill.model.claim import CONFLICT, Claim, Evidence
+from factmill.model.claim import Claim, Evidence
 from factmill.model.errors import FactmillError, UsageError
 from factmill.model.iri import language_tag
 from factmill.model.vocab import PREFIXES, WD
@@ -34,6 +34,7 @@ from factmill.sources.spreadsheets.read import is_spreadsheet
 from factmill.sources.streams import plain_name
 from factmill.store.files import Location, locate, write_bytes
 from factmill.store.run import RunFolder, is_run
+from factmill.store.selection import Selection as FactSelection
 from factmill.store.text import read_bytes
 
 _RDF_NAME = re.compile(r"\.(nt|nq|ttl|trig|rdf|owl|jsonld)(\.\w+)?$")
@@ -180,9 +181,7 @@ def _is_kb(location: Location) -> bool:
 
 def _run_claims(run: RunFolder) -> Iterator[Claim]:
     """Each fused fact, once for each source that stated it."""
-    for fact in run.facts.facts():
-        if not fact.status or (fact.status == CONFLICT and fact.rule == "KnowledgeBase"):
-            continue
+    for fact in FactSelection(run.facts).facts():
         for said in fact.supporters or [Evidence(fact.subject, fact.object, source=run.path.name)]:
             yield Claim(
                 fact.subject,
