@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable
 
 from factmill.model.document import Document
 from factmill.pages.finders.key_values import find_key_values
+from factmill.pages.finders.listings.finder import find_listings
 from factmill.pages.finders.lists import find_lists
 from factmill.pages.finders.table_rows import find_table_rows
 from factmill.pages.markup.records import find_markup_items
@@ -17,6 +18,7 @@ FINDERS: dict[str, Finder] = {
     "key-value": find_key_values,
     "list": find_lists,
     "markup": find_markup_items,
+    "listing": find_listings,
 }
 
 

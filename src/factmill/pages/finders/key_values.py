@@ -11,6 +11,7 @@ from factmill.model.values.keys import name_words
 from factmill.pages.finders.label_lines import LabelLines
 from factmill.pages.finders.label_tables import LabelTable
 from factmill.pages.finders.labels import labelled
+from factmill.pages.once import once_a_document
 from factmill.pages.records import Block, Field, Record
 from factmill.pages.regions import page_regions
 from factmill.pages.subject import page_subject
@@ -24,6 +25,7 @@ _CARDS = 3
 """So many blocks with the same labels are the cards of a list, each with a subject of its own."""
 
 
+@once_a_document
 def find_key_values(document: Document) -> list[Block]:
     if document.kind != "html":
         return []

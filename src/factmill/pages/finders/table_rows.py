@@ -1,19 +1,25 @@
 """The rows of a page's tables, or of a CSV file, as records."""
 
 from collections import Counter
-from collections.abc import Iterator
 
 from factmill.model.document import Document, digest
 from factmill.pages.records import Block, Field, Record, Value, column_name
+from factmill.pages.subject import page_subject
 from factmill.pages.tables.reader import KINDS, read_tables
 from factmill.pages.tables.table import Cell, Table
 
 
-def find_table_rows(document: Document) -> Iterator[Block]:
-    if document.kind in KINDS:
-        for table in read_tables(document):
-            if table.is_data and table.kind != "key-value":
-                yield table_block(table)
+def find_table_rows(document: Document) -> list[Block]:
+    """The main list of Wikipedia's "List of" pages is the tables of the shape that has most rows."""
+    tables = read_tables(document) if document.kind in KINDS else ()
+    blocks = [table_block(table) for table in tables if table.is_data and table.kind != "key-value"]
+    if blocks and (subject := page_subject(document)).wiki and subject.kind == "list":
+        ((shape, _),) = Counter(block.shape for block in blocks for _ in [block, *block.records]).most_common(
+            1
+        )
+        for block in blocks:
+            block.main = block.shape == shape
+    return blocks
 
 
 def table_block(table: Table) -> Block:

@@ -1,0 +1,1 @@
+"""The repeated records of a listing page, found and aligned without examples."""
