@@ -61,7 +61,7 @@ def test_it_is_explained_queried_and_opened_from_python(old, cli):
     run = factmill.Run("out")
     assert run.facts().num_rows == len(lines("expected/facts.jsonl"))
     assert run.claims().num_rows == run.report["claims"]
-    assert "Marlowe Quay" in run._repr_html_()
+    assert "<td>Lake Orvin</td>" in run._repr_html_()
 
 
 def test_it_is_served(old):

@@ -102,7 +102,7 @@ class _Citer:
         }
 
     def fact(self, fact: Fact) -> ExplainedFact:
-        cited = {
+        cited: dict[str, Any] = {
             n: [self.claim(c, fact.predicate) for c in getattr(fact, n)] for n in ("supporters", "rivals")
         }
         return ExplainedFact(**structs.asdict(fact) | cited)
@@ -113,8 +113,9 @@ class _Citer:
         fields = {
             name: value for name, value in structs.asdict(claim).items() if name in Evidence.__struct_fields__
         }
+        fields["document"] = self._documents.get(claim.document)
         return Citation(
-            **fields | {"document": self._documents.get(claim.document)},
+            **fields,
             predicate=predicate,
             id=claim_id(claim, predicate),
             place={name: int(text) if text.isdecimal() else text for name, text in place.items()},

@@ -10,7 +10,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from msgspec import structs
 
 from factmill.model import values
-from factmill.model.claim import CONFLICT, KNOWN, NEW, Evidence, Fact
+from factmill.model.claim import CONFLICT, KNOWN, NEW, Claim, Evidence, Fact
 from factmill.model.iri import mint
 from factmill.model.period import has_ended, is_later, is_scope, period, precision
 from factmill.model.vocab import (
@@ -114,17 +114,17 @@ def fact_triples(
             yield Quad(fact.predicate, UNIT, plain.unit, graph=graph)
     if fact.scope or not plain or status:
         node = mint(base, "fact", fact.id)
-        yield from _described(node, plain or fact, graph)
+        yield from described(node, plain or fact, graph)
         if status:
             yield Quad(node, STATUS, fact.status, XSD_STRING, graph=graph)
             for known in (_known(fact, value) for value in fact.kb_values):
                 other = mint(base, "fact", known.id)
                 yield Quad(node, FM + "knownValue", other, graph=graph)
                 yield Quad(other, STATUS, KNOWN, XSD_STRING, graph=graph)
-                yield from _described(other, known, graph)
+                yield from described(other, known, graph)
 
 
-def _is_vague(fact: Fact) -> bool:
+def _is_vague(fact: Fact | Claim) -> bool:
     """A century or a decade would read as one year of it."""
     return fact.precision is not None and fact.precision < _YEAR
 
@@ -136,7 +136,7 @@ def _known(fact: Fact, value: Evidence) -> Fact:
     )
 
 
-def _described(node: str, fact: Fact, graph: str) -> Iterator[Quad]:
+def described(node: str, fact: Fact | Claim, graph: str) -> Iterator[Quad]:
     yield Quad(node, RDF_TYPE, RDF + "Statement", graph=graph)
     yield Quad(node, RDF + "subject", fact.subject, graph=graph)
     yield Quad(node, RDF + "predicate", fact.predicate, graph=graph)

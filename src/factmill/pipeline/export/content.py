@@ -11,9 +11,10 @@ from typing import TYPE_CHECKING, Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from factmill.model.claim import CONFLICT, KNOWN, NEW, UPDATE, Claim, Fact
+from factmill.model.claim import CONFLICT, KNOWN, NEW, UPDATE, Claim, Fact, fact_id
 from factmill.model.document import DocumentInfo
 from factmill.model.errors import FactmillError, UsageError, suggest
+from factmill.model.iri import mint
 from factmill.model.mentions import as_nif
 from factmill.store.claims import claim_batches
 from factmill.store.evidence import evidence_facts
@@ -24,7 +25,16 @@ from factmill.store.rdf_out import Quad, Statement
 from factmill.store.records_out import CLAIM_COLUMNS, claim_record
 from factmill.store.run import RunFolder
 from factmill.store.selection import OVERRULED, Selection, unit_counts
-from factmill.store.triples import Slot, fact_triples, is_past, plain_form, replaced, slot, usual_units
+from factmill.store.triples import (
+    Slot,
+    described,
+    fact_triples,
+    is_past,
+    plain_form,
+    replaced,
+    slot,
+    usual_units,
+)
 
 if TYPE_CHECKING:
     from factmill.kb.interface import KnowledgeBase
@@ -96,7 +106,10 @@ class Export:
     def statements(self) -> Iterator[Statement]:
         """As RDF, in no order and with repeats."""
         if self.claims:
-            yield from self._claims()
+            for claim in self._claims():
+                yield claim
+                if claim.scope or claim.unit:
+                    yield from described(mint(self.base, "fact", fact_id(claim)), claim, claim.graph)
             yield from document_provenance(self.documents() if self.provenance else (), self.base)
             return
         for fact, current in self._kb_facts():

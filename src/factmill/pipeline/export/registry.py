@@ -17,13 +17,24 @@ from factmill.store.text import read_text
 
 GROUP = "factmill.outputs"
 
-_BUILT_IN = (RdfOutput, RecordsFormat, ParquetFormat, QuickStatementsFormat, NodesFormat, EdgesFormat)
+_BUILT_IN: tuple[type[OutputFormat], ...] = (
+    RdfOutput,
+    RecordsFormat,
+    ParquetFormat,
+    QuickStatementsFormat,
+    NodesFormat,
+    EdgesFormat,
+)
 _COMPRESSIONS = ("", ".gz", ".zst", ".bz2", ".xz")
 
 
 def find_format(output: Location | None, plugins: Iterable[Location] = ()) -> tuple[OutputFormat, str]:
     """The format that the name asks for, and its ending. Standard output gets N-Quads."""
-    kinds = [*_BUILT_IN, *_installed(), *(kind for path in plugins for kind in _defined_in(Path(path)))]
+    kinds: list[type[OutputFormat]] = [
+        *_BUILT_IN,
+        *_installed(),
+        *(kind for path in plugins for kind in _defined_in(Path(path))),
+    ]
     formats = {ending.lower(): kind for kind in kinds for ending in kind.endings}
     name = ".nq" if is_stdout(output) else "." + str(output).lower().replace("\\", "/").rpartition("/")[2]
     fitting = [ending for ending in formats if any(name.endswith(ending + more) for more in _COMPRESSIONS)]
