@@ -1,4 +1,5 @@
-from factmill.pages.prose import prose
+from factmill.pages.prose import paragraphs, prose
+from factmill.pages.tables.reader import read_tables
 from factmill.sources.html import html_document
 
 STORY = "The ferry left Ardenmoor at dawn, crossed the lake, and reached the far shore by noon."
@@ -36,3 +37,12 @@ def test_inline_markup_splits_no_word_and_cells_do_not_run_together():
 
 def test_very_deep_nesting_keeps_its_text():
     assert lines("<span>" * 5000 + "deep") == ["deep"]
+
+
+def test_text_and_tables_agree_on_what_the_page_shows():
+    content = """<style>.key { display: none }</style><i class=key>A</i><i style="display:none">B</i>
+        <i class=sortkey>C</i><s>D</s>10<sup>6</sup><sup class=reference>[1]</sup> ok"""
+    document = html_document("page", f"<table><tr><th>Name<th>Cells<tr><td>Reed<td>{content}</table>")
+    last = paragraphs(document)[-1]
+    assert prose(document)[last.start : last.end] == next(read_tables(document)).values(1)[0] == "10⁶ ok"
+    assert last.role == "cell"

@@ -38,6 +38,8 @@ def written(value):
         ("en", "Range", "40 NM|30 nmi", "40 nautialMile"),
         ("en", "Torque", "40 Nm|30 Nm", None),
         ("en", "Power", "40 mW|30 W|2 W|1 W", None),
+        ("en", "Goal", "51'|88'", None),
+        ("en", "Depth", "51'|88'", "51 foot"),
         ("en", "Decade", "80s|90s", None),
         ("en", "Fare (AUD)", "$4|$5", "4 australianDollar"),
         ("en-NZ", "Fare", "$4|$5", "4 newZealandDollar"),
@@ -126,6 +128,11 @@ def test_a_label_dates_its_values(label, scope):
         ),
         ("en", "the 3rd A320 of the 1980s, at 10:30 on January 5", {}),
         ("de", "am 3. Mai 1901 für 3,5 Mio. €", {"3. Mai 1901": "1901-05-03", "3,5 Mio. €": "3500000 euro"}),
+        (
+            "en",
+            '"Arrivals in 2023". 90 miles per hour',
+            {"2023": "2023", "90 miles per hour": "90 milePerHour"},
+        ),
         ("it", "nel 1990 ha vinto", {"1990": "1990"}),
     ],
 )

@@ -1,15 +1,17 @@
 """A page's running text: what a reader reads, less scripts, styles and navigation. Mentions point into it."""
 
 import re
-from dataclasses import dataclass, field
-from functools import cached_property
+from collections.abc import Iterator
+from functools import cache
 from itertools import groupby
 from typing import Literal, NamedTuple
 
+from msgspec import Struct
 from turbohtml import Element, Node, Text
 
 from factmill.model.document import Document
 from factmill.pages.once import once_a_document
+from factmill.pages.raised import raised_value
 from factmill.pages.styles import DEFAULT_BOXES, Box, Styles, page_styles
 from factmill.pages.text import tidy
 
@@ -18,7 +20,26 @@ _UNSEEN = frozenset(
 )
 _BLOCKS = frozenset(DEFAULT_BOXES) - _UNSEEN
 _RUNNING = frozenset({"p", "h1", "blockquote", "figcaption", "caption"})
-_NAVIGATION_ROLES = frozenset({"navigation", "menu", "menubar", "search", "contentinfo", "banner"})
+_NAVIGATION = ", ".join(
+    [f"[role={role}]" for role in ("navigation", "menu", "menubar", "search", "contentinfo", "banner")]
+    + ["sup[class*=reference]", "sup[id*=reference]"]
+)
+_MAY_BE_NAVIGATION = ", ".join(
+    f"[{attribute}*={part} i]"
+    for attribute in ("class", "id")
+    for part in (
+        "nav",
+        "menu",
+        "crumb",
+        "footer",
+        "sidebar",
+        "pag",
+        "toc",
+        "catlinks",
+        "editsection",
+        "blogroll",
+    )
+)
 _NAVIGATION_NAME = re.compile(
     r"(?i)(?:^|[\s_\-])(?:(?:top|main|side|sub|site|left|right)?(?:nav|navbar|navbox|navigation|menu)"
     r"|breadcrumbs?|footer|sidebar|pagination|pager|toc|catlinks|editsection|blogroll)(?:$|[\s_\-\d])"
@@ -47,15 +68,22 @@ class Paragraph(NamedTuple):
     """By the nearest element around it that has one. A `<p>` is text wherever it stands."""
 
 
-@dataclass
-class _Line:
+class _Line(Struct, gc=False):
     role: Role = "text"
-    parts: list[str] = field(default_factory=list)
+    parts: list[str] = []
     links: int = 0
     unlinked: int = 0
     """Letters and digits outside links."""
     sheltered: bool = False
     """In the main content or a paragraph, where links are part of what is said."""
+
+    def add(self, text: str, role: Role, linked: bool, sheltered: bool) -> None:
+        if self.parts or text.strip():
+            self.parts.append(text)
+            self.role = role
+            self.sheltered |= sheltered
+            if not linked and not sheltered:
+                self.unlinked += sum(map(str.isalnum, text))
 
     @property
     def is_only_links(self) -> bool:
@@ -79,9 +107,9 @@ def _read(document: Document) -> tuple[str, list[Paragraph]]:
     root, styles = document.tree.root, page_styles(document)
     if root is None:
         return "", []
-    lines = _without_menus(_Reader(root, styles, document.tree.main_content(), lenient=False).read())
+    lines = _without_menus(_lines(root, styles, document.tree.main_content(), lenient=False))
     # A page of nothing but links, or with misleading class names, still has its text.
-    lines = lines or _Reader(root, styles, None, lenient=True).read() or [_Line("heading", [document.title])]
+    lines = lines or _lines(root, styles, None, lenient=True) or [_Line("heading", [document.title])]
     texts = [tidy("".join(line.parts)) for line in lines]
     found, start = [], 0
     for line, text in zip(lines, texts, strict=True):
@@ -90,77 +118,55 @@ def _read(document: Document) -> tuple[str, list[Paragraph]]:
     return "\n\n".join(texts), found
 
 
-class _Reader:
-    """If `lenient`, class names and footers are not taken for navigation."""
+def _passed_over(root: Element, styles: Styles, main: Element | None, *, lenient: bool) -> set[Element]:
+    """What is hidden, struck out or navigation. If `lenient`, class names and footers do not tell that."""
+    furniture = set(root.select(_NAVIGATION if lenient else f"{_NAVIGATION}, footer"))
+    page_length = cache(lambda: _paragraph_length(root))
+    for element in () if lenient else root.select(_MAY_BE_NAVIGATION):
+        if _NAVIGATION_NAME.search(f"{element.attr('id') or ''} {element.attr('class') or ''}"):
+            # A wrapper such as `has-sidebar` is told by holding most of what the page says.
+            own = _paragraph_length(element)
+            furniture |= {element} if own < _LEAST_ARTICLE or 2 * own < page_length() else set()
+    furniture.difference_update([main, *main.ancestors] if main else (), root.select("body"))
+    return furniture | styles.asides
 
-    def __init__(self, root: Element, styles: Styles, main: Element | None, *, lenient: bool) -> None:
-        self.styles = styles
-        self.root = root
-        self.main = main
-        self.around_main = [main, *main.ancestors] if main else []
-        self.lenient = lenient
-        self.lines = [_Line()]
 
-    def read(self) -> list[_Line]:
-        # A stack and not recursion: pages nest deeper than Python does. None stands for the end of a block.
-        stack: list[tuple[Node | None, bool, bool, Role]] = [(self.root, False, False, "text")]
-        while stack:
-            node, linked, sheltered, role = stack.pop()
-            if node is None:
-                self._end_line()
-            elif isinstance(node, Text):
-                self._add(node.data, linked, sheltered, role)
-            elif isinstance(node, Element) and self._enter(node):
-                if node.tag in _BLOCKS:
-                    stack.append((None, False, False, role))
-                    role = _ROLES.get(node.tag, role)
-                linked = linked or (node.tag == "a" and "href" in node.attrs)
-                sheltered = sheltered or node.tag in _RUNNING or node == self.main
-                stack.extend((child, linked, sheltered, role) for child in reversed(node.children))
-        return [line for line in self.lines if line.parts]
-
-    def _enter(self, element: Element) -> bool:
-        tag = element.tag
-        if tag in _BLOCKS or tag == "nav":
-            self._end_line()
-        if tag in _UNSEEN or (element in self.styles.styled and self.styles.hides(element)):
-            return False
-        attrs = element.attrs
-        if attrs and tag not in ("html", "body") and self._is_furniture(element):
-            return element in self.around_main
-        if tag == "footer" and not self.lenient:
-            return element in self.around_main
-        self.lines[-1].links += tag == "a" and "href" in attrs
-        return True
-
-    def _is_furniture(self, element: Element) -> bool:
-        if element.attr("role") in _NAVIGATION_ROLES:
-            return True
-        names = f"{element.attr('id') or ''} {element.attr('class') or ''}"
-        if element.tag == "sup":
-            return "reference" in names
-        if self.lenient or not _NAVIGATION_NAME.search(names):
-            return False
-        # A wrapper such as `has-sidebar` is told by holding most of what the page says.
-        own = _paragraph_length(element)
-        return own < _LEAST_ARTICLE or 2 * own < self._page_length
-
-    @cached_property
-    def _page_length(self) -> int:
-        return _paragraph_length(self.root)
-
-    def _add(self, text: str, linked: bool, sheltered: bool, role: Role) -> None:
-        line = self.lines[-1]
-        if line.parts or text.strip():
-            line.parts.append(text)
-            line.role = role
-            line.sheltered |= sheltered
-            if not linked and not sheltered:
-                line.unlinked += sum(map(str.isalnum, text))
-
-    def _end_line(self) -> None:
-        if self.lines[-1].parts:
-            self.lines.append(_Line())
+def _lines(root: Element, styles: Styles, main: Element | None, *, lenient: bool) -> list[_Line]:
+    """The hot loop of reading text. It has its own stack, since pages nest deeper than Python does."""
+    passed, styled = _passed_over(root, styles, main, lenient=lenient), styles.styled
+    lines = [line := _Line()]
+    stack: list[tuple[Iterator[Node], bool, bool, bool, Role]] = []
+    nodes, linked, sheltered = iter(root), False, False
+    role: Role = "text"
+    while True:
+        for node in nodes:
+            if type(node) is Text:
+                line.add(node.data, role, linked, sheltered)
+            elif type(node) is Element:
+                tag = node.tag
+                is_block = tag in _BLOCKS
+                if line.parts and (is_block or tag == "nav"):
+                    lines.append(line := _Line())
+                if tag in _UNSEEN or node in passed or (node in styled and styles.hides(node)):
+                    continue
+                if tag == "sup" and line.parts and line.parts[-1][-1:].isdigit():
+                    # As plain digits, 10<sup>6</sup> would read 106.
+                    line.add(
+                        raised_value(node, tidy(node.text), line.parts[-1][-40:]), role, linked, sheltered
+                    )
+                    continue
+                stack.append((nodes, is_block, linked, sheltered, role))
+                if tag == "a" and node.attr("href") is not None:
+                    linked, line.links = True, line.links + 1
+                role = _ROLES.get(tag, role)
+                nodes, sheltered = iter(node), sheltered or tag in _RUNNING or node == main
+                break
+        else:
+            if not stack:
+                return [line for line in lines if line.parts]
+            nodes, is_block, linked, sheltered, role = stack.pop()
+            if is_block and line.parts:
+                lines.append(line := _Line())
 
 
 def _paragraph_length(element: Element) -> int:

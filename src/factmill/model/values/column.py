@@ -168,10 +168,10 @@ def _as_labelled(texts: Sequence[str], path: tuple[str, ...], lang: str, unit: s
 
 
 def _meaning_of_m(texts: Sequence[str], topics: frozenset[str], unit: str) -> str:
-    if not any(map(_ENDS_IN_M.search, texts)):
-        return ""
     if dimension_of(unit) == "length" or topics & {"count", "length"} == {"length"}:
         return "metre"
+    if not any(map(_ENDS_IN_M.search, texts)):
+        return ""
     if is_currency(unit) or topics & {"count", "length"} == {"count"} or any(map(_OTHER_SCALE.search, texts)):
         return "million"
     return "metre" if any(map(_OTHER_LENGTH.search, texts)) else ""

@@ -56,6 +56,8 @@ def parse_number(text: str, notation: Notation, *, expected: bool = False) -> Nu
         amount = amount.copy_negate()
     if not rest or (expected and rest in _ORDINAL_ENDINGS):
         return Number(amount, unit)
+    if rest in ("'", "′") and notation.m != "metre":
+        return None  # Where no length is expected, 51' is as likely the minute of a goal.
     if rest in ("m", "s") and not unit:
         return _with_letter(amount, rest, notation, attached=text[-2] != " ")
     return _with_suffix(amount, unit, rest, notation) or _compound(text)

@@ -8,26 +8,28 @@ from typing import NamedTuple
 from factmill.model.values.dates import gregorian, month_spellings
 from factmill.model.values.notation import Notation, language_notation
 from factmill.model.values.parsing import OPEN_ENDS, parse_with
+from factmill.model.values.scale_words import power_of
 from factmill.model.values.types import Date, Number, Range
+from factmill.model.values.units import first_words
 
 _SPACE = "[ \u00a0\u202f\u2009]"
 _DAY = r"\d\d?(?:st|nd|rd|th|er|[.º°])?"
 _OF = rf"{_SPACE}(?:(?:of|de|del){_SPACE})?"
 _CURRENCY = rf"(?:[A-Z]{{0,3}}[$€£¥₹₩₽₺₪฿₱]|\b[A-Z]{{3}}){_SPACE}?"
 _DIGITS = r"\d{1,3}(?:[ \u00a0\u202f\u2009'’]\d{3})+(?:[.,]\d+)?(?!\d)|\d+(?:[.,]\d+)*"
-_START = re.compile(r"(?<![\w.,:])\d|(?<=[^\W\d][.,:])\d|(?<=[\u3040-\u9fff])\d")
+_START = re.compile(r"\d(?:(?<![\w.,:].)|(?<=[^\W\d][.,:].)|(?<=[\u3040-\u9fff].))")
 _AMOUNT = re.compile(rf"(?:{_DIGITS})[¼½¾⅛⅜⅝⅞]?")
-_SIGNED = re.compile(rf"(?:(?<![\w)%°][ \u00a0])(?<![\w)%°])[-−+])?(?:{_CURRENCY})?$")
+_SIGNED = re.compile(rf"(?:(?<![\w)%°][ \u00a0])(?<![\w)%°])[-−+])?(?:{_CURRENCY})?\Z")
+_NO_SIGN = re.compile(r".?[\n(]|[a-z,.] |", re.S)
 _WORD = re.compile(rf"{_SPACE}?[^\s\d,;:()\[\]–—-]+[23]?(?:/s)?")
 _SMALLER_PART = re.compile(
     r""" ?(?:ft|feet|['′]|h|hrs?|hours?|min|stone|lb)\s?\d\d?(?:\.\d+|[¼½¾])? ?(?:[a-z]+|["″])"""
 )
 _NOT_A_NUMBER = re.compile(r"[^\W\u3040-\u9fff]|[:/.]\d|['’]s|-[^\W\d]")
-_ALSO_WORDS = frozenset(
-    ("in", "au", "d", "s", "l", "t", "g", "h", "ore", "second", "stone", "'", '"', "pound")
-)
+_ALSO_WORDS = frozenset(("in", "au", "d", "s", "l", "t", "g", "h", "ore", "second", "stone", "pound"))
 _ALSO_FOREIGN_WORDS = _ALSO_WORDS | {"ha", "mi", "min"}
 """These are units only where the phrase ends with them: "9,310 in 2011" has no inches."""
+_RATE = re.compile(r" (?:per|an|a|pro) (?:hour|second|Stunde|Sekunde)\b")
 _PHRASE_END = re.compile(r"\s*(?:[(),;.\n×/]|x |$)")
 _DASH = re.compile(rf"{_SPACE}?[-–—]{_SPACE}?|{_SPACE}to{_SPACE}")
 _OPEN_END = re.compile(
@@ -83,7 +85,7 @@ def _date_forms(lang: str) -> tuple[re.Pattern[str], re.Pattern[str], re.Pattern
     )
     return (
         re.compile(rf"(?:{'|'.join(leading)})(?![\da-z]|[.,]\d{{3}}\b)", re.I),
-        re.compile(rf"\b{month},?{_OF}$", re.I),
+        re.compile(rf"\b{month},?{_OF}\Z", re.I),
         re.compile(rf"(?:{_DAY},?{_SPACE})?\d{{4}}(?!\w|[.,]\d)"),
         re.compile(rf"(\d\d?)\.?{_SPACE}?[–-]{_SPACE}?({_DAY}{_OF}{month}{_OF}\d{{4}})\b", re.I),
     )
@@ -91,7 +93,7 @@ def _date_forms(lang: str) -> tuple[re.Pattern[str], re.Pattern[str], re.Pattern
 
 def _dates(text: str, start: int, free: int, notation: Notation) -> list[Found]:
     """What starts at a digit, or with a month's name before it but not before `free`."""
-    leading, month, after_month, two_days = _date_forms(notation.lang)
+    leading, _, after_month, two_days = _date_forms(notation.lang)
     if (match := leading.match(text, start)) and (date := _date(match[0], notation)):
         return [Found(start, match.end(), date)]
     if (match := two_days.match(text, start)) and (last := _date(match[2], notation)):
@@ -99,7 +101,7 @@ def _dates(text: str, start: int, free: int, notation: Notation) -> list[Found]:
         earlier = [Found(*match.span(1), first)] if 0 < int(match[1]) < (last.day or 0) else []
         return [*earlier, Found(*match.span(2), last)]
     match = after_month.match(text, start)
-    named = match and month.search(text, max(start - _LOOK_BACK, free), start)
+    named = match and _month_before(text, start, free, notation.lang)
     if (
         match
         and named
@@ -108,6 +110,12 @@ def _dates(text: str, start: int, free: int, notation: Notation) -> list[Found]:
     ):
         return [Found(named.start(), match.end(), date)]
     return []
+
+
+def _month_before(text: str, start: int, free: int, lang: str) -> re.Match[str] | None:
+    if not text[start - 1 : start].isspace() or text[start - 2 : start - 1] in "\n)":
+        return None
+    return _date_forms(lang)[1].search(text, max(start - _LOOK_BACK, free), start)
 
 
 @lru_cache(maxsize=1 << 14)
@@ -129,11 +137,10 @@ def _number(text: str, start: int, free: int, notation: Notation) -> list[Found]
         return []
     if len(amount[0]) == 4 and amount[0].isdigit() and _SHORT_END.match(text, amount.end()):
         return _years(text, start, int(amount[0]), notation)
-    if len(amount[0]) < 3 and _date_forms(notation.lang)[1].search(
-        text, max(start - _LOOK_BACK, free), start
-    ):
+    if len(amount[0]) < 3 and _month_before(text, start, free, notation.lang):
         return []  # A day with no year.
-    signed = _SIGNED.search(text, max(start - 8, free), start)
+    may_be_signed = not _NO_SIGN.fullmatch(text, max(start - 2, 0), start)
+    signed = _SIGNED.search(text, max(start - 8, free), start) if may_be_signed else None
     for begin in dict.fromkeys((signed.start() if signed else start, start)):
         for end in _possible_ends(text, amount.end(), notation.lang):
             if number := _quantity(text[begin:end], notation):
@@ -150,14 +157,26 @@ def _possible_ends(text: str, position: int, lang: str) -> list[int]:
     """Where a quantity whose digits end at `position` may end, the longest first."""
     ends = [] if _NOT_A_NUMBER.match(text, position) else [position]
     words = _ALSO_WORDS if lang[:2] in ("", "en") else _ALSO_FOREIGN_WORDS
+    if not (first := _WORD.match(text, position)) or not _may_start_suffix(first[0], lang):
+        return ends
     smaller = _SMALLER_PART.match(text, position)
     for _ in range(_MOST_WORDS):
         if not (word := _WORD.match(text, position)):
             break
         position, plain = word.end(), word[0].rstrip(".!?”»")
+        if plain.strip() in ("'", '"') or _RATE.match(text, position):
+            continue  # A closing quotation mark, or the start of a longer unit.
         if plain.strip() not in words or _PHRASE_END.match(text, position) or plain != word[0]:
             ends.append(word.start() + len(plain))
     return ([smaller.end()] if smaller else []) + ends[::-1]
+
+
+@lru_cache(maxsize=1 << 14)
+def _may_start_suffix(word: str, lang: str) -> bool:
+    """A quick look that spares most numbers the parsing of the words after them."""
+    word = word.strip().rstrip(".!?”»").lower()
+    is_plain = word.isalpha() and word.isascii()
+    return not is_plain or word in first_words(lang) or word == "mil" or power_of(word, lang, money=True) > 0
 
 
 def _years(text: str, start: int, number: int, notation: Notation) -> list[Found]:
@@ -177,7 +196,11 @@ def _years(text: str, start: int, number: int, notation: Notation) -> list[Found
 def _with_shared_units(text: str, found: list[Found], notation: Notation) -> list[Found]:
     """In `2–3 million` and `1200–1500 m`, what follows the second end belongs to the first too."""
     for index, (low, high) in enumerate(pairwise(found.copy())):
-        if isinstance(high.value, Number) and _DASH.fullmatch(text, low.end, high.start):
+        if (
+            high.start - low.end <= len(" to ")
+            and isinstance(high.value, Number)
+            and _DASH.fullmatch(text, low.end, high.start)
+        ):
             whole = parse_with(text[low.start : high.end], notation, "range")
             if isinstance(whole, Range) and isinstance(whole.high, Number):
                 found[index : index + 2] = low._replace(value=whole.low), high._replace(value=whole.high)

@@ -125,6 +125,13 @@ def _local_names(lang: str) -> dict[str, str]:
     return {name: iri for name, iri in names.items() if len(name) > 2 or not name.isascii()}
 
 
+@lru_cache(maxsize=64)
+def first_words(lang: str) -> frozenset[str]:
+    """The words with which a unit's spelling may start, in lower case."""
+    spellings = (*_SYMBOLS, *_NAMES, *_SHARED, *_local_names(lang))
+    return frozenset(_in_any_case(spelling).partition(" ")[0] for spelling in spellings)
+
+
 def is_currency(unit: str) -> bool:
     return unit in _CURRENCIES
 
