@@ -7,7 +7,7 @@ from pathlib import Path
 import harness
 
 BENCHMARKS = (
-    *("scale", "kb", "linking", "tables", "annotate", "sites"),
+    *("scale", "kb", "linking", "tables", "annotate", "sites", "records"),
     *("wikidata", "identity", "fusion", "recover", "workbench"),
 )
 

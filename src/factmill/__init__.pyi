@@ -51,6 +51,7 @@ from .project.link import link_documents as link_documents
 from .project.link import train_linker as train_linker
 from .project.match import match as match
 from .project.page import WebPage as WebPage
+from .project.records import find_records as find_records
 from .project.score import score_output as score_output
 from .project.sieve import convert_policy as convert_policy
 from .project.sieve import learn_fpl as learn_fpl

@@ -176,7 +176,7 @@ def _name_columns(columns: Sequence[Column], layout: Layout) -> list[Column]:
         return [first, last]
     sheet = name_key(layout.name)
     for key in _NAMES:
-        if named := _first(usable, [key]):
+        if named := _first(columns if layout.id else usable, [key]):
             return [named]
     wordy = [
         column

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from functools import partial
 from pathlib import PurePosixPath
 
 import msgspec
@@ -23,6 +24,7 @@ from factmill.kb.sheets.graph import SheetGraph, SheetSettings
 from factmill.kb.slang import most_popular
 from factmill.kb.sqlite import is_kb_file
 from factmill.model.claim import Claim, Evidence
+from factmill.model.context import Context
 from factmill.model.errors import FactmillError, UsageError
 from factmill.model.iri import language_tag
 from factmill.model.vocab import PREFIXES, WD
@@ -156,8 +158,11 @@ class Gatherer:
         from factmill.sources.sparql import SparqlClient
 
         with PoliteClient(contact, cache=self._material.cache / "replies") as http:
-            claims = endpoint_claims(SparqlClient(url, http), self._selection.classes, self._selection.lang)
-            self._material.add_claims(claims)
+            classes, lang = self._selection.classes, self._selection.lang
+            settings = WikidataSettings(datasets=FOR_KB, languages=tuple(lang))
+            extractor = WikidataExtractor(settings, Environment(for_fusion=True))
+            read_entity = partial(extractor.extract, context=Context())
+            self._material.add_claims(endpoint_claims(SparqlClient(url, http), classes, lang, read_entity))
 
     def finish(self) -> Summary:
         """The accounts of all inputs. Rejected rows of lists join the other rejects."""
