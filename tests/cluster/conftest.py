@@ -26,7 +26,15 @@ def s3(tmp_path_factory, conda):
     weed = conda("seaweedfs") / "bin/weed"
     folder = tmp_path_factory.mktemp("s3")
     user = {"name": "test", "credentials": [{"accessKey": "test", "secretKey": "test"}], "actions": ["Admin"]}
-    (folder / "users.json").write_text(json.dumps({"identities": [user]}))
+    rights = {
+        "team": ["Read:data/team/*", "Write:data/team/*", "List:data"],
+        "writer": ["Read", "Write", "List"],
+    }
+    others = [
+        {"name": name, "credentials": [{"accessKey": name, "secretKey": name}], "actions": actions}
+        for name, actions in rights.items()
+    ]
+    (folder / "users.json").write_text(json.dumps({"identities": [user, *others]}))
     names = [f"{part}.port{grpc}" for part in ("master", "volume", "filer", "s3") for grpc in ("", ".grpc")]
     ports = dict(zip(names, free_ports(len(names)), strict=True))
     flags = [

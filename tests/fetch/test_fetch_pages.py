@@ -180,3 +180,30 @@ def test_the_python_function_does_what_the_command_does(address, tmp_path, saved
     options = api.FetchOptions(lang="en", contact="ada@lakes.example", wiki=f"{address}/en/w")
     summary = api.fetch(PageChoice(title="Orra"), tmp_path / "pages.jsonl.gz", options)
     assert (summary.used, saved("title")) == (1, ["Lake Orra"])
+
+
+@pytest.mark.parametrize("status", [413, 400])
+def test_a_page_that_parsoid_refuses_changes_the_parser_of_no_other(fetch, saved, wiki, status):
+    wiki.fault = once("revision/101", (status, {}, b"{}"))
+    assert fetch(*titles("Lake Orra", "Lake Vesna")).code == 0
+    assert ["</html>" in html for html in saved("html")] == [False, True]
+
+
+@pytest.mark.parametrize("contact", ["Ada", "ada@", "lakes.example", "https://"])
+def test_a_contact_must_be_an_address(fetch, wiki, contact):
+    done = fetch("--title", "Lake Orra", "--contact", contact)
+    assert (done.code, "e-mail address or a URL" in done.err, wiki.requests) == (2, True, [])
+
+
+def test_a_failed_fetch_changes_no_file(fetch, wiki):
+    fetch(*titles("Lake Orra", "No such lake"))
+    before = {path: path.read_bytes() for path in Path().glob("pages*")}
+    assert (len(before), fetch("--title", "Nor this").code) == (3, 1)
+    assert {path: path.read_bytes() for path in Path().glob("pages*")} == before
+
+
+def test_a_page_whose_new_revision_does_not_come_is_kept_as_it_was(fetch, saved, wiki):
+    fetch("--category", "Lakes")
+    wiki.articles["Lake Vesna"] = Article(200)
+    wiki.fault = lambda request, _: "revision/200" in request.path and (500, {}, b"")
+    assert (fetch("--category", "Lakes", "--refresh").code, saved("revision")) == (3, [101, 102])

@@ -11,7 +11,7 @@ import pyoxigraph as ox
 
 
 @contextmanager
-def serving(answer):
+def serving(answer, tls=None):
     """`answer(request)` gives status, headers and body; `request.fields` holds the query and the form."""
 
     class Handler(BaseHTTPRequestHandler):
@@ -25,15 +25,17 @@ def serving(answer):
             self.end_headers()
             self.wfile.write(body)
 
-        do_POST = do_GET
+        do_POST = do_PUT = do_DELETE = do_GET
 
         def log_message(self, *_):
             pass
 
     with HTTPServer(("127.0.0.1", 0), Handler) as server:
+        if tls:
+            server.socket = tls.wrap_socket(server.socket, server_side=True)
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         try:
-            yield f"http://127.0.0.1:{server.server_port}"
+            yield f"http{'s' if tls else ''}://127.0.0.1:{server.server_port}"
         finally:
             server.shutdown()
 

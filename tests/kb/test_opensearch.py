@@ -4,14 +4,17 @@ import os
 import pickle
 import shutil
 import socket
+import ssl
 import subprocess
 import tempfile
 import time
+from base64 import b64encode
 from contextlib import suppress
 from pathlib import Path
 
 import httpx
 import pytest
+from kb.endpoints import serving
 from kb.graphs import EX, iris, turtle
 
 from factmill.kb.build import build_kb
@@ -140,6 +143,45 @@ def test_someone_elses_index_is_neither_read_nor_replaced(cli, server, world_fil
     for command in (["info"], ["build", world_files / "world.ttl", "-o"]):
         assert "not a factmill knowledge base" in cli("kb", *command, f"{server.url}/theirs").err
     assert "no such knowledge base" in cli("kb", "info", f"{server.url}/absent").err
+
+
+@pytest.fixture
+def guarded(server, tmp_path):
+    """The server behind TLS and a password. Its package lacks the security plug-in, so a proxy adds them."""
+    names = ["-subj", "/CN=127.0.0.1", "-addext", "subjectAltName=IP:127.0.0.1"]
+    files = ["-keyout", "key.pem", "-out", "cert.pem"]
+    subprocess.run(["openssl", "req", "-x509", "-newkey", "rsa:2048", "-nodes", *names, *files], check=True)
+    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    tls.load_cert_chain("cert.pem", "key.pem")
+
+    def forward(request):
+        if request.headers["Authorization"] != "Basic " + b64encode(b"ada:p@ss/w#rd").decode():
+            return 401, {}, b"Unauthorized"
+        headers = {"Content-Type": request.headers["Content-Type"]}
+        reply = httpx.request(
+            request.command, server.url + request.path, content=request.body, headers=headers, timeout=120
+        )
+        return reply.status_code, {}, reply.content
+
+    with serving(forward, tls) as url:
+        yield url
+
+
+def test_a_password_and_a_private_certificate_serve_a_whole_run(
+    cli, guarded, world_files, tmp_path, monkeypatch
+):
+    url = guarded.replace("//", "//ada:p%40ss%2Fw%23rd@") + "/private"
+    build = ("kb", "build", world_files / "world.ttl", "-o")
+    assert "SSL_CERT_FILE" in cli(*build, url).err
+    monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "cert.pem"))
+    refused = cli(*build, url.replace("ada:", "eve:"))
+    assert ("refuses access" in refused.err, "p%40ss" in refused.err) == (True, False)
+    assert cli(*build, url).code == 0
+    (tmp_path / "note.txt").write_text("Ada Quillfeather is the mayor of Saint-Véllin in Northmark.")
+    (tmp_path / "factmill.toml").write_text(f'kb = "{url}"\ninputs = "note.txt"')
+    assert cli("run", "--workers", 1).code == 0
+    assert "Northmark" in cli("export", "out", "--with-kb").out
+    assert not [file for file in Path("out").rglob("*") if file.is_file() and b"p%40ss" in file.read_bytes()]
 
 
 def test_last_a_server_that_is_down_fails_the_work(cli, server, build_world, tmp_path):

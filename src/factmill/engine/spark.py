@@ -102,7 +102,7 @@ def _connect(master: str) -> tuple[Any, bool]:
         raise FactmillError("--spark needs PySpark: install factmill with its `spark` extra") from None
     if running := pyspark.SparkContext._active_spark_context:
         return running, False
-    os.environ.setdefault("SPARK_HOME", os.path.dirname(pyspark.__file__))
+    os.environ["SPARK_HOME"] = spark_home(master, os.path.dirname(pyspark.__file__), pyspark.__version__)
     os.environ.setdefault("SPARK_SCALA_VERSION", "2.13")
     if master.startswith("local"):
         os.environ.setdefault("PYSPARK_PYTHON", sys.executable)
@@ -119,6 +119,21 @@ def _connect(master: str) -> tuple[Any, bool]:
         return pyspark.SparkContext(conf=settings), True
     except Exception as error:
         raise FactmillError(f"Spark did not start on {master}: {_cause(error)}") from None
+
+
+def spark_home(master: str, own_home: str, own_version: str) -> str:
+    """The Spark to start. One of another version than PySpark's fails in every task, and obscurely."""
+    home = os.environ.get("SPARK_HOME") or own_home
+    jar = next(Path(home, "jars").glob("spark-core_*-*.jar"), None)
+    version = jar.stem.split("-")[2] if jar else own_version
+    if version.split(".")[:2] == own_version.split(".")[:2]:
+        return home
+    if master.startswith("local"):
+        return own_home
+    raise FactmillError(
+        f"SPARK_HOME ({home}) is Spark {version}, but PySpark is {own_version}: the two and the cluster"
+        " must have one version; unset SPARK_HOME, or install the PySpark that matches it"
+    )
 
 
 def _cause(error: Exception) -> str:

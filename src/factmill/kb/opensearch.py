@@ -4,6 +4,7 @@ Each record of each table is one document. A build fills a new index and then mo
 readers never see half of one. Only the REST calls that both servers have are used.
 """
 
+import logging
 import re
 import time
 import uuid
@@ -22,6 +23,9 @@ from factmill.model.errors import FactmillError, UsageError
 _PAGE = 1000
 _BULK_BYTES = 8 << 20
 _PAUSES = (0.2, 1.0, 3.0)
+"""For a server that cannot be reached."""
+_BUSY_PAUSES = (*_PAUSES, 8.0, 15.0, *[30.0] * 19)
+"""Ten minutes in all. A server that is merging or short of memory refuses writes for that long."""
 _BUSY = (429, 502, 503, 504)
 _INDEX_NAME = re.compile(r"[a-z0-9][a-z0-9_.\-]{0,180}")
 _MARK = "-factmill-"
@@ -79,18 +83,24 @@ class Server:
         lines = isinstance(body, bytes)
         content = body if lines or body is None else msgspec.json.encode(body)
         headers = {"Content-Type": "application/x-ndjson" if lines else "application/json"}
-        for pause in (*_PAUSES, None):
+        unreachable, busy = iter(_PAUSES), iter(_BUSY_PAUSES)
+        while True:
             try:
                 response = self._client.request(method, path, content=content, headers=headers)
-                if pause is None or response.status_code not in _BUSY:
-                    break
             except httpx.RequestError as error:
-                if pause is None or isinstance(error, httpx.ReadTimeout):
-                    raise self.failure(
-                        f"it cannot be reached ({error})", "start it, or check the URL"
-                    ) from None
+                if "CERTIFICATE_VERIFY_FAILED" in str(error):
+                    fix = "set SSL_CERT_FILE to its authority's certificate, and check the host's name"
+                    raise self.failure("its certificate is not trusted", fix) from None
+                if isinstance(error, httpx.ReadTimeout) or (pause := next(unreachable, None)) is None:
+                    fix = "start it, or check the URL and whether it needs https"
+                    raise self.failure(f"it cannot be reached ({error})", fix) from None
+            else:
+                # A proxy answers 502 for a server that is down, which waiting will hardly cure.
+                pauses = unreachable if response.status_code == 502 else busy
+                if response.status_code not in _BUSY or (pause := next(pauses, None)) is None:
+                    return response
+                _tell_of_waiting(self.location, pause)
             time.sleep(pause)
-        return response
 
     def failure(self, what: str, fix: str = "check its health, then run the command again") -> FactmillError:
         return FactmillError(f"{self.location}: the knowledge base's server failed: {what}: {fix}")
@@ -186,16 +196,28 @@ class OpenSearchWriter:
             self.flush()
 
     def flush(self) -> None:
-        path = f"{self._index}/_bulk?filter_path=errors,items.*.error"
-        pauses = iter(_PAUSES)
-        # Documents have fixed ids, so a batch that the server was too busy for can be sent again whole.
+        path = f"{self._index}/_bulk?filter_path=errors,items.*.error,items.*.status"
+        pauses = iter(_BUSY_PAUSES)
         while self._pending and (reply := self._server.call("POST", path, b"".join(self._pending)))["errors"]:
-            if (pause := next(pauses, None)) is None:
+            items = [item["index"] for item in reply["items"]]
+            failed = [item for item in items if "error" in item]
+            lasting = [item for item in failed if item.get("status") not in _BUSY]
+            if lasting or (pause := next(pauses, None)) is None:
                 raise self._server.failure(
-                    f"it refused a record ({reply['items'][0]['index']['error']['reason']})"
+                    f"it refused a record ({(lasting or failed)[0]['error']['reason']})"
                 )
+            if len(items) == len(self._pending):
+                self._pending = [
+                    record for record, item in zip(self._pending, items, strict=True) if "error" in item
+                ]
+            _tell_of_waiting(self._server.location, pause)
             time.sleep(pause)
         self._pending, self._size = [], 0
+
+
+def _tell_of_waiting(location: str, pause: float) -> None:
+    if pause == _BUSY_PAUSES[len(_PAUSES)]:
+        logging.getLogger("factmill").warning("%s is busy; waiting for up to ten minutes", location)
 
 
 def open_index(url: str) -> OpenSearchBackend:

@@ -2,23 +2,25 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
 import msgspec
+from xopen import xopen
 
 from factmill.engine.progress import progress_bar
 from factmill.engine.summary import Rejected, Summary
 from factmill.model.errors import FactmillError, Reject, UsageError
 from factmill.model.iri import page_url
 from factmill.project.fetch_choice import Chooser, PageChoice
-from factmill.sources.http import Forbidden, Manners, PoliteClient, Unavailable
+from factmill.sources.http import Forbidden, Manners, PoliteClient, Unavailable, is_contact
 from factmill.sources.wiki.api import BATCH, Denied, Wiki
 from factmill.sources.wiki.cache import Cache
 from factmill.sources.wiki.pages import Line, Pages, Version
 from factmill.sources.wiki.titles import clean_title
 from factmill.store.files import Location, is_local, locate
-from factmill.store.output import is_stdout, open_output, output_format
+from factmill.store.output import check_output, is_stdout, open_output, output_format
 from factmill.store.sorting import batched
 
 WIKIPEDIA = "https://{lang}.wikipedia.org/w/api.php"
@@ -49,7 +51,7 @@ class FetchOptions:
         # It becomes part of a host's name.
         if not re.fullmatch(r"[a-z]{2,12}(?:-[a-z]+)*", self.lang):
             raise UsageError(f"--lang {self.lang!r} is not an edition's code: write it like en, it or zh-yue")
-        if not (self.contact.strip() or self.offline):
+        if not (is_contact(self.contact) or self.offline):
             raise UsageError("give --contact: an e-mail address or a URL at which the wiki's staff reach you")
         if self.offline and self.refresh:
             raise UsageError("--refresh asks the wiki and --offline forbids that: leave one out")
@@ -61,6 +63,7 @@ def fetch(choice: PageChoice, output: Location | None, options: FetchOptions) ->
     With `list_only`, only the list is saved: in `output` itself if that ends in .txt or is standard output.
     """
     format = output_format(output, ("txt", "jsonl") if options.list_only else ("jsonl",))
+    check_output(output)
     cache = Cache(locate(options.cache) if options.cache else _default_cache(output), options.refresh)
     try:
         with PoliteClient(options.contact, offline=options.offline, manners=options.manners) as http:
@@ -71,9 +74,9 @@ def fetch(choice: PageChoice, output: Location | None, options: FetchOptions) ->
             if not titles:
                 reasons = [*chooser.warnings, *map(str, job.rejects[:1]), "check the choice and --lang"]
                 raise FactmillError(f"no page was found: {reasons[0]}")
-            job.save_list(titles, _list_file(choice, output, format))
             if not options.list_only:
                 job.save_pages(titles)
+            job.save_list(titles, _list_file(choice, output, format))
     except FactmillError as error:
         raise type(error)(_without(options.contact, str(error))) from None
     job.save_rejects()
@@ -90,7 +93,7 @@ class _Job:
         self._output = output
         self._saved: set[str] = set()
         self._failures_in_a_row = 0
-        self._unfinished = 0
+        self._unfinished: set[str] = set()
 
     def distinct(self, chosen: Iterable[str]) -> list[str]:
         titles: dict[str, None] = {}
@@ -120,13 +123,25 @@ class _Job:
                     self.summary.used += 1
                 advance(1)
             if not self.summary.used:
-                self.save_rejects()
                 last = self.rejects[-1]
                 raise FactmillError(f"no page could be fetched: {last.document}: {last.reason}")
+            for earlier in self._earlier_lines(self._unfinished - self._saved):
+                write(earlier)
         self.summary.reused = self._pages.reused
         if self._unfinished:
             again = "without --offline" if self._options.offline else "again later"
-            self.summary.damaged.append(f"{self._unfinished:,} of the pages did not come: run this {again}")
+            count = len(self._unfinished)
+            self.summary.damaged.append(f"{count:,} of the pages did not come: run this {again}")
+
+    def _earlier_lines(self, titles: set[str]) -> Iterator[bytes]:
+        """These pages as the output had them, so that a passing fault loses none."""
+        if not titles or self._output is None or is_stdout(self._output) or not locate(self._output).exists():
+            return
+        with locate(self._output).open("rb") as stream, xopen(stream, "rb", threads=0) as lines:
+            for line in lines:
+                with suppress(msgspec.DecodeError):
+                    if msgspec.json.decode(line, type=Line).title in titles:
+                        yield line.rstrip() + b"\n"
 
     def save_rejects(self) -> None:
         self.summary.add(
@@ -164,7 +179,7 @@ class _Job:
             self._reject(title, "the wiki does not let us read it (403)")
             self._note_failure(title, error)
         except Unavailable as error:
-            self._unfinished += 1
+            self._unfinished.add(version.title if version else title)
             self._reject(title, _NOT_CACHED if self._options.offline else str(error))
             self._note_failure(title, error)
         else:

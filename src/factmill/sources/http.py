@@ -3,8 +3,10 @@
 Status 200 does not mean complete, so the caller checks each reply before it is used or cached.
 """
 
+import re
 import time
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from email.utils import parsedate_to_datetime
 from importlib.metadata import version
@@ -13,7 +15,7 @@ from typing import Self
 from urllib.parse import quote
 
 import httpx
-from msgspec import Struct, msgpack
+from msgspec import DecodeError, Struct, msgpack
 
 from factmill.model.document import digest
 from factmill.model.errors import FactmillError, UsageError
@@ -67,6 +69,11 @@ class Manners:
     timeout: float = 130.0
 
 
+def is_contact(text: str) -> bool:
+    """Whether it holds an e-mail address or a URL. Wikimedia treats any other client as unidentified."""
+    return re.search(r"[^\s@]@[^\s@.]+\.[^\s@]{2}|https?://[^\s/.]+\.\S", text) is not None
+
+
 class PoliteClient:
     def __init__(
         self,
@@ -111,7 +118,8 @@ class PoliteClient:
         key = digest(url, accept, *(part for pair in sorted((parameters or {}).items()) for part in pair))
         saved = self._cache / key[:2] / key if self._cache else None
         if saved and saved.exists():
-            return msgpack.decode(saved.read_bytes(), type=Reply)
+            with suppress(DecodeError):  # A damaged entry is simply fetched again.
+                return msgpack.decode(saved.read_bytes(), type=Reply)
         if self._offline:
             raise Unavailable(f"{page_url(url)} is not in the cache: fetch it once while online")
         if method == "GET":

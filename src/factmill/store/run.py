@@ -6,11 +6,9 @@ from pathlib import Path
 from typing import Any
 
 import msgspec
-import pyarrow as pa
-import pyarrow.compute as pc
 from msgspec import Struct
 
-from factmill.model.claim import Claim, Fact
+from factmill.model.claim import Fact
 from factmill.model.document import DocumentInfo
 from factmill.model.errors import FactmillError
 from factmill.model.iri import page_url
@@ -149,31 +147,12 @@ class RunFolder:
             raise DamagedRun(self.path / "report.json") from None
 
     def facts_about(self, subjects: Collection[str]) -> list[Fact]:
-        return [
-            f for rows in matching_rows(self.facts.files, "subject", subjects) for f in to_structs(rows, Fact)
-        ]
-
-    def claims_about(self, subjects: Collection[str]) -> list[Claim]:
-        """Of each document's newest version."""
-        old = pa.array(self.claims.superseded(), pa.string())
-        return [
-            claim
-            for rows in matching_rows(self.claims.files, "subject", subjects)
-            for claim in to_structs(rows.filter(pc.invert(pc.is_in(rows["document"], old))), Claim)
-        ]
+        return list(self.facts.about(subjects))
 
     def documents(self, keys: Collection[str]) -> dict[str, DocumentInfo]:
         found = matching_rows(self.claims.document_files, "key", keys)
         infos = [info for rows in found for info in to_structs(rows, DocumentInfo)]
         return {info.key: info for info in sorted(infos, key=lambda info: (info.file, info.id), reverse=True)}
-
-    def excerpts(self, documents: Collection[str]) -> dict[tuple[str, str], dict[str, Any]]:
-        """By document key and excerpt key."""
-        return {
-            (row["document"], row["key"]): msgspec.json.decode(row["content"])
-            for rows in matching_rows(self.claims.excerpt_files, "document", documents)
-            for row in rows.to_pylist()
-        }
 
 
 def _is_whole_parquet(file: Path) -> bool:

@@ -17,6 +17,7 @@ BATCH = 50
 """The most titles or users that one request may name."""
 _LAG_SECONDS = 5
 _LONGEST_GET = 4000
+_NO_ROUTE = (404, 405, 410, 501)
 _PASSING_ERRORS = ("ratelimited", "readonly", "internal_api_error", "concurrency-limit")
 
 
@@ -150,12 +151,19 @@ class Wiki:
         raise Unavailable(f"{self.name} sent no HTML for revision {revision}")
 
     def rest(self, path: str, read: Callable[[bytes], T]) -> T | None:
-        """None if the wiki has no such route. `read` raises `TryAgain` for a body that is not whole."""
+        """None if the wiki has no such route. `read` raises `TryAgain` for a body that is not whole.
+
+        Raises `Denied` if the route is there but refuses this one request, as for a page that is too large.
+        """
         reply = self._http.request(
             f"{self._api.removesuffix('api.php')}rest.php/v1/{path}",
             check=lambda reply: reply.status == 200 and read(reply.body),
         )
-        return read(reply.body) if reply.status == 200 else None
+        if reply.status == 200:
+            return read(reply.body)
+        if reply.status not in _NO_ROUTE or b"nonexistent" in reply.body:
+            raise Denied(f"{self.name} answered {reply.status} ({reply.excerpt()})")
+        return None
 
     def _parts(self, parameters: Mapping[str, str]) -> Iterator[Query]:
         seen: set[str] = set()

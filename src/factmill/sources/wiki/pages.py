@@ -1,6 +1,7 @@
 """From titles to documents: the newest revision, its HTML, its links' redirects and its edit counts."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from urllib.parse import quote
 
 from msgspec import Struct
@@ -10,7 +11,7 @@ from factmill.model.iri import page_url
 from factmill.pages.wiki_links import read_link
 from factmill.sources.html import html_document
 from factmill.sources.http import TryAgain
-from factmill.sources.wiki.api import BATCH, Query, Wiki, read_json
+from factmill.sources.wiki.api import BATCH, Denied, Query, Wiki, read_json
 from factmill.sources.wiki.cache import Cache
 from factmill.store.sorting import batched
 
@@ -52,7 +53,7 @@ class Pages:
         self._wiki = wiki
         self._cache = cache
         self._edits = edits
-        self._has_parsoid = True
+        self._has_parsoid: bool | None = None
         self._targets: dict[str, str] = {}
 
     def cached_versions(self, titles: Sequence[str]) -> dict[str, Version]:
@@ -99,12 +100,15 @@ class Pages:
 
     def _html(self, revision: int) -> str:
         """Parsoid's, which is what Wikimedia asks robots to read, else the classic parser's."""
-        if self._has_parsoid and (html := self._wiki.rest(f"revision/{revision}/html", _whole_page)):
-            return html
+        if self._has_parsoid is not False:
+            with suppress(Denied):  # That concerns only this page.
+                html = self._wiki.rest(f"revision/{revision}/html", _whole_page)
+                self._has_parsoid = self._has_parsoid or bool(html)
+                if html:
+                    return html
         html = self._wiki.parse(revision)
         if not html.strip():
             raise Reject("the page is empty")
-        self._has_parsoid = False
         return html
 
     def _redirects(self, html: str) -> dict[str, str]:
@@ -127,8 +131,9 @@ class Pages:
 
     def _page_edits(self, version: Version) -> int:
         path = f"page/{quote(version.title.replace(' ', '_'), safe='')}/history/counts/edits"
-        if counted := self._wiki.rest(path, lambda body: read_json(body, _Count)):
-            return counted.count
+        with suppress(Denied):
+            if counted := self._wiki.rest(path, lambda body: read_json(body, _Count)):
+                return counted.count
         history = self._wiki.query(titles=version.title, prop="revisions", rvprop="ids", rvlimit="max")
         return sum(len(page.revisions) for page in history.pages)
 

@@ -1,7 +1,8 @@
 """`/reconcile`: the Reconciliation API 0.2, against the knowledge base."""
 
 from collections.abc import Iterable
-from contextlib import suppress
+from datetime import datetime, timedelta, timezone
+from decimal import Decimal
 from typing import Annotated, Any, Literal, TypeVar
 
 import msgspec
@@ -10,28 +11,35 @@ from msgspec import Meta, Struct
 from starlette.responses import JSONResponse, Response
 
 from factmill.kb.interface import KnowledgeBase
-from factmill.kb.names import name_key, typed_iri
+from factmill.kb.names import name_key
 from factmill.kb.records import ClassInfo, PropertyInfo
 from factmill.linking.linker import Linker
 from factmill.linking.mention import Choice
 from factmill.linking.reconcile import reconcile
 from factmill.model.claim import Claim
-from factmill.model.errors import UsageError
 from factmill.model.iri import compact
+from factmill.model.values.terms import value_of
+from factmill.model.values.types import Boolean, Date, Number
+from factmill.model.values.units import convert
 from factmill.model.vocab import RDF
-from factmill.web.graph import Missing
+from factmill.web.interfaces import reconcile_previews
 from factmill.web.interfaces.describing import Field, form_route
+from factmill.web.interfaces.reconcile_previews import END_OF_ID, iri_or_name
 from factmill.web.naming import descriptions
-from factmill.web.rendering import render
 from factmill.web.requests import Current, Fields
 
 router = APIRouter(prefix="/reconcile", tags=["Reconciliation"])
+router.include_router(reconcile_previews.router)
 
 T = TypeVar("T")
 
 BATCH = 50
 _MOST_QUERIES = 500
 _MOST_EXTENDED = 100_000
+_LONGEST_NAME = 2000
+"""A longer cell is no name. It matches nothing, and costs the rest of its batch nothing."""
+_LARGEST_INT = 2**31
+"""OpenRefine keeps only 32 bits of an `int`, so a larger number goes as a `float`."""
 _SUGGESTED = 15
 _SURE, _LIKELY = 0.9, 0.5
 _FIELDS = [
@@ -53,7 +61,7 @@ class Constraint(Struct):
 
 
 class Query(Struct):
-    query: Annotated[str, Meta(max_length=2000)] | int | float | None = None
+    query: str | int | float | None = None
     type: str | Named | list[str | Named] | None = None
     limit: Annotated[int, Meta(ge=0)] | None = None
     type_strict: Literal["any", "should", "all"] | None = None
@@ -97,18 +105,11 @@ def _manifest(kb: KnowledgeBase, root: str, base: str) -> dict[str, Any]:
         "schemaSpace": RDF + "type",
         "defaultTypes": _listing(sorted(kb.classes().values(), key=_size, reverse=True)),
         "batchSize": BATCH,
-        "view": {"url": root + "/entity?iri={{id}}"},
-        "preview": {"url": root + "/reconcile/preview?id={{id}}", "width": 400, "height": 120},
+        "view": {"url": root + "/reconcile/view?id={{id}}" + END_OF_ID},
+        "preview": {"url": root + "/reconcile/preview?id={{id}}" + END_OF_ID, "width": 400, "height": 120},
         "suggest": {kind: service(f"/suggest/{kind}") for kind in ("entity", "type", "property")},
         "extend": {"propose_properties": service("/properties")},
     }
-
-
-def _iri(name: str) -> str:
-    """An unknown name is no error: it just matches nothing."""
-    with suppress(UsageError):
-        return typed_iri(name)
-    return name
 
 
 def _texts(values: Any) -> list[str]:
@@ -118,10 +119,12 @@ def _texts(values: Any) -> list[str]:
 
 def _results(linker: Linker, query: Query) -> list[dict[str, Any]]:
     kb, name, limit = linker.kb, "".join(_texts(query.query)), min(query.limit or 5, 100)
-    types = [_iri(one) for one in _texts(query.type)]
+    if len(name) > _LONGEST_NAME:
+        return []
+    types = [iri_or_name(one) for one in _texts(query.type)]
     properties: dict[str, list[str]] = {}
     for constraint in query.properties or ():
-        properties.setdefault(_iri(constraint.pid), []).extend(_texts(constraint.v))
+        properties.setdefault(iri_or_name(constraint.pid), []).extend(_texts(constraint.v))
     choices = reconcile(linker, name, types=types, properties=properties, limit=100)
     if query.type_strict == "all":
         choices = [choice for choice in choices if _classes(kb, choice.iri).issuperset(types)]
@@ -176,17 +179,23 @@ def _bearers(kb: KnowledgeBase, name: str) -> set[str]:
 def _extend(kb: KnowledgeBase, wanted: Extension) -> dict[str, Any]:
     if len(wanted.ids) * len(wanted.properties) > _MOST_EXTENDED:
         raise HTTPException(413, f"one request may fetch {_MOST_EXTENDED:,} cells")
-    properties = {named.id: _iri(named.id) for named in wanted.properties}
-    found = kb.facts(map(_iri, wanted.ids), added=True)
+    properties = {named.id: iri_or_name(named.id) for named in wanted.properties}
+    found = kb.facts(map(iri_or_name, wanted.ids), added=True)
     facts = {
-        id: [f for f in found.get(_iri(id), ()) if f.predicate in properties.values()] for id in wanted.ids
+        id: [f for f in found.get(iri_or_name(id), ()) if f.predicate in properties.values()]
+        for id in wanted.ids
     }
     objects = {fact.object for own in facts.values() for fact in own if not fact.datatype}
     labels = kb.display_names({*objects, *properties.values()})
 
-    def cells(own: list[Claim], predicate: str) -> list[dict[str, str]]:
-        values = {fact.object: fact.datatype for fact in own if fact.predicate == predicate}
-        return [{"str": v} if datatype else {"id": v, "name": labels[v]} for v, datatype in values.items()]
+    units = {iri: info.unit for iri, info in kb.properties().items() if iri in properties.values()}
+
+    def cells(own: list[Claim], predicate: str) -> list[dict[str, Any]]:
+        distinct = {(fact.object, fact.unit): fact for fact in own if fact.predicate == predicate}.values()
+        unit = units.get(predicate, "")
+        return [
+            _cell(f, unit) if f.datatype else {"id": f.object, "name": labels[f.object]} for f in distinct
+        ]
 
     return {
         "meta": [{"id": name, "name": labels[iri]} for name, iri in properties.items()],
@@ -194,6 +203,26 @@ def _extend(kb: KnowledgeBase, wanted: Extension) -> dict[str, Any]:
             id: {name: cells(own, iri) for name, iri in properties.items()} for id, own in facts.items()
         },
     }
+
+
+def _cell(fact: Claim, unit: str) -> dict[str, Any]:
+    """A column has its property's usual unit. What a typed cell would distort, as a bare year, is text."""
+    value = value_of(fact)
+    if isinstance(value, Boolean):
+        return {"bool": value.truth}
+    if isinstance(value, Number) and value.amount.is_finite():
+        if (number := convert(value, unit)) is None:
+            return {"str": f"{fact.object} {compact(value.unit)}"}
+        if number.amount == number.amount.to_integral_value() and abs(number.amount) < _LARGEST_INT:
+            return {"int": int(number.amount)}
+        if Decimal(repr(float(number.amount))) == number.amount or number.amount != value.amount:
+            return {"float": float(number.amount)}
+    if isinstance(value, Date) and value.month and value.day and 0 < value.year < 10_000:
+        day = datetime(
+            value.year, value.month, value.day, tzinfo=timezone(timedelta(minutes=value.offset or 0))
+        )
+        return {"date": (day + timedelta(seconds=value.seconds or 0)).isoformat()}
+    return {"str": fact.object}
 
 
 def _size(term: ClassInfo | PropertyInfo) -> int:
@@ -212,12 +241,12 @@ def suggest(
     kb, skipped = graph.require_kb(), min(max(cursor, 0), 1000)
     if kind == "entity":
         named = (match.iri for match in kb.suggest(prefix, limit=skipped + _SUGGESTED))
-        found = list(dict.fromkeys([*kb.resolve([_iri(prefix.strip())]).values(), *named]))
+        found = list(dict.fromkeys([*kb.resolve([iri_or_name(prefix.strip())]).values(), *named]))
         about = descriptions(kb, found[skipped : skipped + _SUGGESTED])
         names = kb.display_names(about)
         return {"result": [{"id": iri, "name": names[iri], "description": about[iri]} for iri in about]}
     terms: list[ClassInfo | PropertyInfo] = [*(kb.classes() if kind == "type" else kb.properties()).values()]
-    start, iri = " " + name_key(prefix), _iri(prefix)
+    start, iri = " " + name_key(prefix), iri_or_name(prefix)
     fitting = [
         t for t in terms if start in " " + name_key(t.label) or t.iri == iri or compact(t.iri) == prefix
     ]
@@ -227,16 +256,8 @@ def suggest(
 @router.get("/properties")
 def propose_properties(graph: Current, type: str = "", limit: int = 50) -> Any:
     """The properties that entities of a class have, the commonest first."""
-    kb, wanted = graph.require_kb(), _iri(type)
+    kb, wanted = graph.require_kb(), iri_or_name(type)
     known = sorted(kb.properties().values(), key=_size, reverse=True)
     above = kb.ancestors({iri for info in known for iri in info.subject_types})
     used = [info for info in known if not type or any(wanted in above[iri] for iri in info.subject_types)]
     return {"type": type, "properties": _listing(used, max(limit, 0))}
-
-
-@router.get("/preview", include_in_schema=False)
-def preview(graph: Current, id: str) -> Response:
-    kb, iri = graph.require_kb(), _iri(id)
-    if iri not in (about := descriptions(kb, [iri])):
-        raise Missing(f"the knowledge base has no {id}")
-    return render("preview.html", graph, iri=iri, label=kb.display_names([iri])[iri], about=about[iri])
