@@ -11,7 +11,7 @@ from wikidata_samples import dump, item, quantity, triples
 ROOT = Path(__file__).resolve().parents[2]
 DEMO = ROOT / "src" / "factmill" / "demo"
 PAGE = (ROOT / "docs" / "plugins.md").read_text()
-HECTARES, HEADINGS = re.findall(r"```python\n(.*?)```", PAGE, re.S)
+HECTARES, HEADINGS, DOUBTS = re.findall(r"```python\n(.*?)```", PAGE, re.S)
 PROJECT = re.findall(r"```toml\n(.*?)```", PAGE, re.S)[0]
 
 
@@ -64,3 +64,11 @@ def test_the_page_extractor_takes_its_setting(cli, tmp_path):
     assert triples(claims(cli, tmp_path / "out")) == {
         'https://guide.example/towns/brindle schema:headline "Also worth a visit"@en'
     }
+
+
+def test_the_output_format_lists_facts(project, cli):
+    (project.parent / "doubts.py").write_text(DOUBTS)
+    assert cli("run", project, "--workers", 0).code == 0
+    output = project.parent / "first.doubts.txt"
+    cli("export", project.parent / "hectares-out", "--plugin", project.parent / "doubts.py", "-o", output)
+    assert "https://valmere.example/hectares '14620" in output.read_text()
