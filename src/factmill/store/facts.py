@@ -56,12 +56,13 @@ class FactStore:
     def batches(self, columns: Sequence[str] | None = None) -> Iterator[pa.RecordBatch]:
         for file in self.files:
             with open_parquet(file) as opened:
-                current = "status" in opened.schema_arrow.names
-            if current:
+                present = opened.schema_arrow.names
+            if "status" in present:
                 yield from read_batches(file, columns)
                 continue
             names = list(dict.fromkeys(name.partition(".")[0] for name in columns or FACTS.names))
-            for batch in read_batches(file):
+            stored = columns and {*names, "in_kb", "dataset"}.intersection(present)
+            for batch in read_batches(file, sorted(stored) if stored else None):
                 table = facts_from_columns(dict(zip(batch.schema.names, batch.columns, strict=True)))
                 yield from table.select(names).to_batches()
 

@@ -10,7 +10,7 @@ from typing import Any, TypeVar, get_args
 import msgspec
 import pyarrow as pa
 import pyarrow.parquet as pq
-from msgspec import NODEFAULT, Struct, inspect, structs
+from msgspec import Struct, inspect, structs
 
 from factmill.store.files import is_local, replacing
 
@@ -67,8 +67,11 @@ def completed(columns: Mapping[str, Any], kind: type[Struct]) -> pa.Table:
     arrays = []
     for field, typed in zip(structs.fields(kind), schema, strict=True):
         column = columns.get(field.name)
-        if column is None:
-            default = field.default if field.default_factory is NODEFAULT else field.default_factory()
+        if column is None and pa.types.is_list(typed.type):
+            offsets = pa.repeat(pa.scalar(0, pa.int32()), size + 1)
+            column = pa.ListArray.from_arrays(offsets, pa.nulls(0, typed.type.value_type), typed.type)
+        elif column is None:
+            default = None if field.required else field.default
             column = pa.repeat(pa.scalar(default, typed.type), size)
         elif pa.types.is_list(typed.type) and column.type != typed.type:
             column = _completed_items(column, get_args(field.type)[0], typed.type)

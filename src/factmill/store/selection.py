@@ -50,7 +50,9 @@ class Selection:
             old = _replaced_in(part.store)
             for batch in map(self._chosen, part.store.batches(_BRIEF)):
                 # Most facts have nothing that a triple lacks, and are never made into objects.
-                more = pc.or_(pc.not_equal(batch["scope"], ""), pc.is_valid(batch["precision"]))
+                more = pc.or_(
+                    pc.not_equal(batch["scope"], ""), pc.less(batch["precision"], 9).fill_null(False)
+                )
                 more = pc.or_(pc.or_(more, pc.is_in(batch["predicate"], measured)), status)
                 columns = batch.filter(pc.invert(more)).select(Quad._fields).to_pydict()
                 if graph:
@@ -81,7 +83,9 @@ def unit_counts(store: FactStore) -> Counter[tuple[str, str]]:
     for batch in store.batches(["predicate", "datatype", "unit"]):
         numeric = [datatype for datatype in batch["datatype"].unique().to_pylist() if is_number(datatype)]
         rows = batch.filter(pc.or_(_among(batch["datatype"], numeric), pc.not_equal(batch["unit"], "")))
-        counts.update(zip(rows["predicate"].to_pylist(), rows["unit"].to_pylist(), strict=True))
+        for unit in rows["unit"].unique().to_pylist():
+            for row in rows["predicate"].filter(pc.equal(rows["unit"], unit)).value_counts().to_pylist():
+                counts[row["values"], unit] += row["counts"]
     return counts
 
 
@@ -94,11 +98,11 @@ def _is_current(fact: Fact, old: Collection[str]) -> bool:
 
 
 def _replaced_in(store: FactStore) -> set[str]:
-    dated = store.table(["subject", "predicate", "scope"]).filter(pc.field("scope") != "")
-    if not len(dated):
-        return set()
-    near = pc.field("subject").isin(dated["subject"].unique()) & pc.field("predicate").isin(
-        dated["predicate"].unique()
-    )
-    batches = store.table(_TIMED).filter(near).to_batches()
-    return replaced(fact for batch in batches for fact in to_structs(batch.filter(believed(batch)), Fact))
+    dated = store.table(["subject", "predicate", "scope"])
+    dated = dated.filter(pc.not_equal(dated["scope"], ""))
+    subjects, predicates = dated["subject"].unique(), dated["predicate"].unique()
+    facts = []
+    for batch in store.batches(_TIMED) if len(dated) else ():
+        near = pc.and_(pc.is_in(batch["subject"], subjects), pc.is_in(batch["predicate"], predicates))
+        facts += to_structs(batch.filter(pc.and_(near, believed(batch))), Fact)
+    return replaced(facts)
