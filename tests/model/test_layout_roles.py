@@ -171,6 +171,9 @@ def test_a_table_of_words_with_no_header_keeps_its_first_row():
         ("<sup>$</sup>18<sup>75</sup>", "$18.75"),
         ("1.018<sup>75</sup> €", "1.018,75 €"),
         ("18,<sup>75</sup>", "18,75"),
+        ("<i>$</i><span>18</span><span>75</span>", "$18.75"),
+        ("$18.<small>75</small>", "$18.75"),
+        ("101<sub>2</sub>", "101₂"),
         ("10<sup>9</sup>", "10⁹"),
         ("2<sup>32</sup>", "2³²"),
         ("3<sup>3</sup>/<sub>4</sub>", "3 3/4"),
@@ -185,3 +188,10 @@ def test_a_table_of_words_with_no_header_keeps_its_first_row():
 )
 def test_raised_and_struck_text_reads_as_it_is_meant(content, value):
     assert read(f"<tr><th>Item<th>Value<tr><td>Reed<td>{content}").values(1) == [value]
+
+
+def test_a_spreadsheets_merged_headers_reach_over_their_columns():
+    rows = ["Town,People,,Area", ",2010,2020,km²", "Reed,90,95,7", "Moss,320,310,12"]
+    table = table_from_rows([row.split(",") for row in rows])
+    assert paths(table) == [("Town",), ("People", "2010"), ("People", "2020"), ("Area", "km²")]
+    assert table.values(2) == ["95", "310"]

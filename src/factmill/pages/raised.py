@@ -14,8 +14,11 @@ _CENTS = re.compile(rf"[.,]?(\d\d)(\s?{_MONEY})?")
 _AMOUNT = re.compile(r"\d[\d.,]*$")
 _SIGN = re.compile(r"[$€£¥₹₽₺₪฿%°]")
 _POWER = re.compile(r"[-−+]?\d+")
-_POWER_BASE = re.compile(r"(?:(?:\b|(?<=\d))(?:[kcdm]?m|[кс]?м|mi|ft|in|yd|[^\W\d_])|(?<![\d.,])\d\d?)$")
+_POWER_BASE = re.compile(
+    r"(?:(?:\b|(?<=\d))(?:[kcdm]?m|[кс]?м|mi|ft|in|yd|[^\W\d_])|(?<![\d.,])\d{1,3}(?:[.,]\d\d?)?)$"
+)
 _CHARGE = re.compile(r"\d?[+−]")
+_SUBSCRIPTS = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
 _SUPERSCRIPTS = str.maketrans("0123456789-−+", "⁰¹²³⁴⁵⁶⁷⁸⁹⁻⁻⁺")
 
 
@@ -29,16 +32,36 @@ def raised_value(element: Element, text: str, before: str) -> str:
     if text.isdigit() and after.startswith(("⁄", "/")) and _has_denominator(element, after):
         return " " + text
     if element.find("a") is None:
-        if (cents := _CENTS.fullmatch(text)) and (amount := _AMOUNT.search(before)):
-            marked = text[0] in ".," or before[-1] in ".,"
-            if marked or cents[2] or _PRICE_BEFORE.search(before) or _MONEY_NEXT.match(after):
-                mark = "" if before[-1] in ".," else "," if "." in amount[0] else "."
-                return text if text[0] in ".," else mark + text
+        if cents := _cents(text, before, after):
+            return cents
         if _SIGN.fullmatch(text) or (text == "o" and before[-1:] in ("N", "n")):
             return text
         if _is_superscript(text, before, after):
             return text.translate(_SUPERSCRIPTS)
     return "" if _NOTE_MARK.fullmatch(text) else text
+
+
+def small_value(element: Element, text: str, before: str) -> str:
+    """The same for other inline elements right after a digit, which a style sheet may raise or lower."""
+    if element.tag == "sub":
+        return text.translate(_SUBSCRIPTS)
+    following = element.next_sibling
+    # In $1.<b>50</b> and $1.5<b>00</b> the number has its mark already.
+    has_cents = re.search(r"[.,]\d{0,2}$", before)
+    return (
+        text if has_cents else _cents(text, before, following.data if type(following) is Text else "") or text
+    )
+
+
+def _cents(text: str, before: str, after: str) -> str:
+    """Two digits with a decimal mark before them, if they end a price."""
+    cents, amount = _CENTS.fullmatch(text), _AMOUNT.search(before)
+    if not cents or not amount or after[:1].isdigit():
+        return ""
+    if text[0] in ".," or before[-1] in ".,":
+        return text
+    is_price = cents[2] or _PRICE_BEFORE.search(before) or _MONEY_NEXT.match(after)
+    return ("," if "." in amount[0] else ".") + text if is_price else ""
 
 
 def _has_denominator(element: Element, after: str) -> bool:

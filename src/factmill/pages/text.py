@@ -8,7 +8,7 @@ from turbohtml import Element, Node, Text
 
 from factmill.model.document import Document
 from factmill.pages.once import once_a_document
-from factmill.pages.raised import raised_value
+from factmill.pages.raised import raised_value, small_value
 from factmill.pages.styles import DEFAULT_BOXES, PLAIN, Box, Styles, page_styles
 from factmill.pages.tables.table import Link
 from factmill.pages.wiki_links import edition, read_link
@@ -18,6 +18,7 @@ _BREAK = "\0"
 _UNSEEN = re.compile("[\u00ad\u200b\u200e\u200f\u2060\ufeff]")
 _BOLD_TAGS = frozenset(("b", "strong", "h1", "h2", "h3", "h4", "h5", "h6"))
 _WATCHED_TAGS = frozenset(("a", "sup", "pre"))
+_SMALL_TAGS = frozenset(("span", "small", "sub"))
 _FALLING = ("decrease", "diminuzione", "abnahme", "en diminution", "decrecimiento")
 _FILE_NAME = re.compile(r"\.(?:gif|jpe?g|png|svg)$", re.I)
 _EDGES = {None: "", Box.INLINE: "", Box.BLOCK: _BREAK, Box.CELL: " ", Box.NONE: None}
@@ -141,6 +142,8 @@ class TextReader:
                     found.rewrites.append((start, len(parts), ""))
                 elif tag in _WATCHED_TAGS:
                     found.close(element, tag, start)
+                elif tag in _SMALL_TAGS and len(parts) == start + 1 and parts[start][:1].isdigit():
+                    found.close_small(element, start)
                 parts.append(edge)
 
 
@@ -193,9 +196,17 @@ class _Found:
             if link := read_link(element, text, self.edition):
                 self.links.append(link)
         else:
-            before = "".join(parts[max(start - 12, 0) : start]).rpartition(_BREAK)[2][-40:]
+            before = self._line_before(start)
             if (value := raised_value(element, text, before)) != text:
                 self.rewrites.append((start, len(parts), value))
+
+    def close_small(self, element: Element, start: int) -> None:
+        text, before = self.parts[start], self._line_before(start)
+        if before[-1:].isdigit() and (value := small_value(element, text, before)) != text:
+            self.rewrites.append((start, start + 1, value))
+
+    def _line_before(self, start: int) -> str:
+        return "".join(self.parts[max(start - 12, 0) : start]).rpartition(_BREAK)[2][-40:]
 
     def raw(self, bold: bool) -> _Raw:
         text = "".join(self.parts)

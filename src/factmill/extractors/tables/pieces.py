@@ -8,7 +8,10 @@ from typing import NamedTuple
 from factmill.model.values import is_blank
 from factmill.pages.tables.table import Cell, Link
 
-_MARKS = re.compile(r"(?:\s?\[(?:\w{1,3}|(?:note|nb|nota) ?\d+)\]|\s?[†‡]|(?<=\w\w)(?<!\*\w\w)\s?\*{1,3})+$")
+_MARKS = re.compile(
+    r"(?:\s?\[(?:\d{1,3}|[a-z]{1,2}|(?:note|nb|nota) ?\d+)\]|(?<=\S)\[\w{1,3}\]"
+    r"|\s?[†‡]|(?<=\w\w)(?<!\*\w\w)\s?\*{1,3})+$"
+)
 _EMPHASIS = re.compile(r"(?<![\w*])(\*{1,3})([^\s*](?:[^*]{0,300}[^\s*])?)\1(?![\w*])")
 _BULLET = re.compile(r"^[•·√✓✔]\s*")
 _QUOTED = re.compile(r'["“«]([^"“”«»]+)["”»]')

@@ -63,7 +63,7 @@ class TypedColumn:
 
 def _value_texts(lines: list[str], column: values.ColumnType) -> list[str]:
     """Mostly a line is a value, but a date may be broken over lines, and years may be listed on one."""
-    texts = []
+    texts: list[str] = []
     for line in _rejoined(lines, column):
         lists_years = column.kind == "date" and line[:4].isdigit() and column.read(line) is None
         texts += _LISTED_YEARS.split(line) if lists_years else [line]

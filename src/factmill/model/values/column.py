@@ -15,7 +15,7 @@ from factmill.model.iri import host
 from factmill.model.values import labels
 from factmill.model.values.identifiers import identifier_kind
 from factmill.model.values.names import is_blank
-from factmill.model.values.notation import Notation, column_notation
+from factmill.model.values.notation import UNKNOWN, Notation, column_notation
 from factmill.model.values.parsing import parse_with
 from factmill.model.values.terms import WKT
 from factmill.model.values.types import Date, Number, Point, Range, Time, Value
@@ -39,8 +39,9 @@ _SEASON = re.compile(r"([12]\d{3})[–/-](\d\d)(?= \(|$)")
 _PART_OF_WHOLE = re.compile(r"(\d+) / (\d+)")
 _PLACE = re.compile(r"[#=T]?(\d+)(?:st|nd|rd|th|[º°ª.=])?")
 _ARROWS = "▲▼↑↓"
-_ENDS_IN_M = re.compile(r"\d ?m\b")
+_ENDS_IN_M = re.compile(r"\d ?[mMkK]\b")
 _OTHER_LENGTH = re.compile(r"\d ?(?:[kcm]m|ft|mi|yd)\b|\d m\b")
+_LETTERED = re.compile(r"\d+[A-Za-z]?")
 _OTHER_SCALE = re.compile(r"\d(?:k|K|bn)$")
 
 
@@ -155,6 +156,9 @@ def _as_labelled(texts: Sequence[str], path: tuple[str, ...], lang: str, unit: s
     unit = next((each.unit for each in measures if each.unit), unit)
     topics = labels.topics(" ".join(path), lang)
     notation = column_notation(texts, lang)._replace(region=country, m=_meaning_of_m(texts, topics, unit))
+    has_signs = not unit and any(sign in text for text in texts[:_GLANCE] for sign in "$£")
+    if has_signs and labels.names_other_currency(" ".join(path)):
+        notation = notation._replace(currency=UNKNOWN)
     return ColumnType(
         unit=unit,
         scale=10 ** next((each.power for each in measures if each.power), 0),
@@ -174,6 +178,8 @@ def _meaning_of_m(texts: Sequence[str], topics: frozenset[str], unit: str) -> st
         return ""
     if is_currency(unit) or topics & {"count", "length"} == {"count"} or any(map(_OTHER_SCALE.search, texts)):
         return "million"
+    if "duration" in topics:
+        return "minute"
     return "metre" if any(map(_OTHER_LENGTH.search, texts)) else ""
 
 
@@ -203,6 +209,10 @@ def _most(flags: Iterable[object], count: int) -> bool:
 
 
 def _commonest_kind(column: ColumnType, texts: Sequence[str], found: Sequence[Value | None]) -> str:
+    units = [value.unit for value in found if isinstance(value, Number) and value.unit]
+    measured = Counter(dimension_of(unit) for unit in units if not is_currency(unit))
+    if len(measured) > 1 and all(map(_LETTERED.fullmatch, texts)):
+        return ""  # Seats 3d, 4g and 7l are not days, grams and litres.
     kinds = Counter(_KINDS.get(type(value), "") for value in found if value)
     for text, value in zip(texts, found, strict=True):
         if value is None and column.is_ambiguous(text):

@@ -15,7 +15,10 @@ _PHONE = re.compile(r"(?:\+|\(0?\d{2,4}\) ?)\d(?:[ ()./\-]{0,2}\d){6,14}|0\d{1,4
 _AMOUNT = re.compile(
     r"[+\-]?\d{1,3}(?:([,. ])\d{3})(?:\1\d{3}){0,1}(?:[.,]\d+)?|\+\d{1,8}(?:\.\d+)?|.*[%$€£].*"
 )
+_BYTE = r"(?:25[0-5]|2[0-4]\d|1\d\d|[1-9]?\d)"
+_IP_ADDRESS = re.compile(rf"(?:{_BYTE}\.){{3}}{_BYTE}")
 _PADDED = re.compile(r"0\d+")
+_SHORTEST_PHONE = 5
 _LONG = 12
 """So many digits in every cell are a code: amounts of that size differ in length, or are round."""
 
@@ -31,8 +34,10 @@ def identifier_kind(texts: Sequence[str], label: str = "") -> str:
         by_chance = kind in ("isbn", "gtin") and len(set(sample)) < 3 and sample[0].isdigit() and not named
         if _nearly_all(sample, fits) and not (by_chance and not sample[0].startswith(("978", "979"))):
             return kind
-    if named and _nearly_all(sample, lambda text: _has_digits(text) and not _is_amount(text, named)):
+    if named and _nearly_all(sample, lambda text: _has_digits(text, named) and not _is_amount(text, named)):
         return named
+    if len(texts) > 1 and all(map(_IP_ADDRESS.fullmatch, texts)):
+        return "code"
     if all(map(str.isdigit, texts)):
         is_long = len(texts) > 2 and len({*map(len, texts)}) == 1 and len(texts[0]) >= _LONG
         # Beside 01234, 90210 is a code too.
@@ -50,8 +55,8 @@ def _nearly_all(texts: Sequence[str], fits: Callable[[str], object]) -> bool:
     return True
 
 
-def _has_digits(text: str) -> bool:
-    return any(map(str.isdigit, text))
+def _has_digits(text: str, named: str) -> bool:
+    return sum(map(str.isdigit, text)) >= (_SHORTEST_PHONE if named == "phone" else 1)
 
 
 def _is_amount(text: str, named: str) -> bool:

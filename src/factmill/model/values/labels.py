@@ -26,9 +26,10 @@ _LEAD = re.compile(r"(?i)^(?:in|en|em|w|v|в)\s+")
 _TAIL = re.compile(r"(?i)(?:,|\s(?:in|en|em|в))\s+(?!.*(?:,|\s(?:in|en|em|в))\s)(.+)")
 _ZEROS = re.compile(r"(?:[x×] ?)?(?:1|['’]|(?<![\d.,]))(?:[., ]?000)+['’]?s?(?![\d.,])")
 _POWER = re.compile(r"(?:[x×] ?)?10(?:\^(\d)|([³⁴⁵⁶⁹]))")
-_TOKEN = re.compile(
-    r"(?!M\$)[A-Z]{1,3}\$|[$€£¥₹]|[A-Z]{3}\b|T(?=[A-Z]{3}\b|€)|[百千]?[万萬億亿]|[^\s$€£¥₹,;]+"
-)
+_TOKEN = re.compile(r"(?!M\$)[A-Z]{1,3}\$|[$€£¥₹]|[A-Z]{3}\b|[百千]?[万萬億亿]|[^\s$€£¥₹,;]+")
+_JOINED_CODE = re.compile(r"(?<=\b[kKmMT])(?=[A-Z]{3}\b)|(?<=\b[A-Z]{3})(?=(?:m|k|bn|mn)\b)")
+"""Where `MSEK` and `USDm` come apart."""
+_OTHER_CURRENCY = re.compile(r"\b(?:[A-Z]{2}[DPR]|(?i:pesos?))\b")
 _CHANGE = re.compile(r"±|\+ ?/|Δ")
 _NO_UNIT_ALONE = frozenset(
     ("in", "g", "l", "t", "au", "mi", "cc", "stone", "yard", "mile", "foot", "php", "try", "cop")
@@ -71,6 +72,16 @@ def named_identifier(label: str) -> str:
     return next((kind for kind in ("isbn", "gtin", "phone", "code") if own[-1] in _IDENTIFIERS[kind]), "")
 
 
+def names_other_currency(label: str) -> bool:
+    """Whether it names a currency that has no IRI here, so that a `$` under it is no US dollar."""
+    named = [name for name in _OTHER_CURRENCY.findall(label) if not find_unit(name)]
+    if not named:
+        return False
+    from babel.numbers import is_currency as is_code  # Few labels get this far, and Babel is slow to import.
+
+    return any(not name.isupper() or is_code(name) for name in named)
+
+
 def header_unit(header: str) -> str:
     """The unit that a header gives its column: `Area (km²)`, `Height in feet`, `Votes %`."""
     return measure(header).unit
@@ -86,8 +97,9 @@ def measure(label: str, notation: Notation = _NOWHERE) -> Measure:
     found = [_in_part(part, notation) for part in (*parts, *_TAIL.findall(bare))]
     found += [Measure(PERCENT)] if "%" in label else [_at_end(bare, notation)]
     unit = next((each.unit for each in found if each.unit), "")
-    if unit == METRE and topics(label) & {"count", "length"} == {"count"}:
-        return Measure("", 6)
+    initial = next((part for part in parts if part in ("m", "M", "k", "K")), "")
+    if initial and topics(label) & {"count", "length"} == {"count"}:
+        return Measure("" if unit == METRE else unit, power_of(initial, "", money=True))
     if "min" in parts and "level" in topics(label):
         unit = next((each.unit for each in found if each.unit and dimension_of(each.unit) != "time"), "")
     return Measure(unit, next((each.power for each in found if each.power), 0))
@@ -104,7 +116,7 @@ def _in_part(part: str, notation: Notation) -> Measure:
     part, power = _without_zeros(_PER.split(part)[0])
     if unit := find_unit(part, notation):
         return Measure(unit, power)
-    tokens = _TOKEN.findall(part)
+    tokens = _TOKEN.findall(_JOINED_CODE.sub(" ", part))
     money = next((unit for token in tokens if is_currency(unit := find_unit(token, notation))), "")
     for start in range(len(tokens)):
         for end in (start + 3, start + 2, start + 1):

@@ -26,9 +26,6 @@ _BLANKS = frozenset(
         "n.a.",
         "n/d",
         "n.d.",
-        "tba",
-        "tbd",
-        "tbc",
         "unknown",
         "not available",
         "no data",
@@ -50,8 +47,8 @@ _BLANKS = frozenset(
         "нет данных",
     ]
 )
-_MACHINE_BLANKS = frozenset(("null", "NULL", "nan", "NaN"))
-"""Only as programs write them: Nan is a province, and Null a surname."""
+_MACHINE_BLANKS = frozenset(("null", "NULL", "nan", "NaN", "TBA", "TBD", "TBC", "tba", "tbd", "tbc"))
+"""Only when written just so: Nan is a province, and Null a surname."""
 
 
 @lru_cache(maxsize=1 << 15)

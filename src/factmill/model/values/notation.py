@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 if TYPE_CHECKING:
     from babel import Locale
 
+UNKNOWN = "?"
 MAX_LENGTH = 120
 """Longer text is never a typed value."""
 
@@ -32,11 +33,11 @@ class Notation(NamedTuple):
     clock: bool | None = None
     """Whether `3:45` is a time of day and not a duration."""
     m: str = ""
-    """`metre` or `million`, which settles `1.2m`."""
+    """`metre`, `minute` or `million`, which settles `1.2m`."""
     region: str = ""
     """The page's country, where its language names none. It settles only which currency `$` is."""
     currency: str = ""
-    """The one that the label names, which outranks the region."""
+    """The one that the label names, which outranks the region. `UNKNOWN` if it has no IRI here."""
 
 
 @lru_cache(maxsize=256)

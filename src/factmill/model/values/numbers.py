@@ -7,12 +7,21 @@ from decimal import Decimal
 from factmill.model.values.notation import Notation, decimal_mark
 from factmill.model.values.scale_words import power_of
 from factmill.model.values.types import Number
-from factmill.model.values.units import METRE, SECOND, UNITS, convert, dimension_of, find_unit, is_currency
+from factmill.model.values.units import (
+    METRE,
+    MINUTE,
+    SECOND,
+    UNITS,
+    convert,
+    dimension_of,
+    find_unit,
+    is_currency,
+)
 
 _NUMBER = re.compile(
     r"(?P<sign>[+\-]?) ?(?P<prefix>[^\d+\-.,]{0,5}?) ?(?P<inner>-?)"
     r"(?P<digits>\d{1,3}(?:[ ']\d{3})+(?:[.,]\d+)?(?!\d)|\d+(?:[.,]\d+)*|[.,]\d+)"
-    r"(?:(?:[eE]| ?[×x] ?10\^)(?P<exponent>[+\-]?\d{1,3}))?(?P<fraction> ?[¼½¾⅛⅜⅝⅞])? ?(?P<rest>.*)",
+    r"(?:(?:[eE]| ?[×x·] ?10\^)(?P<exponent>[+\-]?\d{1,3}))?(?P<fraction> ?[¼½¾⅛⅜⅝⅞])? ?(?P<rest>.*)",
     re.A,
 )
 _PART = re.compile(r"(\d+(?:[.,]\d{1,2}|\.\d{6})?) ?([^\d ,]+)[ ,]*", re.A)
@@ -20,7 +29,7 @@ _COLONS = re.compile(r"(?:(\d{1,4}):(?=[0-5]\d:))?(\d{1,4}):([0-5]\d(?:[.,]\d{1,
 _ISO_DURATION = re.compile(
     r"(-?)P(?=.)(?:(\d+)W)?(?:(\d+)D)?(?:T(?=.)(?:(\d+)H)?(?:(\d+)M)?(?:(\d+(?:\.\d+)?)S)?)?", re.A
 )
-_SUFFIX_WORD = re.compile(r"[kKMm](?=[€$£]$)|[百千]?[万萬億亿兆](?=[円元]$)|\S+")
+_SUFFIX_WORD = re.compile(r"(?:[kKMm]|Md)(?=[€$£]$)|[百千]?[万萬億亿兆](?=[円元]$)|\S+")
 _OF = re.compile(r"^(?:di |de |of |d')")
 _ORDINAL_ENDINGS = frozenset(("st", "nd", "rd", "th", "º", "ª", "°", "."))
 _NO_CENTS = re.compile(r"(?<=\d)([.,])--?(?!\d)")
@@ -102,6 +111,8 @@ def _with_letter(amount: Decimal, letter: str, notation: Notation, *, attached: 
         return None if amount >= 1000 or (attached and amount % 10 == 0) else Number(amount, SECOND)
     if notation.m == "million":
         return Number(amount.scaleb(6))
+    if notation.m == "minute":
+        return Number(amount, MINUTE)
     is_open = attached and not notation.m and notation.lang[:2] in ("", "en") and abs(amount) < 1000
     return None if is_open else Number(amount, METRE)
 

@@ -39,6 +39,8 @@ _ABOUT = re.compile(r"(?:[~≈]|c\.|ca\.|circa |approx\.?|about |est\.) ?", re.I
 _TO = re.compile(r"(?<=[^ \-]) ?- ?| to ")
 _SEASON = re.compile(r"\d{4}–\d\d")
 _YEAR = re.compile(r"[1-9]\d{2,3}", re.A)
+_ACROSS_CENTURIES = 30
+"""The most years that `1998–02` may span. `2020-13` is no period."""
 OPEN_ENDS = frozenset(
     ("", "present", "now", "current", "date", "oggi", "presente", "heute", "présent", "heden")
 )
@@ -153,7 +155,9 @@ def _period(low: str, high: str, notation: Notation) -> Range | None:
     if high.lower() in OPEN_ENDS:
         return Range(start, None)
     if low.isdigit() and len(high) == 2 and high.isascii() and high.isdigit():
-        return Range(start, Date(start.year + (int(high) - int(low)) % 100))
+        later = (int(high) - int(low)) % 100
+        is_plausible = int(high) >= int(low) % 100 or later <= _ACROSS_CENTURIES
+        return Range(start, Date(start.year + later)) if is_plausible else None
     end = _date_or_year(high, notation)
     return Range(start, end) if end and start.year <= end.year <= 2100 else None
 

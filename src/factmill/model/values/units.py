@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import msgspec
 
-from factmill.model.values.notation import Notation, cldr
+from factmill.model.values.notation import UNKNOWN, Notation, cldr
 from factmill.model.values.types import Number
 from factmill.model.vocab import WD
 
@@ -16,6 +16,7 @@ DBPEDIA_DATATYPE = "http://dbpedia.org/datatype/"
 PERCENT = WD + "Q11229"
 YEAR = WD + "Q577"
 SECOND = DBPEDIA_DATATYPE + "second"
+MINUTE = DBPEDIA_DATATYPE + "minute"
 METRE = DBPEDIA_DATATYPE + "metre"
 _ONE = WD + "Q199"
 _TWELVE_DIGITS = Context(prec=12)
@@ -99,6 +100,8 @@ def find_unit(spelling: str, notation: Notation = _NOWHERE) -> str:
 
 
 def _currency(sign: _SharedSign, notation: Notation) -> str:
+    if notation.currency == UNKNOWN:
+        return ""
     if notation.currency in UNITS and UNITS[notation.currency].symbol in sign.regions.values():
         return UNITS[notation.currency].iri
     language, *subtags = notation.lang.replace("_", "-").split("-")

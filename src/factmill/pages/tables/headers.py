@@ -26,7 +26,7 @@ class Profile:
                     columns[run.start].append(run.cell)
         self._texts = {n: {cell.value for cell in cells} for n, cells in columns.items()}
         self._linked = {n for n, cells in columns.items() if _most([bool(c.links) for c in cells])}
-        self._years = {n for n, cells in columns.items() if _most([_is_year(c) for c in cells])}
+        self._years = {n for n, cells in columns.items() if _most([is_year(c) for c in cells])}
         self._figures = {
             n
             for n, cells in columns.items()
@@ -54,7 +54,7 @@ def _most(flags: Sequence[bool]) -> bool:
     return sum(flags) > 0.6 * len(flags)
 
 
-def _is_year(cell: Cell) -> bool:
+def is_year(cell: Cell) -> bool:
     return _YEAR.fullmatch(cell.value) is not None
 
 
@@ -63,7 +63,7 @@ def _counts_up(line: Line) -> set[str]:
     figures = [run.cell for run in line.own if is_figure(run.cell.value)]
     texts = [cell.value for cell in figures]
     steps = {a < b for a, b in pairwise(texts) if a != b}
-    years = len(steps) == 1 and all(map(_is_year, figures))
+    years = len(steps) == 1 and all(map(is_year, figures))
     numbered = len(texts) > 2 and texts == [str(n) for n in range(1, len(texts) + 1)]
     return set(texts) if years or numbered else set()
 
@@ -180,7 +180,7 @@ def _continues(lines: Sequence[Line], number: int) -> bool:
 
 
 def _has_amounts(line: Line) -> bool:
-    return any(is_figure(run.cell.value) and not _is_year(run.cell) for run in line.own)
+    return any(is_figure(run.cell.value) and not is_year(run.cell) for run in line.own)
 
 
 def header_path(headers: Sequence[Line], column: int) -> tuple[str, ...]:

@@ -29,7 +29,7 @@ def orientation(grid: Grid, lines: Sequence[Line]) -> Kind:
     records = [line for line in lines[:_SAMPLE] if len(line.filled) > 1]
     if grid.marked == "key-value" and not (records and records[0].all_headers):
         return "key-value"
-    if len(records) < 2:
+    if len(records) < 2 or (records[0].all_headers and records[1].all_headers):
         return "relational"
     if all(line.alternates for line in records) and len(records[0].own) > 2:
         return "key-value"

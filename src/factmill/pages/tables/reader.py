@@ -1,13 +1,16 @@
 """The tables of a document, whether it is a page or a CSV file."""
 
 from collections.abc import Iterator, Sequence
+from itertools import islice
 
 from factmill.model.context import Context
 from factmill.model.document import Document
 from factmill.model.errors import Reject
 from factmill.pages.once import once_a_document
 from factmill.pages.tables.grid import Page
+from factmill.pages.tables.headers import is_year
 from factmill.pages.tables.interpret import interpret
+from factmill.pages.tables.lines import is_figure, is_word
 from factmill.pages.tables.table import Cell, Grid, Table, check_size
 from factmill.pages.text import tidy
 
@@ -67,4 +70,24 @@ def _grid_of(rows: Sequence[Sequence[str]], caption: str) -> Grid:
         for col, field in enumerate(fields):
             text = "\n".join(filter(None, map(tidy, field.splitlines())))
             cells.append(Cell(row, col, text, text))
+    if len(rows) > 2:
+        cells[: len(rows[0]) + len(rows[1])] = _with_merged_headers(cells, *map(len, rows[:3]))
     return Grid(0, cells, len(rows), width, caption=caption, marked="relational")
+
+
+def _with_merged_headers(cells: list[Cell], *lengths: int) -> list[Cell]:
+    """The first two rows. A spreadsheet saves a header over several columns in the first of them alone."""
+    remaining = iter(cells)
+    upper, lower, first = (list(islice(remaining, length)) for length in lengths)
+    parents = [cell for cell in upper if cell.value]
+    names = [(cell, below) for cell, below in zip(lower, first, strict=False) if cell.value]
+    heads_figures = any(is_figure(below.value) and not is_year(below) for _, below in names)
+    are_names = all(is_word(cell.value) or (is_year(cell) and not is_year(below)) for cell, below in names)
+    is_sparse = len(parents) < len(lower) - 1 or (len(parents) < len(lower) and not lower[0].value)
+    if not (len(parents) > 1 and is_sparse and heads_figures and are_names):
+        return upper + lower
+    for parent, end in zip(parents, [*(cell.col for cell in parents[1:]), len(lower)], strict=True):
+        parent.colspan = max(end - parent.col, 1)
+    for cell in (*parents, *lower):
+        cell.header = True
+    return [*upper[: parents[0].col], *parents, *lower]
