@@ -16,7 +16,7 @@ from factmill.engine.summary import Rejected, Summary
 from factmill.model.document import digest
 from factmill.model.errors import FactmillError
 from factmill.sources.files import InputFile
-from factmill.store.files import remove_tree, replacing
+from factmill.store.files import remove_file, remove_tree, replacing
 
 
 class DocumentPass:
@@ -111,4 +111,4 @@ def remove_stale(cache: Path, passes: Sequence[DocumentPass]) -> None:
         stale = [p for p in folder.iterdir() if p.name.partition(".")[0] not in keys[folder.name]]
         # The marks go first, so that a kill here never leaves a mark without its files.
         for path in sorted(stale, key=lambda path: path.suffix != ".done"):
-            path.unlink(missing_ok=True)
+            remove_file(path)

@@ -35,7 +35,7 @@ _DATES = (XSD + "date", XSD + "dateTime", XSD + "gYear", XSD + "gYearMonth")
 
 
 def endpoint_claims(
-    sparql: SparqlClient, classes: Sequence[str], lang: Sequence[str], read_entity: EntityReader | None = None
+    sparql: SparqlClient, classes: Sequence[str], lang: Sequence[str], read_entity: EntityReader
 ) -> Iterator[Claim]:
     """The subclasses, the members' facts and redirects, and the labels of what they point to."""
     parts = parts_of_service(sparql)
@@ -50,12 +50,11 @@ def endpoint_claims(
         for part, found in zip(parts, members, strict=True):
             rows = part.select_for("c", own, ["s"], f"?s <{typed}> ?c FILTER(isIRI(?s))")
             found.update(term.value for (term,) in rows if term and is_iri(term.value))
-    if not any(map(has_statements, parts, members)):
-        read_entity = None
+    reader = read_entity if any(map(has_statements, parts, members)) else None
     described = set().union(*members)
     mentioned = set(subclasses)
     for part, found in zip(parts, members, strict=True):
-        for claim in _described(part, found, lang, read_entity):
+        for claim in _described(part, found, lang, reader):
             yield claim
             if not claim.datatype and claim.predicate not in roles.IDENTITY:
                 mentioned.add(claim.object)
@@ -63,9 +62,8 @@ def endpoint_claims(
                 mentioned.add(claim.predicate.replace(WDT, WD))
     # A dump gives its classes and properties whole.
     schema = {iri for iri in mentioned if iri in subclasses or iri.startswith(WD + "P")} - described
-    if read_entity:
-        for document in entity_documents(sparql, schema, lang):
-            yield from read_entity(document)
+    if reader:
+        yield from _described(sparql, schema, lang, reader)
         described |= schema
     for part in parts:
         yield from _about(part, "s", mentioned - described, f"{_with(RDFS_LABEL)} {in_languages(lang)}")

@@ -19,7 +19,7 @@ from factmill.sources.wiki.api import BATCH, Denied, Wiki
 from factmill.sources.wiki.cache import Cache
 from factmill.sources.wiki.pages import Line, Pages, Version
 from factmill.sources.wiki.titles import clean_title
-from factmill.store.files import Location, is_local, locate
+from factmill.store.files import Location, is_local, locate, remove_file
 from factmill.store.output import check_output, is_stdout, open_output, output_format
 from factmill.store.sorting import batched
 
@@ -155,7 +155,7 @@ class _Job:
                 write(msgspec.json.Encoder().encode_lines(self.rejects))
             self.summary.rejects_file = path
         else:
-            locate(path).unlink(missing_ok=True)
+            remove_file(locate(path))
 
     def _versions(self, titles: Sequence[str]) -> Iterator[tuple[str, Version | None]]:
         look_up = self._pages.cached_versions if self._options.offline else self._pages.versions

@@ -8,7 +8,7 @@ from factmill.model.context import Context
 from factmill.model.document import Document
 from factmill.model.errors import Reject
 from factmill.sources.format import Format, Origin, Record, whole
-from factmill.sources.separated import iter_rows as iter_rows
+from factmill.sources.separated import iter_rows
 from factmill.sources.table_parts import part_document, part_records
 from factmill.store.text import decode
 

@@ -5,7 +5,15 @@ from pathlib import Path
 
 import msgspec
 
-from factmill.store.files import MANIFEST, is_local, is_run, link_or_copy, make_folder, write_bytes
+from factmill.store.files import (
+    MANIFEST,
+    is_local,
+    is_run,
+    link_or_copy,
+    make_folder,
+    remove_file,
+    write_bytes,
+)
 from factmill.store.integrity import checksum, is_intact, sync
 from factmill.store.run import DamagedRun, Manifest, RunFolder
 from factmill.store.run_layout import BUILT_KB, TABLES, WORK
@@ -50,12 +58,12 @@ def commit(
     try:
         for name in added:
             if name in present:
-                (folder / name).unlink()
+                remove_file(folder / name)
             link_or_copy(parts[name], folder / name)
         sync([*(folder / name for name in parts), *files.values()])
     except BaseException:
         for name in added:
-            (folder / name).unlink(missing_ok=True)
+            remove_file(folder / name)
         raise
     for name, file in files.items():
         _move(file, folder / name)
@@ -63,7 +71,7 @@ def commit(
     _move(staged, folder / MANIFEST)
     sync([folder])
     for name in (present - parts.keys()) | (set(previous.manifest.files if previous else ()) - files.keys()):
-        (folder / name).unlink(missing_ok=True)
+        remove_file(folder / name)
 
 
 def _listing(folder: Path) -> list[Path]:

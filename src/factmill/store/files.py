@@ -206,6 +206,16 @@ def write_learned(path: Location, text: str, *, force: bool = False) -> None:
     write_bytes(Path(path), seal(text).encode())
 
 
+def remove_file(path: Path) -> None:
+    """Delete a file if it is there."""
+    with suppress(FileNotFoundError):
+        if _is_object(path):
+            # `unlink` would ask for a bulk deletion, which some stores allow only on a whole bucket.
+            path.fs.rm_file(path.path)  # type: ignore[attr-defined]
+        else:
+            path.unlink()
+
+
 def remove_tree(folder: Path) -> None:
     """Delete a folder if it is there. Marks of finished shards go first, in case this is interrupted."""
     if not folder.exists():
@@ -215,11 +225,15 @@ def remove_tree(folder: Path) -> None:
             mark.unlink(missing_ok=True)
         shutil.rmtree(folder, ignore_errors=True)
     else:
-        files = folder.fs.find(folder.path)  # type: ignore[attr-defined]
-        for batch in ([file for file in files if file.endswith(".done")], folder.path):  # type: ignore[attr-defined]
-            if batch:
+        system, root = folder.fs, folder.path  # type: ignore[attr-defined]
+        files = sorted(system.find(root), key=lambda file: not file.endswith(".done"))
+        try:
+            for batch in filter(None, ([file for file in files if file.endswith(".done")], root)):
                 with suppress(FileNotFoundError):
-                    folder.fs.rm(batch, recursive=True)  # type: ignore[attr-defined]
+                    system.rm(batch, recursive=True)
+        except PermissionError:
+            for file in files:
+                system.rm_file(file)
 
 
 @contextmanager

@@ -9,7 +9,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from factmill.model.errors import FactmillError
-from factmill.store.files import create_new, is_local, write_bytes
+from factmill.store.files import create_new, is_local, remove_file, write_bytes
 
 LEASE_SECONDS = 60
 
@@ -60,13 +60,12 @@ def _lease(lock: Path, busy: FactmillError) -> Iterator[None]:
         if any(map(_is_alive, others)):
             raise busy
         for lease in others:
-            lease.unlink(missing_ok=True)
+            remove_file(lease)
         yield
     finally:
         released.set()
         thread.join()
-        with suppress(FileNotFoundError):
-            own.unlink(missing_ok=True)
+        remove_file(own)
 
 
 def _lease_text() -> bytes:
