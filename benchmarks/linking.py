@@ -29,7 +29,10 @@ from factmill.report.score import links
 from factmill.sources.read import read_documents
 
 PAGES = "wikipedia-pages"
+LANGUAGES = ("de", "fr", "it", "en")
 VARIANT_WEIGHT = 0.5
+LANGUAGE_WEIGHTS = {"news100": 0.5, "hipe": 0.5, "moro": 0.25, "semeval": 0.0}
+"""A few names dominate Moro. SemEval has the same stories in each language, so it is never trained on."""
 SPACY = """
 import json, sys, time, spacy
 nlp = spacy.load("en_core_web_sm", enable=["ner"])
@@ -54,7 +57,9 @@ def built(data: Path, work: Path, name: str) -> KnowledgeBase:
     path, wiki = work / f"{name}.sqlite", data / "wiki"
     if not path.exists():
         arguments = [data / name.partition("-")[0] / "kb.nt.gz"]
-        if name == "wiki":
+        if name.startswith("lang-"):
+            arguments = [data.parent / "languages" / name[5:] / "kb.nt.gz", "--lang", name[5:]]
+        elif name == "wiki":
             arguments += ["--anchors", wiki / "anchors.tsv.gz", "--link-counts", wiki / "linkprob.tsv.gz"]
         elif name == "wiki-labels":
             arguments = [work / "labels.nt"]
@@ -109,6 +114,14 @@ def trials(data: Path, work: Path, step: int) -> Iterator[Trial]:
             # Half of the documents are on the graph's own subject, and half are not.
             small = small_graph(kb, some[::2], work / f"small-{corpus}.sqlite")
             yield trial(f"{graph}-small", corpus, small, [within(small, document) for document in some])
+    for language in LANGUAGES:
+        linker = Linker(built(data, work, f"lang-{language}"))
+        lessons = [
+            lesson(linker, document, LANGUAGE_WEIGHTS[path.name.partition(".")[0]])
+            for path in sorted((data.parent / "languages" / language).glob("*.jsonl.gz"))
+            for document in read_gold(path)[::step]
+        ]
+        yield Trial("languages", language, linker.kb, lessons)
     yield trial(PAGES, PAGES, built(data, work, "wiki"), list(editors_links(data)))
 
 
@@ -123,10 +136,15 @@ Answered = list[tuple[GoldDocument, list[Mention]]]
 
 def answered(trial: Trial, weights: Weights, *, given: bool) -> Answered:
     linker = Linker(trial.kb, weights)
+    threshold = linker.given_threshold if given else linker.threshold
     return [
         (
             made.document,
-            [m for q in (made.given if given else made.spotted) for m in linker.answer(made.tokens, q)],
+            [
+                m
+                for q in (made.given if given else made.spotted)
+                for m in linker.answer(made.tokens, q, threshold)
+            ],
         )
         for made in trial.lessons
         if given or made.document.complete
@@ -151,21 +169,25 @@ def calibration(spotted: Answered) -> Iterator[list[object]]:
         for m in found
         if m.iri and ((m.start, m.end) in right or not document.ignores(m.start, m.end))
     ]
-    for low in (0.2, 0.4, 0.6, 0.8):
-        if inside := [(score, hit) for score, hit in outcomes if low < score <= low + 0.2]:
+    for low in (0.5, 0.6, 0.7, 0.8, 0.9):
+        if inside := [(score, hit) for score, hit in outcomes if low < score <= low + 0.1]:
             means = [sum(column) / len(inside) for column in zip(*inside, strict=True)]
-            yield [f"{low:.1f} to {low + 0.2:.1f}", len(inside), *means]
+            yield [f"{low:.1f} to {low + 0.1:.1f}", len(inside), *means]
+
+
+def trained(some: list[Trial]) -> Weights:
+    return train([made for trial in some for made in trial.lessons if made.weight])
 
 
 def cross_validate(all_trials: list[Trial], data: Path, work: Path) -> None:
     folds = {
-        corpus: train([made for other in all_trials if other.corpus != corpus for made in other.lessons])
+        corpus: trained([other for other in all_trials if other.corpus != corpus])
         for corpus in dict.fromkeys(trial.corpus for trial in all_trials)
     }
     rows, totals = [], {}
     for trial in all_trials[:-1]:
         given, spotted = (answered(trial, folds[trial.corpus], given=given) for given in (True, False))
-        if trial.graph in ("wiki", "geo"):
+        if trial.graph in ("wiki", "geo", "languages"):
             rows.append(accuracy_row(f"{trial.graph}/{trial.corpus}", given, spotted))
         for total, more in zip(totals.setdefault(trial.graph, ([], [])), (given, spotted), strict=True):
             total += more
@@ -173,7 +195,8 @@ def cross_validate(all_trials: list[Trial], data: Path, work: Path) -> None:
     header = ["", "in-KB accuracy", "with NIL", "precision", "recall", "F1"]
     print_table("Each corpus with weights trained on the others", header, rows)
     header = ["score", "links", "mean score", "share right"]
-    print_table("Calibration, end to end", header, calibration(totals["wiki"][1] + totals["geo"][1]))
+    spotted = [pair for graph in ("wiki", "geo", "languages") for pair in totals[graph][1]]
+    print_table("Calibration, end to end", header, calibration(spotted))
 
     weights, output = work / "held-out.toml", work / "pages.tsv"
     weights.write_text(folds[PAGES].to_toml(), "utf-8")
@@ -210,10 +233,10 @@ def main() -> None:
         if arguments.only != "speed":
             gc.disable()  # The lessons are millions of small objects, and none is garbage.
             all_trials = list(trials(data, work, step))
-            cross_validate(all_trials, data, work)
             if arguments.write_weights:
-                weights = train([made for trial in all_trials for made in trial.lessons])
+                weights = trained(all_trials)
                 Path(str(files("factmill.linking")), "data", "weights.toml").write_text(weights.to_toml())
+            cross_validate(all_trials, data, work)
         if arguments.only != "accuracy":
             header = ["graph", "words", "factmill", "spaCy's NER", "ratio"]
             print_table("Words per CPU second", header, speed(data, work, step))

@@ -109,7 +109,11 @@ def test_a_run_traces_each_link_to_its_span_and_sentence(cli, kb_path, tmp_path)
     project = f'kb = "{kb_path.as_posix()}"\n[[source]]\ninputs = ["note.txt"]\nextractors = ["text"]\n'
     (tmp_path / "factmill.toml").write_text(project)
     assert cli("run", tmp_path / "factmill.toml").code == 0
-    line = next(line for line in cli("export", tmp_path / "out").out.splitlines() if "taIdentRef" in line)
+    line = next(
+        line
+        for line in cli("export", tmp_path / "out", "--dataset", "mentions").out.splitlines()
+        if "taIdentRef" in line
+    )
     shown = cli("explain", tmp_path / "out", line.split()[0], "--json").out
     [support] = json.loads(shown)["facts"][0]["supporters"]
     assert (support["locator"], support["excerpt"]) == ("char=22,28", "char=11,36")

@@ -2,9 +2,8 @@
 
 import math
 
-from factmill.linking import lexicon
 from factmill.linking.cues import AFTER_A_TITLE, SPEAKING
-from factmill.linking.options import Option, present
+from factmill.linking.options import END, Option, present
 from factmill.linking.questions import Question
 from factmill.linking.spotting import Spot
 from factmill.linking.tokens import Tokens
@@ -12,12 +11,14 @@ from factmill.model.linear import Features
 
 
 def is_a_mere_word(tokens: Tokens, question: Question) -> bool:
-    """An everyday word that has a capital only where it opens a sentence, as in `Reading is fun`."""
+    """A common word that has a capital only where it opens a sentence, as in `Reading is fun`."""
     entry = question.entry
     return (
-        lexicon.COMMONNESS.get(entry.key) == lexicon.EVERYDAY
+        entry.ordinary > 0.5
+        and " " not in entry.key
         and entry.name.istitle()
         and all(tokens.starts_sentence(spot.first) for spot in question.spots)
+        and (entry.ordinary == 1 or not tokens.lexicon.is_also_a_name(entry.key))
         and not any(
             "coherence: lies in the name after its comma" in evidence for evidence in question.evidence
         )
@@ -35,6 +36,10 @@ def name_evidence(tokens: Tokens, question: Question, best: Option, probability:
         "always": 1.0,
         "rank: log odds": math.log(probability / (1 - probability)),
         "rank: probability": probability,
+        f"rank: probability, of a {side}": probability,
+        f"graph: no anchors, of a {side}": "absent: with no anchors" in entry.absent,
+        f"graph: labels alone, of a {side}": "absent: with no popularity" in entry.absent,
+        f"name: several words, of a {side}": not is_single,
         "entity: fame": best.profile.fame - 2,
         f"entity: {best.profile.kind}": 1.0,
         "name: several words": not is_single,
@@ -42,8 +47,13 @@ def name_evidence(tokens: Tokens, question: Question, best: Option, probability:
         f"name: an ordinary word, of a {side}": entry.ordinary * (is_single and not is_acronym),
         f"name: an acronym, of a {side}": is_acronym,
         "name: in lower case elsewhere": not is_acronym and entry.key in tokens.lower_case,
-        "name: a title": last in lexicon.OFFICES or last in lexicon.HONORIFICS,
+        "name: a title": last in tokens.lexicon.offices or last in tokens.lexicon.honorifics,
         "name: one or two letters": len(entry.name) < 3,
+        "name: an ordinary noun, where nouns have capitals": entry.ordinary
+        * is_single
+        * entry.lexicon.capitalises_nouns,
+        f"name: rarity, of a {side}": min(sum(map(entry.lexicon.dictionary.rarity, entry.words)), 12) / 6 - 1,
+        "name: a surname alone": best.route == END,
         "name: repeated": math.log(len(question.spots)),
         "name: not its label": not best.by_label,
         "name: anchors": best.features.get("prior: anchors spelled so", 0.0),

@@ -6,7 +6,8 @@ from collections.abc import Iterable, Iterator, Mapping
 from factmill.kb.interface import KnowledgeBase
 from factmill.kb.names import name_key, short_name
 from factmill.kb.records import Candidate, Name, NameKind
-from factmill.linking import lexicon
+from factmill.linking.dictionary import EVERYDAY
+from factmill.linking.lexicon import Lexicon
 from factmill.linking.options import END, START, WORDS, Entry, Found, Graph, Option, compare, option_for
 from factmill.linking.profiles import Profile, Profiles
 
@@ -16,6 +17,9 @@ _MAX_WITH_ANCHORS = 12
 """Anchor counts put the likely ones first, so fewer need a closer look."""
 _MAX_INDIRECT = 4
 _MAX_LONGER = 300
+_MAX_SURNAMED = 20
+_MAX_LIKELY = 5
+_LEAST_BESIDE_THE_BEST = 0.004
 _AS_GOOD_AS_THE_NAME = ("abbreviation", "demonym")
 _PEOPLED = ("country", "place", "thing")
 _TRUST = {NameKind.LABEL: 1.0, NameKind.SHORT: 0.5, NameKind.REDIRECT: 0.5}
@@ -26,20 +30,22 @@ class Candidates:
         self.kb = kb
         self.profiles = Profiles(kb)
         self.graph = Graph.of(kb.info)
-        self._entries: dict[tuple[str, bool], Entry] = {}
+        self._entries: dict[tuple[str, bool, str], Entry] = {}
 
-    def get(self, names: Iterable[str], *, search: bool) -> dict[str, Entry]:
+    def get(self, names: Iterable[str], lexicon: Lexicon, *, search: bool) -> dict[str, Entry]:
         """With `search`, also names that are only similar: worth the time where a span is surely a name."""
         if len(self._entries) > _CACHED:
             self._entries = {}
-        entries, wanted = self._entries, dict.fromkeys(names)
-        if missing := [name for name in wanted if (name, search) not in entries]:
-            entries.update({(entry.name, search): entry for entry in self._make(missing, search)})
-        return {name: entries[name, search] for name in wanted}
+        entries, wanted, language = self._entries, dict.fromkeys(names), lexicon.language
+        if missing := [name for name in wanted if (name, search, language) not in entries]:
+            entries.update(
+                {(entry.name, search, language): entry for entry in self._make(missing, lexicon, search)}
+            )
+        return {name: entries[name, search, language] for name in wanted}
 
     def completed(self, entry: Entry, vocabulary: frozenset[str]) -> list[Option]:
         """Entities with a longer name whose other words the text uses: `Somerset` in a text on cricket."""
-        implied = entry.words | lexicon.TEAM_WORDS | lexicon.FUNCTION
+        implied = entry.words | entry.lexicon.team_words | entry.lexicon.function
         keys = [
             key
             for key in entry.longer
@@ -54,18 +60,23 @@ class Candidates:
             option.features["route: completed by the text"] = 1.0
         return options
 
-    def _make(self, names: list[str], search: bool) -> list[Entry]:
-        entries = [_entry(name) for name in names]
-        variants = [list(_variants(entry.name, entry.key)) for entry in entries]
+    def _make(self, names: list[str], lexicon: Lexicon, search: bool) -> list[Entry]:
+        entries = [_entry(name, lexicon) for name in names]
+        variants = [list(_variants(entry.name, entry.key, lexicon)) for entry in entries]
         known = self.kb.lookup([*(e.key for e in entries), *(key for some in variants for _, key in some)])
         found = [self._named(entry, known, some) for entry, some in zip(entries, variants, strict=True)]
         if search:
             self._search(entries, found)
+        elif self.graph.anchors:
+            found = [_likely(some) for some in found]
+        else:
+            self._add_surnames(entries, found)
         profiles = self.profiles.get(one.candidate.iri for some in found for one in some)
         for entry, some in zip(entries, found, strict=True):
             if entry.key in known and (counts := known[entry.key].link_counts.get(entry.name)):
                 entry.link_probability = (counts[0] + 0.3) / (counts[1] + 1)
-            self._fill(entry, some, profiles)
+            if some:
+                self._fill(entry, some, profiles)
         return entries
 
     def _named(self, entry: Entry, known: Mapping[str, Name], variants: list[tuple[str, str]]) -> list[Found]:
@@ -75,6 +86,7 @@ class Candidates:
             own = tuple(candidate for candidate in own if entry.name in candidate.spellings)
         labelled = [candidate for candidate in own[limit:200] if candidate.kind == NameKind.LABEL]
         found = [Found("", candidate) for candidate in (*own[:limit], *labelled[:_MAX_INDIRECT])]
+        entry.namesakes, entry.links = len(own), sum(one.candidate.count for one in found)
         for route, key in variants:
             others = known[key].candidates if key in known else ()
             if route == "demonym":
@@ -94,10 +106,30 @@ class Candidates:
             ]
             some += self._labelled(entry, entry.longer[: 3 * _MAX_INDIRECT])[:_MAX_INDIRECT]
 
+    def _add_surnames(self, entries: list[Entry], found: list[list[Found]]) -> None:
+        """Without anchors, only this leads from `Obama` to the people whose name ends so."""
+        single = [
+            (entry, some)
+            for entry, some in zip(entries, found, strict=True)
+            if len(entry.words) == 1 and entry.name.istitle() and entry.ordinary < 1 and len(entry.key) > 3
+        ]
+        holding = self.kb.containing([entry.key for entry, _ in single], limit=_MAX_SURNAMED)
+        for entry, _ in single:
+            held = holding.get(entry.key, ())
+            entry.longer = [key for key in held if key.endswith(" " + entry.key) and key.count(" ") < 3]
+        self.kb.lookup(key for entry, _ in single for key in entry.longer[:_MAX_INDIRECT])
+        longer = [self._labelled(entry, entry.longer[:_MAX_INDIRECT]) for entry, _ in single]
+        profiles = self.profiles.get(one.candidate.iri for some in longer for one in some)
+        people = {iri for iri, profile in profiles.items() if profile.kind == "person"}
+        for (_, some), more in zip(single, longer, strict=True):
+            some += [one for one in more if one.candidate.iri in people]
+
     def _find_longer(self, entries: list[Entry]) -> None:
-        counts = self.kb.word_counts(word for entry in entries for word in entry.words - lexicon.FUNCTION)
+        counts = self.kb.word_counts(
+            word for entry in entries for word in entry.words - entry.lexicon.function
+        )
         for entry in entries:
-            if content := entry.words - lexicon.FUNCTION:
+            if content := entry.words - entry.lexicon.function:
                 rarest = min(content, key=lambda word: (counts.get(word, 0), word))
                 holders = self.kb.containing([rarest], limit=_MAX_LONGER).get(rarest, ())
                 entry.longer = [
@@ -113,7 +145,6 @@ class Candidates:
         ]
 
     def _fill(self, entry: Entry, found: list[Found], profiles: Mapping[str, Profile]) -> None:
-        entry.links = sum(one.candidate.count for one in found if not one.route)
         options: dict[str, Option] = {}
         for one in found:
             profile = profiles.get(one.candidate.iri)
@@ -131,17 +162,26 @@ class Candidates:
             compare(entry, self.graph)
 
 
-def _entry(name: str) -> Entry:
+def _likely(found: list[Found]) -> list[Found]:
+    """For a name that was only spotted, a candidate that anchors put far behind could never be linked."""
+    if len(found) < 2:
+        return found
+    ranked = sorted(found, key=_weight, reverse=True)
+    least = _weight(ranked[0]) * _LEAST_BESIDE_THE_BEST
+    return [one for one in ranked[:_MAX_LIKELY] if _weight(one) >= least]
+
+
+def _entry(name: str, lexicon: Lexicon) -> Entry:
     key = name_key(name)
     words = frozenset(key.split(" "))
-    return Entry(name, key, words, min(lexicon.COMMONNESS.get(word, 0) for word in words) / lexicon.EVERYDAY)
+    return Entry(name, key, words, lexicon, min(map(lexicon.commonness, words)) / EVERYDAY)
 
 
-def _variants(name: str, key: str) -> Iterator[tuple[str, str]]:
+def _variants(name: str, key: str, lexicon: Lexicon) -> Iterator[tuple[str, str]]:
     """Other keys under which the graph may know the name, each after the route to it."""
     words = key.split(" ")
-    if key in lexicon.ABBREVIATIONS and (name.endswith(".") or key not in lexicon.COMMONNESS):
-        yield "abbreviation", lexicon.ABBREVIATIONS[key]
+    if key in lexicon.abbreviations and (name.endswith(".") or not lexicon.commonness(key)):
+        yield "abbreviation", lexicon.abbreviations[key]
     if len(words) > 1 and all(len(word) == 1 for word in words):
         yield "abbreviation", "".join(words)
     elif len(words) == 1 and name.isupper() and 2 <= len(key) <= 4:
@@ -149,15 +189,15 @@ def _variants(name: str, key: str) -> Iterator[tuple[str, str]]:
     if len(words) <= 3 and name[:1].isupper():
         yield from (("demonym", place) for place in lexicon.places_of(key))
     if len(words) > 1:
-        if words[0] in lexicon.SPELLINGS:
-            yield "respelled", " ".join([lexicon.SPELLINGS[words[0]], *words[1:]])
-        if words[0] == "the" or words[0] in lexicon.HONORIFICS or words[0] in lexicon.OFFICES:
+        if words[0] in lexicon.spellings:
+            yield "respelled", " ".join([lexicon.spellings[words[0]], *words[1:]])
+        if words[0] == "the" or words[0] in lexicon.honorifics or words[0] in lexicon.offices:
             yield "trimmed", " ".join(words[1:])
         if words[-1] in ("s", "inc", "ltd", "corp"):
             yield "trimmed", " ".join(words[:-1])
         if (short := short_name(name)) != name:
             yield "before the comma", name_key(short)
-    if len(words[-1]) > 3 and name.endswith("s"):
+    if len(words[-1]) > 3 and name.endswith("s") and lexicon.language == "en":
         yield "plural", key[:-1]
 
 

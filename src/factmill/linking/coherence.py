@@ -3,7 +3,6 @@
 import math
 from collections.abc import Collection, Iterable, Iterator
 
-from factmill.linking import lexicon
 from factmill.linking.coreference import UNKNOWN_SURNAME
 from factmill.linking.cues import AFTER_A_TITLE, IN_A_LIST
 from factmill.linking.options import Entry
@@ -37,7 +36,7 @@ def _first_beliefs(question: Question) -> list[float]:
     """A rough probability for each option. It uses no learned weight, so training needs only one pass."""
     trust = 0.1 if UNKNOWN_SURNAME in question.absent or AFTER_A_TITLE in question.cues else 1.0
     if not question.given:
-        trust *= 0.4 ** lexicon.COMMONNESS.get(question.entry.key, 0)
+        trust *= 0.4 ** question.entry.lexicon.commonness(question.entry.key)
     return [option.prior * trust for option in question.options]
 
 

@@ -3,7 +3,6 @@
 import math
 from functools import cached_property
 
-from factmill.linking import lexicon
 from factmill.linking.cues import AFTER_A_NAME
 from factmill.linking.options import present
 from factmill.linking.profiles import Profile
@@ -55,7 +54,7 @@ class _Surroundings:
         if profile.label_words <= self.own:
             return
         vocabulary = self.tokens.vocabulary
-        if rest := profile.label_words - self.own - lexicon.TEAM_WORDS:
+        if rest := profile.label_words - self.own - self.tokens.lexicon.team_words:
             shared = len(rest & vocabulary)
             if shared:
                 evidence["description: rest of its label in the text"] = (
@@ -95,7 +94,9 @@ class _Surroundings:
             features |= {f"sport: {side} {how}": value for how, value in self._as_a_side.items()}
         if side == "place" and any(option.profile.kind == "team" for option in self.question.options):
             features["sport: place with a team"] = self.sport
-        if side == "team" and (games := (profile.label_words | profile.common_words) & lexicon.GAMES):
+        if side == "team" and (
+            games := (profile.label_words | profile.common_words) & self.tokens.lexicon.games
+        ):
             is_played = not games.isdisjoint(self.tokens.vocabulary)
             features["sport: team of a game in the text" if is_played else "sport: team of another game"] = (
                 1.0
@@ -107,7 +108,7 @@ class _Surroundings:
         cues, around = self.question.cues, self._window(12)
         is_located = self.question.within is not None or any(cue in cues for cue in _LOCATING)
         opposed = cues.get("after a rivalry word", 0.0) + cues.get("after for or with", 0.0)
-        sporting = 8 * sum(map(lexicon.SPORT.__contains__, around)) / (len(around) + 5)
+        sporting = 8 * sum(map(self.tokens.lexicon.sport.__contains__, around)) / (len(around) + 5)
         features = {
             "among its words": min(1.0, sporting) * ("before a noun of places" not in cues),
             "as a side": self.sport * opposed,

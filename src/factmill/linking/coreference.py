@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator
 
-from factmill.linking import lexicon
 from factmill.linking.cues import AFTER_A_TITLE, SPEAKING
+from factmill.linking.dictionary import COMMON
 from factmill.linking.options import GUESSES, Entry, Option
-from factmill.linking.questions import Question
+from factmill.linking.questions import Question, add_cues
+from factmill.linking.tokens import Tokens
 
 _MAX_INHERITED = 3
 _MAX_LONGER = 3
@@ -13,25 +14,44 @@ _GENERATIONS = ("jr", "sr", "ii", "iii")
 UNKNOWN_SURNAME = "absent: surname of an unknown name"
 
 
-def corefer(found: list[Question]) -> None:
-    """Give each short form the options of its longer names, or the evidence that those have none."""
-    longer_by_key: dict[str, list[tuple[str, Entry]]] = {}
+def corefer(tokens: Tokens, found: list[Question]) -> None:
+    """Give each short form the options of its longer names, or the evidence that those have none.
+
+    Whatever then has options also gets its cues.
+    """
+    longer_by_key: dict[str, list[tuple[str, Entry]]] = {_short_key(q.entry): [] for q in found}
     for entry in {question.entry.name: question.entry for question in found}.values():
         if " " in entry.key and not entry.name.islower():
-            for how, short in _short_forms(entry):
-                longer_by_key.setdefault(short, []).append((how, entry))
+            if entry.short_forms is None:
+                entry.short_forms = list(_short_forms(entry))
+            for how, short in entry.short_forms:
+                if short in longer_by_key:
+                    longer_by_key[short].append((how, entry))
     for question in found:
         entry = question.entry
-        is_acronym = entry.name.isupper() and len(entry.name) < 9
-        key = entry.key.replace(" ", "") if is_acronym else entry.key
-        for how, longer in longer_by_key.get(key, ())[:_MAX_LONGER]:
-            if (how != "acronym" or is_acronym) and longer.key != entry.key and not entry.name.islower():
+        for how, longer in longer_by_key[_short_key(entry)][:_MAX_LONGER]:
+            if (
+                (how != "acronym" or _is_acronym(entry))
+                and longer.key != entry.key
+                and not entry.name.islower()
+            ):
                 question.short_for.append(how)
                 _inherit(question, how, longer)
+        if not question.options:
+            continue
+        add_cues(tokens, question)
         if _is_a_person(question):
             kept = [n for n, option in enumerate(question.options) if not option.profile.is_place]
             question.options = [question.options[n] for n in kept]
             question.evidence = [question.evidence[n] for n in kept]
+
+
+def _is_acronym(entry: Entry) -> bool:
+    return entry.name.isupper() and len(entry.name) < 9
+
+
+def _short_key(entry: Entry) -> str:
+    return entry.key.replace(" ", "") if _is_acronym(entry) else entry.key
 
 
 def _is_a_person(question: Question) -> bool:
@@ -46,7 +66,7 @@ def _is_a_person(question: Question) -> bool:
 
 def _short_forms(entry: Entry) -> Iterator[tuple[str, str]]:
     words = entry.key.split(" ")
-    content = [word for word in words if word not in lexicon.FUNCTION]
+    content = [word for word in words if word not in entry.lexicon.function]
     for initials in dict.fromkeys("".join([word[0] for word in some]) for some in (content, words)):
         yield "acronym", initials
     if words[-1] in _GENERATIONS:
@@ -65,14 +85,14 @@ def _short_forms(entry: Entry) -> Iterator[tuple[str, str]]:
 def _is_personal(entry: Entry, words: list[str]) -> bool:
     if entry.options and not entry.options[0].route and (kind := entry.options[0].profile.kind) != "thing":
         return kind == "person"
-    if len(words) > 4 or words[0] in lexicon.OPENERS or "," in entry.name:
+    if len(words) > 4 or words[0] in entry.lexicon.openers or "," in entry.name:
         return False
-    return not any(word in lexicon.HEADS or _is_no_personal_name(word) for word in words)
+    return not any(word in entry.lexicon.heads or _is_no_personal_name(entry, word) for word in words)
 
 
-def _is_no_personal_name(word: str) -> bool:
+def _is_no_personal_name(entry: Entry, word: str) -> bool:
     return (
-        len(word) > 1 and lexicon.COMMONNESS.get(word, 0) >= lexicon.COMMON and word not in lexicon.ALSO_NAMES
+        len(word) > 1 and entry.lexicon.commonness(word) >= COMMON and not entry.lexicon.is_also_a_name(word)
     )
 
 

@@ -1,6 +1,5 @@
 """What the words next to a span say about the kind of thing it names."""
 
-from factmill.linking import lexicon
 from factmill.linking.spotting import Spot
 from factmill.linking.tokens import Tokens
 
@@ -8,8 +7,6 @@ AFTER_A_TITLE = "after a title"
 AFTER_A_NAME = "after a name and a comma"
 IN_A_LIST = "in a list"
 SPEAKING = "before a verb of people"
-_CONJUNCTIONS = ("and", "or")
-_AUXILIARIES = frozenset({"was", "has", "had", "is", "won", "became"})
 
 
 def cues(tokens: Tokens, spot: Spot) -> list[str]:
@@ -20,13 +17,13 @@ def cues(tokens: Tokens, spot: Spot) -> list[str]:
 
 def _before(tokens: Tokens, spot: Spot) -> str:
     gap, word = tokens.gaps[spot.first], tokens.key(spot.first - 1)
-    if gap in (" ", ". ") and (word in lexicon.HONORIFICS or word in lexicon.OFFICES):
+    if gap in (" ", ". ") and (word in tokens.lexicon.honorifics or word in tokens.lexicon.offices):
         return AFTER_A_TITLE
-    if gap == " " and word in lexicon.CUES_BEFORE:
-        return lexicon.CUES_BEFORE[word]
+    if gap in (" ", "'", "’") and word in tokens.lexicon.cues_before:
+        return tokens.lexicon.cues_before[word]
     if gap == " " and word == "said":
         return SPEAKING
-    if word in _CONJUNCTIONS and spot.first > 1 and tokens.capital[spot.first - 2]:
+    if word in tokens.lexicon.conjunctions and spot.first > 1 and tokens.capital[spot.first - 2]:
         return IN_A_LIST
     if gap == ", " and word and tokens.capital[spot.first - 1]:
         return IN_A_LIST if _list_goes_on(tokens, spot) else AFTER_A_NAME
@@ -37,7 +34,7 @@ def _before(tokens: Tokens, spot: Spot) -> str:
 
 def _list_goes_on(tokens: Tokens, spot: Spot) -> bool:
     word = tokens.key(spot.stop)
-    return word in _CONJUNCTIONS or (
+    return word in tokens.lexicon.conjunctions or (
         bool(word) and tokens.gaps[spot.stop] == ", " and tokens.capital[spot.stop]
     )
 
@@ -50,12 +47,14 @@ def _after(tokens: Tokens, spot: Spot) -> str:
         return "possessive"
     if not word or gap not in (" ", "-", ". "):
         return ""
-    if word in lexicon.CUES_AFTER:
-        return lexicon.CUES_AFTER[word]
+    if word in tokens.lexicon.cues_after:
+        return tokens.lexicon.cues_after[word]
     if word.isdigit():
         return "before a number"
-    if gap == " " and tokens.capital[spot.stop]:
+    if gap == " " and tokens.capital[spot.stop] and not tokens.lexicon.capitalises_nouns:
         return "before a capital"
-    if gap == " " and (word.endswith("ed") or word in _AUXILIARIES):
+    if gap == " " and (word.endswith("ed") or word in tokens.lexicon.auxiliaries):
         return "before a verb"
-    return "before a noun" if gap != ". " and word not in lexicon.FUNCTION else ""
+    # Only English puts a name before a noun, as in `the Paris police`.
+    is_a_noun = tokens.lexicon.language == "en" and gap != ". " and word not in tokens.lexicon.function
+    return "before a noun" if is_a_noun else ""

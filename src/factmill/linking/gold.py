@@ -16,11 +16,11 @@ class GoldMention(Struct):
     iri: str | None
     """None for "not in this graph"."""
     also: list[str] = []
-    """Other IRIs that count as right."""
+    """Other IRIs that count as right. With no `iri`, those that may be linked but need not be."""
 
     @property
     def right(self) -> set[str]:
-        return {normalise(iri) for iri in (self.iri, *self.also) if iri}
+        return {normalise(iri) for iri in (self.iri, *self.also)} if self.iri else set()
 
 
 class GoldDocument(Struct):

@@ -1,64 +1,127 @@
-"""What the linker knows of English words, read from the files in `data/`."""
+"""What the linker knows of a language: the short lists in `data/languages/`, and its dictionary.
+
+A language without a file has the dictionary's most frequent words as its function words.
+"""
 
 import tomllib
+from collections.abc import Iterator
+from functools import cache, cached_property
 from importlib.resources import files
+from typing import Any
 
-_DATA = files("factmill.linking") / "data"
-_ENGLISH = tomllib.loads((_DATA / "english.toml").read_text("utf-8"))
-_EVERYDAY, _COMMON, _KNOWN, _NAMES = (_DATA / "english-words.txt").read_text("utf-8").split("\n\n")
+from factmill.linking.dictionary import EVERYDAY, Dictionary, english
+from factmill.model.values.names import words
 
-
-def _words(name: str) -> frozenset[str]:
-    return frozenset(_ENGLISH[name].split())
-
-
-def _by_word(section: str) -> dict[str, str]:
-    return {word: name for name, words in _ENGLISH[section].items() for word in words.split()}
+_FOLDER = files("factmill.linking") / "data" / "languages"
+_SHORTEST_STEM = 3
 
 
-FUNCTION = _words("function")
-FOREIGN_FUNCTION = _words("foreign_function")
-CALENDAR = _words("calendar")
-ADDRESSES = _words("addresses")
-HONORIFICS = ADDRESSES | _words("honorifics")
-OFFICES = _words("offices")
-OFFICE_WORDS = _words("office_words")
-OPENERS = _words("openers")
-HEADS = _words("heads")
-TRANSPARENT = _words("transparent")
-PARTICLES = _words("particles")
-SHORTENED = _words("shortened")
-SPORT = _words("sport")
-GAMES = _words("games")
-RIVALRY = _words("rivalry")
-TEAM_WORDS = _words("team_words")
-CUES_BEFORE = _by_word("cues")
-CUES_AFTER = _by_word("cues_after")
-KINDS = _by_word("kinds")
-SPELLINGS: dict[str, str] = _ENGLISH["spellings"]
-ABBREVIATIONS: dict[str, str] = _ENGLISH["abbreviations"]
-DEMONYMS: dict[str, str] = _ENGLISH["demonyms"]
-ENDINGS: dict[str, list[str]] = _ENGLISH["endings"]
-
-EVERYDAY, COMMON, KNOWN = 3, 2, 1
-COMMONNESS = (
-    dict.fromkeys(_KNOWN.split(), KNOWN)
-    | dict.fromkeys(_COMMON.split(), COMMON)
-    | dict.fromkeys([*_EVERYDAY.split(), *FUNCTION], EVERYDAY)
-)
-"""For each ordinary word, how ordinary: `reading` is EVERYDAY, `mobile` COMMON and `turkey` KNOWN."""
-ALSO_NAMES = frozenset(_NAMES.split())
-"""Ordinary words that people and places are often called by, such as `bill`."""
+@cache
+def lexicon_for(language: str) -> "Lexicon":
+    """By primary language tag, such as `de`."""
+    return Lexicon(language)
 
 
-def places_of(key: str) -> list[str]:
-    """The name keys of the places that this could be the demonym of, in the singular or plural."""
-    singular = key.removesuffix("s")
-    if place := DEMONYMS.get(key) or DEMONYMS.get(singular):
-        return [place]
-    return [
-        singular.removesuffix(ending) + replacement
-        for ending, replacements in ENDINGS.items()
-        if singular.endswith(ending) and len(singular) >= len(ending) + 4
-        for replacement in replacements
+@cache
+def _lists(language: str) -> dict[str, Any]:
+    found = [path for path in _FOLDER.iterdir() if path.name == f"{language}.toml"]
+    return tomllib.loads(found[0].read_text("utf-8")) if found else {}
+
+
+class Lexicon:
+    """All words are folded, as in name keys. `en.toml` says what each list is for."""
+
+    def __init__(self, language: str) -> None:
+        self.language = language
+        self._own = own = _lists(language)
+        self.capitalises_nouns = "noun_endings" in own
+        self.dictionary = english() if language == "en" else Dictionary(language, own.get("noun_endings", ()))
+        self.function = self._words("function") or self.dictionary.most_frequent
+        self.calendar = self._words("calendar") or _calendar(language)
+        self.addresses = self._words("addresses", "en")
+        self.honorifics = self.addresses | self._words("honorifics")
+        self.offices = self._words("offices")
+        self.office_words = self._words("office_words")
+        self.titles = self.honorifics | self.offices | self.office_words
+        self.transparent = self._words("transparent")
+        self.of = {tuple(words(phrase)) for phrase in own.get("of", ())}
+        self.particles = self._words("particles") or self._words("particles", "en") - self.function
+        self.conjunctions = self._words("conjunctions")
+        self.auxiliaries = self._words("auxiliaries")
+        # English names, and the English words of web pages, turn up in every language.
+        self.openers = self._words("openers", "en")
+        self.heads = self._words("heads", "en")
+        self.capital_particles = self._words("particles", "en")
+        self.shortened = self._words("shortened", "en")
+        self.boilerplate = self._words("boilerplate", "en")
+        self.kinds = _by_word(_lists("en")["kinds"]) | _by_word(own.get("kinds", {}))
+        self.spellings: dict[str, str] = own.get("spellings", {})
+        self.abbreviations: dict[str, str] = own.get("abbreviations", {})
+        self.demonyms: dict[str, str] = own.get("demonyms", {})
+        self.cues_before = _by_word(own.get("cues", {}))
+        self.cues_after = _by_word(own.get("cues_after", {}))
+        self.sport = self._words("sport")
+        self.games = self._words("games")
+        self.rivalry = self._words("rivalry")
+        self.team_words = self._words("team_words")
+        self._also_names = self._words("also_names", "en")
+        self._levels = dict.fromkeys(self.function | self._words("also_ordinary"), EVERYDAY)
+
+    def _words(self, name: str, also: str = "") -> frozenset[str]:
+        return frozenset(words(f"{self._own.get(name, '')} {_lists(also).get(name, '')}"))
+
+    def commonness(self, key: str) -> int:
+        """From 0, for a word that is only a name or unknown, to `EVERYDAY`."""
+        return self._levels.get(key) or self.dictionary.commonness(key)
+
+    @cached_property
+    def never_first(self) -> frozenset[str]:
+        """The everyday words with which no name in lower case is expected to start."""
+        return self.dictionary.frequent.union(self._levels) - self.openers
+
+    def is_also_a_name(self, key: str) -> bool:
+        """Whether people or places are often called by this ordinary word, as by `bill`."""
+        if key in self._also_names:
+            return self.language == "en" or self.commonness(key) < EVERYDAY
+        return self.dictionary.is_also_a_name(key)
+
+    def places_of(self, key: str) -> list[str]:
+        """The name keys of the places that this could be the demonym of, in the singular or plural."""
+        singular = key.removesuffix("s")
+        if place := self.demonyms.get(key) or self.demonyms.get(singular):
+            return [place]
+        return [
+            singular.removesuffix(ending) + replacement
+            for ending, replacements in self._own.get("endings", {}).items()
+            if singular.endswith(ending) and len(singular) >= len(ending) + 4
+            for replacement in replacements
+        ]
+
+    @cached_property
+    def inflects_names(self) -> bool:
+        return bool(self._own.get("inflections", True))
+
+    def base_forms(self, word: str, *, last: bool) -> Iterator[str]:
+        """What a word of a name may be an inflection of: `Merkels`, `Vereinigten`, `Warszawie`."""
+        if "inflections" not in self._own:
+            yield self.dictionary.base_form(word)
+        for ending, bases in self._own.get("inflections", {}).get("last" if last else "other", {}).items():
+            if word.endswith(ending) and len(word) >= len(ending) + _SHORTEST_STEM:
+                yield from (word.removesuffix(ending) + base for base in bases)
+
+
+def _by_word(section: dict[str, str]) -> dict[str, str]:
+    return {word: name for name, listed in section.items() for word in words(listed)}
+
+
+def _calendar(language: str) -> frozenset[str]:
+    from babel import Locale
+    from babel.localedata import exists
+
+    if not exists(language):
+        return frozenset()
+    locale = Locale.parse(language)
+    tables = [
+        names[use]["wide"] for names in (locale.months, locale.days) for use in ("format", "stand-alone")
     ]
+    return frozenset(key[0] for table in tables for name in table.values() if len(key := words(name)) == 1)

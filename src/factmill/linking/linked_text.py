@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from factmill.linking.mention import Mention, Span
+from factmill.linking.spotting import Spot
 from factmill.linking.tokens import Tokens
 
 
@@ -13,21 +14,32 @@ class LinkedText:
     """Extractors share it, so none may change it."""
 
     tokens: Tokens
-    language: str
-    """The text's primary language tag."""
     mentions: list[Mention] = field(default_factory=list)
     """What `factmill link` writes: the links, and the names that were considered and left unlinked."""
-    others: list[Mention] = field(default_factory=list)
-    """The other spans that look like names. None is linked, and most have no candidate."""
+    others: list[Spot | Mention] = field(default_factory=list)
+    """The other spans that look like names: spots with no candidate, and ordinary words left unlinked."""
 
     @property
     def text(self) -> str:
         return self.tokens.text
 
+    @property
+    def language(self) -> str:
+        """Its primary tag, as stated or else as detected."""
+        return self.tokens.lexicon.language
+
     @cached_property
     def names(self) -> list[Mention]:
-        """`mentions` and `others` in the order of the text."""
-        return sorted([*self.mentions, *self.others], key=lambda mention: (mention.start, mention.end))
+        """`mentions` and, as unlinked mentions, the `others`, in the order of the text."""
+        found = {
+            other.start: Mention(other.start, other.end, other.text, None, 1.0, [])
+            if isinstance(other, Spot)
+            else other
+            for other in self.others
+        }
+        for mention in self.mentions:
+            found.pop(mention.start, None)
+        return sorted([*self.mentions, *found.values()], key=lambda mention: (mention.start, mention.end))
 
     @cached_property
     def sentences(self) -> list[Span]:

@@ -2,21 +2,21 @@
 
 import math
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Mapping
+from operator import attrgetter
 from typing import NamedTuple, TypeVar
 
 from factmill.kb.interface import KnowledgeBase
 from factmill.kb.records import Name, NameKind
-from factmill.linking import lexicon
+from factmill.linking.dictionary import COMMON, EVERYDAY
 from factmill.linking.tokens import Tokens
 
 T = TypeVar("T")
 
 MAX_WORDS = 12
 _INSIDE_A_NAME = re.compile(r"[ \t\u00a0]{0,4}(?:\r?\n[ \t]{0,16})?|[-‐‑–'’.·]| ?& ?|['’] ")
-_EVERYDAY = {
-    word for word, level in lexicon.COMMONNESS.items() if level == lexicon.EVERYDAY
-} - lexicon.OPENERS
+_SMALL_GRAPH = 10_000
+"""So few entities were each put there on purpose, so their labels are wanted in any case."""
 _USUAL_ANCHOR = 3
 """With so many links, a phrase such as `Miami, Florida` is a name although it is no label."""
 _LINK_WORTHY = 0.3
@@ -33,19 +33,24 @@ def phrases(
     firsts: Iterable[int],
     lookup: Callable[[Iterable[str]], Mapping[str, T]],
     extends: Callable[[T], bool],
-) -> Iterator[tuple[Hit, T]]:
-    """Every phrase from these words on that `lookup` knows, shortest first. One batch for each length."""
-    keys = tokens.keys
-    growing = [(first, keys[first]) for first in firsts]
-    for length in range(1, MAX_WORDS + 1):
-        found = lookup([key for _, key in growing]) if growing else {}
-        known = [(first, key, found[key]) for first, key in growing if key in found]
-        yield from ((Hit(first, first + length), entry) for first, _, entry in known)
-        growing = [
-            (first, f"{key} {keys[first + length]}")
-            for first, key, entry in known
-            if extends(entry) and first + length < len(keys)
-        ]
+) -> list[dict[int, T]]:
+    """The phrases from these words on that `lookup` knows, by their first word: those of one word, of two, …
+
+    It is asked once for each length.
+    """
+    keys, gaps, count = tokens.keys, tokens.gaps, len(tokens)
+    growing = {first: keys[first] for first in firsts}
+    by_length: list[dict[int, T]] = []
+    while growing and len(by_length) < MAX_WORDS:
+        found = lookup(growing.values())
+        by_length.append({first: found[key] for first, key in growing.items() if key in found})
+        longer, length = {key for key, entry in found.items() if extends(entry)}, len(by_length)
+        growing = {
+            first: f"{key} {keys[following]}"
+            for first, key in growing.items()
+            if key in longer and (following := first + length) < count and "\n\n" not in gaps[following]
+        }
+    return by_length
 
 
 def leftmost_longest(hits: Iterable[Hit]) -> list[Hit]:
@@ -66,23 +71,53 @@ def is_unbroken(tokens: Tokens, hit: Hit) -> bool:
 
 def known_names(tokens: Tokens, kb: KnowledgeBase) -> list[Hit]:
     """The names of the graph in the text, in order and without overlaps."""
-    # A graph with anchors has a name that starts with nearly any word, and looking them all up is slow.
-    passed = _EVERYDAY if kb.info.counts.get("anchors") else lexicon.FUNCTION
-    firsts = [index for index, key in enumerate(tokens.keys) if key not in passed or tokens.capital[index]]
-    found = phrases(tokens, firsts, kb.lookup, lambda name: name.extends)
-    return leftmost_longest(hit for hit, name in found if name.candidates and _is_name(tokens, hit, name))
+    by_length = phrases(tokens, _firsts(tokens, kb), kb.lookup, attrgetter("extends"))
+    longest = {first: length for length, found in enumerate(by_length, 1) for first in found}
+    is_small = kb.info.counts.get("entities", 0) < _SMALL_GRAPH
+    hits, stop = [], 0
+    for first, most in longest.items():
+        for length in range(most, 0, -1) if first >= stop else ():
+            name = by_length[length - 1][first]
+            if name.candidates and _is_name(tokens, hit := Hit(first, first + length), name, is_small):
+                hits.append(hit)
+                stop = hit.stop
+                break
+    return hits
 
 
-def _is_name(tokens: Tokens, hit: Hit, name: Name) -> bool:
+def _firsts(tokens: Tokens, kb: KnowledgeBase) -> list[int]:
+    """A graph with anchors has a name that starts with nearly any word, and looking them all up is slow."""
+    keys, capital, gaps = tokens.keys, tokens.capital, tokens.gaps
+    passed = tokens.lexicon.never_first if kb.info.counts.get("anchors") else tokens.lexicon.function
+    return [
+        n
+        for n, key in enumerate(keys)
+        if capital[n] or (key not in passed and (not key.isdigit() or _leads_to_a_word(keys, gaps, n)))
+    ]
+
+
+def _leads_to_a_word(keys: list[str], gaps: list[str], index: int) -> bool:
+    """Whether a number may start a name, as in `1990–91 Serie A`."""
+    for following in range(index + 1, min(index + 3, len(keys))):
+        if "\n" in gaps[following]:
+            return False
+        if not keys[following].isdigit():
+            return True
+    return False
+
+
+def _is_name(tokens: Tokens, hit: Hit, name: Name, is_small: bool) -> bool:
     first, last = hit.first, hit.stop - 1
+    if first == last and tokens.capital[first]:
+        return True
     if not any(tokens.capital[first : hit.stop]):
         if tokens.words[first].isupper():  # Such as 3M.
             return _is_spelled(tokens, hit, name, NameKind.SHORT)
-        return _is_lower_case_name(tokens, hit, name)
-    if first == last or (tokens.keys[first].isdigit() and tokens.capital[last] and is_unbroken(tokens, hit)):
+        return _is_lower_case_name(tokens, hit, name, is_small)
+    if tokens.keys[first].isdigit() and tokens.capital[last] and is_unbroken(tokens, hit):
         return True
     if (
-        tokens.keys[first] in lexicon.FUNCTION
+        tokens.keys[first] in tokens.lexicon.function
         and len(tokens.keys[first]) > 1
         and tokens.words[first].istitle()
     ):
@@ -91,9 +126,17 @@ def _is_name(tokens: Tokens, hit: Hit, name: Name) -> bool:
         return not opens and _is_spelled(tokens, hit, name, NameKind.SHORT)
     if tokens.capital[first] and not tokens.words[last].islower() and is_unbroken(tokens, hit):
         return True
-    if tokens.keys[first] in lexicon.FUNCTION or tokens.keys[last] in lexicon.FUNCTION:
+    if tokens.keys[first] in tokens.lexicon.function or tokens.keys[last] in tokens.lexicon.function:
         return _is_spelled(tokens, hit, name, NameKind.REDIRECT)
-    return _is_spelled(tokens, hit, name, NameKind.REDIRECT, _USUAL_ANCHOR)
+    if _is_spelled(tokens, hit, name, NameKind.REDIRECT, _USUAL_ANCHOR):
+        return True
+    # `Machine learning` for `Machine Learning`, `Democrazia cristiana` and `lac Léman`.
+    if all(candidate.kind > NameKind.SHORT for candidate in name.candidates) or not is_unbroken(tokens, hit):
+        return False
+    if tokens.lexicon.language != "en":
+        return True
+    # English names have all their capitals: in a large graph, `Paris police` is two things.
+    return tokens.capital[first] and (is_small or tokens.lexicon.commonness(tokens.keys[first]) >= COMMON)
 
 
 def _is_spelled(tokens: Tokens, hit: Hit, name: Name, trusted: NameKind, links: float = math.inf) -> bool:
@@ -106,18 +149,20 @@ def _is_spelled(tokens: Tokens, hit: Hit, name: Name, trusted: NameKind, links: 
     )
 
 
-def _is_lower_case_name(tokens: Tokens, hit: Hit, name: Name) -> bool:
+def _is_lower_case_name(tokens: Tokens, hit: Hit, name: Name, is_small: bool) -> bool:
     """Such as `ibuprofen` in a graph of drugs, or `barack obama` from someone who types no capitals."""
+    lexicon, keys, surface = tokens.lexicon, tokens.keys[hit.first : hit.stop], tokens.surface(*hit)
+    counts = name.link_counts.get(surface)
+    if len(surface) < 4 or (counts and counts[0] / (counts[1] + 2) < _LINK_WORTHY):
+        return False
     labelled = [candidate for candidate in name.candidates if candidate.kind == NameKind.LABEL]
-    if not labelled and not name.link_counts:
+    if not (labelled or counts) or keys[-1] in lexicon.function or not any(map(str.isalpha, keys)):
         return False
-    keys, surface = tokens.keys[hit.first : hit.stop], tokens.surface(*hit)
-    if len(surface) < 4 or surface in _EVERYDAY or keys[-1] in lexicon.FUNCTION:
+    if (len(keys) == 1 and lexicon.commonness(keys[0]) == EVERYDAY) or not is_unbroken(tokens, hit):
         return False
-    if not any(map(str.isalpha, keys)) or not is_unbroken(tokens, hit):
-        return False
-    if counts := name.link_counts.get(surface):
-        return counts[0] / (counts[1] + 2) >= _LINK_WORTHY
-    if any(surface in candidate.spellings for candidate in labelled):
+    if counts or any(surface in candidate.spellings for candidate in labelled):
         return True
-    return bool(labelled) and any(key.isalpha() and key not in lexicon.COMMONNESS for key in keys)
+    if is_small and len(keys) > 1:
+        return True
+    is_rare = any(key.isalpha() and not lexicon.commonness(key) for key in keys)
+    return is_rare and (tokens.is_careless or (lexicon.language == "en" and (is_small or len(keys) > 1)))

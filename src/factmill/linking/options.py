@@ -7,12 +7,13 @@ from msgspec import Struct
 from rapidfuzz.fuzz import ratio
 
 from factmill.kb.records import Candidate, Info, NameKind
-from factmill.linking import lexicon
+from factmill.linking.lexicon import Lexicon
 from factmill.linking.profiles import Profile, fame_of
-from factmill.model.linear import Features
+from factmill.model.linear import Features, Model, log_odds
 
 START, END, WORDS = PARTS = ("start of its name", "end of its name", "words of its name")
 GUESSES = ("similar", *PARTS)
+_RARE_ENOUGH = 12
 _KIND_NAMES = {
     NameKind.LABEL: "name: its label",
     NameKind.SHORT: "name: its label, shortened",
@@ -36,6 +37,13 @@ class Option(Struct, gc=False):
     by_label: bool = False
     prior: float = 0.0
     """Its share among the name's options, before any learned weight."""
+    scored: tuple[Model, float] | None = None
+
+    def log_odds(self, model: Model) -> float:
+        """Of its features, which are the same in every document."""
+        if (scored := self.scored) is None or scored[0] is not model:
+            scored = self.scored = (model, log_odds(model, self.features))
+        return scored[1]
 
 
 class Entry(Struct, gc=False):
@@ -44,14 +52,19 @@ class Entry(Struct, gc=False):
     name: str
     key: str
     words: frozenset[str]
+    lexicon: Lexicon
     ordinary: float
     """From 0 to 1: how ordinary its least ordinary word is."""
+    namesakes: int = 0
+    """How many entities bear it."""
     links: int = 0
     """How often it is the text of a link."""
     link_probability: float | None = None
     is_demonym: bool = False
     longer: list[str] = []
     """The keys of longer names that hold it, most popular first. Only for a span that is surely a name."""
+    short_forms: list[tuple[str, str]] | None = None
+    """How it may be shortened, and to which key, once that was asked."""
     options: list[Option] = []
     absent: Features = {}
     """The evidence on whether it means something that the graph lacks."""
@@ -84,7 +97,7 @@ def option_for(entry: Entry, found: Found, profile: Profile, graph: Graph) -> Op
     features["search: likeness to its label"] = ratio(entry.key, profile.key) / 100
     features |= _indirect(entry, found, profile) if found.route else _direct(entry, found, profile, graph)
     if entry.name.isupper() and len(entry.name) < 8:
-        initials = "".join(word[0] for word in profile.key.split() if word not in lexicon.FUNCTION)
+        initials = "".join(word[0] for word in profile.key.split() if word not in entry.lexicon.function)
         features["name: its initials"] = entry.key.replace(" ", "") in initials
     if profile.kind == "person" and profile.key.endswith(" " + entry.key):
         features["name: its surname"] = 1.0
@@ -93,7 +106,7 @@ def option_for(entry: Entry, found: Found, profile: Profile, graph: Graph) -> Op
     if graph.smallness:
         features[f"graph: small, {_closeness(found)}"] = graph.smallness
     if len(entry.words) > 1:
-        unexplained = entry.words - profile.label_words - profile.proper_words - lexicon.FUNCTION
+        unexplained = entry.words - profile.label_words - profile.proper_words - entry.lexicon.function
         features["name: words it does not explain"] = len(unexplained) / len(entry.words)
     return Option(profile, present(features), found.route, found.candidate.kind <= NameKind.SHORT)
 
@@ -115,6 +128,9 @@ def _prior(profile: Profile, graph: Graph) -> Features:
         f"prior: great fame{lacking}": max(0.0, profile.fame - 2),
         f"prior: in-links{lacking}": math.log10(1 + entity.in_links),
     }
+    if profile.is_place:
+        features[f"prior: a place{lacking}"] = 1.0
+        features[f"prior: fame of a place{lacking}"] = profile.fame
     if graph.descriptions:
         features[f"prior: popularity is stated{lacking}"] = entity.stated
         features[f"prior: fame, where stated{lacking}"] = profile.fame * entity.stated
@@ -141,6 +157,12 @@ def _direct(entry: Entry, found: Found, profile: Profile, graph: Graph) -> Featu
     elif candidate.kind == NameKind.LABEL:
         features["name: its label of several words"] = " " in profile.key
         features["name: its label, described"] = bool(profile.entity.description)
+        # Two things seldom share a rare name by chance, unless they are places.
+        rarity = min(sum(map(entry.lexicon.dictionary.rarity, entry.words)), _RARE_ENOUGH) / _RARE_ENOUGH
+        side = "a place" if profile.is_place else "a thing"
+        features[f"name: its label, by rarity, of {side}{graph.lacking}"] = rarity
+        features[f"name: its label of several words, of {side}{graph.lacking}"] = " " in profile.key
+        features[f"name: its label and no other's, of {side}{graph.lacking}"] = entry.namesakes == 1
     return features
 
 
@@ -156,7 +178,7 @@ def _indirect(entry: Entry, found: Found, profile: Profile) -> Features:
     if found.route in PARTS:
         features[f"{route}, of a {profile.kind if profile.kind in ('person', 'team') else 'thing'}"] = 1.0
         features["search: words left out"] = math.log1p(abs(profile.key.count(" ") - entry.key.count(" ")))
-        features["search: a rare name"] = not any(word in lexicon.COMMONNESS for word in entry.words)
+        features["search: a rare name"] = not any(entry.lexicon.commonness(word) for word in entry.words)
     return features
 
 

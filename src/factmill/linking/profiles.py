@@ -12,7 +12,8 @@ from msgspec import Struct
 from factmill.kb.interface import KnowledgeBase
 from factmill.kb.names import WORD, fold, readable, short_name, words
 from factmill.kb.records import Entity
-from factmill.linking import lexicon
+from factmill.linking.language import languages_of
+from factmill.linking.lexicon import lexicon_for
 from factmill.model.iri import local_name
 
 _CACHED = 60_000
@@ -25,7 +26,6 @@ _AFTER_THE_HEAD = frozenset(
 )
 _ASCII_WORD = re.compile("[A-Za-z0-9]+")
 _NONE: frozenset[str] = frozenset()
-_NO_CONTENT = lexicon.FUNCTION | lexicon.CALENDAR
 _DEFINING_VERB = re.compile(r" (?:is|was|are|were) ")
 
 
@@ -58,6 +58,8 @@ class Profiles:
 
     def __init__(self, kb: KnowledgeBase) -> None:
         self.kb = kb
+        self.lexicon = lexicon_for(languages_of(kb.info)[0])
+        self._no_content = self.lexicon.function | self.lexicon.calendar
         self._profiles: dict[str, Profile] = {}
         self._kinds: dict[tuple[str, ...], str] = {}
 
@@ -74,7 +76,7 @@ class Profiles:
         own = words(short)
         qualifier = words(entity.label[len(short) :]) if short != entity.label else []
         description = entity.description[:_MAX_DESCRIPTION]
-        proper, common = _content_words(description, own) if description else (_NONE, _NONE)
+        proper, common = _content_words(description, self._no_content, own) if description else (_NONE, _NONE)
         return Profile(
             entity,
             entity.iri,
@@ -82,8 +84,8 @@ class Profiles:
             fame_of(self._rank(entity.popularity)),
             self._kind(entity, own, qualifier, description),
             frozenset(entity.links[:_MAX_LINKS]) if entity.links else _NONE,
-            frozenset(own + qualifier) - lexicon.FUNCTION,
-            frozenset(qualifier) - lexicon.FUNCTION if qualifier else _NONE,
+            frozenset(own + qualifier) - self.lexicon.function,
+            frozenset(qualifier) - self.lexicon.function if qualifier else _NONE,
             proper,
             common,
             _position(*entity.coordinates) if entity.coordinates else None,
@@ -100,8 +102,8 @@ class Profiles:
 
     def _kind(self, entity: Entity, own: list[str], qualifier: list[str], description: str) -> str:
         stated = self._kind_of_classes(entity.types)
-        described = _first_kind(qualifier[-1:]) or _defined_kind(description)
-        if (named := _first_kind(own[1:][-1:])) in ("team", "language", "people") and stated != "person":
+        described = self._first_kind(qualifier[-1:]) or self._defined_kind(description)
+        if (named := self._first_kind(own[1:][-1:])) in ("team", "language", "people") and stated != "person":
             return named
         if (stated, described) in (("place", "country"), ("organisation", "team")):
             return described
@@ -112,30 +114,30 @@ class Profiles:
             classes = [iri for above in self.kb.ancestors(types).values() for iri in above]
             labels = self.kb.classes(classes)
             names = (labels[iri].label if iri in labels else readable(local_name(iri)) for iri in classes)
-            self._kinds[types] = _first_kind(word for name in names for word in reversed(words(name)))
+            self._kinds[types] = self._first_kind(word for name in names for word in reversed(words(name)))
         return self._kinds[types]
+
+    def _first_kind(self, folded: Iterable[str]) -> str:
+        return next(filter(None, map(self.lexicon.kinds.get, folded)), "")
+
+    def _defined_kind(self, description: str) -> str:
+        """By the head of the defining phrase: `a rugby league club in Wigan` is a team."""
+        found = words(_DEFINING_VERB.split(description, 1)[-1])[:14]
+        phrase = list(takewhile(lambda word: word not in _AFTER_THE_HEAD, found))
+        return self._first_kind(reversed(phrase)) or self._first_kind(found)
 
 
 def fame_of(rank: float) -> float:
     return math.log10(_OBSCURE / min(max(rank, _FAMOUS), _OBSCURE))
 
 
-def _first_kind(folded: Iterable[str]) -> str:
-    return next(filter(None, map(lexicon.KINDS.get, folded)), "")
-
-
-def _defined_kind(description: str) -> str:
-    """By the head of the defining phrase: `a rugby league club in Wigan` is a team."""
-    found = words(_DEFINING_VERB.split(description, 1)[-1])[:14]
-    phrase = list(takewhile(lambda word: word not in _AFTER_THE_HEAD, found))
-    return _first_kind(reversed(phrase)) or _first_kind(found)
-
-
-def _content_words(description: str, own: list[str]) -> tuple[frozenset[str], frozenset[str]]:
+def _content_words(
+    description: str, ignored: frozenset[str], own: list[str]
+) -> tuple[frozenset[str], frozenset[str]]:
     found = (_ASCII_WORD if description.isascii() else WORD).findall(description)
-    common = frozenset(map(fold, filter(str.islower, found))) - _NO_CONTENT
-    proper = frozenset(map(fold, filter(str.istitle, found))) - _NO_CONTENT
-    return proper.difference(own), common.difference(own)
+    common = frozenset(map(fold, filter(str.islower, found)))
+    proper = frozenset(map(fold, filter(str.istitle, found)))
+    return (proper - ignored).difference(own), (common - ignored).difference(own)
 
 
 def _position(latitude: float, longitude: float) -> tuple[float, float, float]:

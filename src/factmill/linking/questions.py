@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass, field
 
-from factmill.linking import lexicon
 from factmill.linking.candidates import Candidates
 from factmill.linking.cues import IN_A_LIST, cues
 from factmill.linking.options import Entry, Option
@@ -38,28 +37,42 @@ class Question:
 def questions(tokens: Tokens, spots: list[Spot], candidates: Candidates) -> list[Question]:
     """In the order of their first spots."""
     known = {
-        given: candidates.get((spot.text for spot in spots if spot.given == given), search=given)
+        given: candidates.get(
+            (spot.name for spot in spots if spot.given == given), tokens.lexicon, search=given
+        )
         for given in (False, True)
     }
-    entries = [known[spot.given][spot.text] for spot in spots]
+    entries = [known[spot.given][spot.name] for spot in spots]
     asked: dict[tuple[str, bool, bool, str], Question] = {}
     for n, (spot, entry) in enumerate(zip(spots, entries, strict=True)):
-        before_a_comma = n + 1 < len(spots) and tokens.text[spot.end : spots[n + 1].start] == ", "
+        before_a_comma = n + 1 < len(spots) and _is_before_a_comma(tokens, spot, spots[n + 1])
         within = entries[n + 1] if before_a_comma and _may_be_a_region(entries[n + 1]) else None
-        addressed = tokens.key(spot.first - 1) in lexicon.ADDRESSES and tokens.gaps[spot.first] in (" ", ". ")
-        name = (spot.text, spot.given, addressed, within.key if within else "")
+        addressed = tokens.key(spot.first - 1) in tokens.lexicon.addresses and tokens.gaps[spot.first] in (
+            " ",
+            ". ",
+        )
+        name = (spot.name, spot.given, addressed, within.key if within else "")
         if name not in asked:
-            options = entry.options + (candidates.completed(entry, tokens.vocabulary) if entry.longer else [])
+            options = entry.options + (
+                candidates.completed(entry, tokens.vocabulary) if entry.longer and spot.given else []
+            )
             asked[name] = Question(entry, spot.given, addressed, within, options, [{} for _ in options])
             if within and not _is_in_a_list(tokens, spot, spots[n + 1]):
                 _mark_outsiders(asked[name], within)
         asked[name].spots.append(spot)
-    for question in asked.values():
-        for spot in question.spots:
-            spot.cues = cues(tokens, spot)
-            for cue in spot.cues:
-                question.cues[cue] = question.cues.get(cue, 0.0) + 1 / len(question.spots)
     return list(asked.values())
+
+
+def add_cues(tokens: Tokens, question: Question) -> None:
+    share, shares = 1 / len(question.spots), question.cues
+    for spot in question.spots:
+        spot.cues = cues(tokens, spot)
+        for cue in spot.cues:
+            shares[cue] = shares.get(cue, 0.0) + share
+
+
+def _is_before_a_comma(tokens: Tokens, spot: Spot, following: Spot) -> bool:
+    return following.first == spot.stop and tokens.gaps[spot.stop] in (", ", "., ")
 
 
 def _is_in_a_list(tokens: Tokens, spot: Spot, following: Spot) -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from factmill.kb.interface import KnowledgeBase
 from factmill.kb.names import name_key
 from factmill.kb.records import Sense
-from factmill.linking import lexicon
+from factmill.linking.dictionary import EVERYDAY
 from factmill.linking.longest_names import Hit, is_unbroken, leftmost_longest, phrases
 from factmill.linking.mention import Choice, Mention
 from factmill.linking.tokens import Tokens
@@ -24,7 +24,7 @@ def with_slang(tokens: Tokens, mentions: list[Mention], kb: KnowledgeBase, *, sp
         for span, key in keys.items()
         if senses.get(key)
         and not _reads_as_a_name(tokens, Hit(*tokens.covering(*span)), senses[key])
-        and not (key in names and names[key].candidates and _is_only_a_name(key, senses[key]))
+        and not (key in names and names[key].candidates and _is_only_a_name(tokens, key, senses[key]))
     }
     if not spot:
         return [found.get((m.start, m.end), m) for m in mentions]
@@ -35,10 +35,10 @@ def with_slang(tokens: Tokens, mentions: list[Mention], kb: KnowledgeBase, *, sp
 
 def _spotted(tokens: Tokens, mentions: Iterable[Mention], kb: KnowledgeBase) -> list[tuple[int, int]]:
     taken = {i for m in mentions if m.iri or m.type for i in range(*tokens.covering(m.start, m.end))}
+    by_length = enumerate(phrases(tokens, range(len(tokens)), kb.slang, lambda _: True), 1)
+    known = (Hit(first, first + n) for n, found in by_length for first, senses in found.items() if senses)
     hits = (
-        hit
-        for hit, senses in phrases(tokens, range(len(tokens)), kb.slang, lambda _: True)
-        if senses and taken.isdisjoint(range(*hit)) and is_unbroken(tokens, hit) and _stands_out(tokens, hit)
+        h for h in known if taken.isdisjoint(range(*h)) and is_unbroken(tokens, h) and _stands_out(tokens, h)
     )
     return [(tokens.starts[hit.first], tokens.ends[hit.stop - 1]) for hit in leftmost_longest(hits)]
 
@@ -46,9 +46,9 @@ def _spotted(tokens: Tokens, mentions: Iterable[Mention], kb: KnowledgeBase) -> 
 def _stands_out(tokens: Tokens, hit: Hit) -> bool:
     """Urban Dictionary defines `the`, `house` and `12` too."""
     keys = tokens.keys[hit.first : hit.stop]
-    if all(key in lexicon.FUNCTION or key.isdigit() for key in keys):
+    if all(key in tokens.lexicon.function or key.isdigit() for key in keys):
         return False
-    return len(keys) > 1 or (len(keys[0]) > 1 and lexicon.COMMONNESS.get(keys[0]) != lexicon.EVERYDAY)
+    return len(keys) > 1 or (len(keys[0]) > 1 and tokens.lexicon.commonness(keys[0]) != EVERYDAY)
 
 
 def _reads_as_a_name(tokens: Tokens, hit: Hit, senses: tuple[Sense, ...]) -> bool:
@@ -69,10 +69,10 @@ def _reads_as_a_name(tokens: Tokens, hit: Hit, senses: tuple[Sense, ...]) -> boo
         or any(sense.word.istitle() for sense in senses)
         or (
             len(words) == 1
-            and tokens.keys[hit.first] not in lexicon.COMMONNESS
+            and not tokens.lexicon.commonness(tokens.keys[hit.first])
             and not _is_exclaimed(tokens, hit)
         )
-        or after in lexicon.CUES_AFTER
+        or after in tokens.lexicon.cues_after
     )
 
 
@@ -89,13 +89,13 @@ def _is_beside_a_capital(tokens: Tokens, hit: Hit) -> bool:
     return any(
         tokens.key(index) and tokens.gaps[gap] == " " and tokens.words[index].istitle()
         for index, gap in ((hit.first - 1, hit.first), (hit.stop, hit.stop))
-        if tokens.key(index) not in lexicon.FUNCTION and not tokens.starts_sentence(max(index, 0))
+        if tokens.key(index) not in tokens.lexicon.function and not tokens.starts_sentence(max(index, 0))
     )
 
 
-def _is_only_a_name(key: str, senses: tuple[Sense, ...]) -> bool:
+def _is_only_a_name(tokens: Tokens, key: str, senses: tuple[Sense, ...]) -> bool:
     """`aaliyah`, typed without its capital, where both the graph and the dictionary have it as a name."""
-    return key not in lexicon.COMMONNESS and any(sense.word.istitle() for sense in senses)
+    return not tokens.lexicon.commonness(key) and any(sense.word.istitle() for sense in senses)
 
 
 def _mention(tokens: Tokens, span: tuple[int, int], senses: tuple[Sense, ...]) -> Mention:

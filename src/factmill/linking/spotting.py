@@ -5,17 +5,20 @@ A known name inside a longer run is a fragment, and only the run is spotted.
 
 import re
 from collections.abc import Iterator
+from itertools import compress
 
 from msgspec import Struct
 
 from factmill.kb.interface import KnowledgeBase
-from factmill.linking import lexicon
+from factmill.linking.dictionary import EVERYDAY
+from factmill.linking.inflections import with_inflected_names
 from factmill.linking.longest_names import MAX_WORDS, Hit, known_names
-from factmill.linking.tokens import Tokens
+from factmill.linking.non_names import is_never_a_name
+from factmill.linking.numbered_names import with_numbers
+from factmill.linking.tokens import Tokens, spelling
 
-_SPACES = frozenset({" ", "\u00a0"})
 _JOINERS = frozenset({"-", "‐", "‑", "'", "’", "&", " & "})
-_CLOSERS = ".!)"
+_CLOSERS = frozenset(".!)")
 _SIGNS = re.compile(r"\+\+?|#")
 
 
@@ -23,6 +26,8 @@ class Spot(Struct, gc=False):
     start: int
     end: int
     text: str
+    name: str
+    """What to look up: the text tidily spelled, and in its base form."""
     first: int
     stop: int
     """The range of its words."""
@@ -34,28 +39,32 @@ class Spot(Struct, gc=False):
 
 
 def given_spot(tokens: Tokens, start: int, end: int, type: str = "") -> Spot:
-    return Spot(start, end, tokens.text[start:end], *tokens.covering(start, end), True, type)
+    text = tokens.text[start:end]
+    return Spot(start, end, text, spelling(text), *tokens.covering(start, end), True, type)
 
 
 def spot(tokens: Tokens, kb: KnowledgeBase) -> list[Spot]:
     """In order, without overlaps."""
-    hits = [
-        Hit(name[0].first, name[-1].stop)
-        for run in _runs(tokens, _units(tokens, known_names(tokens, kb)))
-        for name in _names(tokens, run)
+    runs = list(_runs(tokens, _units(tokens, known_names(tokens, kb))))
+    if tokens.lexicon.inflects_names:
+        runs = with_inflected_names(tokens, runs, kb)
+    hits = [hit for run in runs for hit in _names(tokens, run)]
+    return [
+        _spot(tokens, hit, kb) for hit in with_numbers(tokens, hits, kb) if hit.stop - hit.first <= MAX_WORDS
     ]
-    return [_spot(tokens, hit, kb) for hit in hits if hit.stop - hit.first <= MAX_WORDS]
 
 
 def _spot(tokens: Tokens, hit: Hit, kb: KnowledgeBase) -> Spot:
-    start, end = tokens.starts[hit.first], tokens.ends[hit.stop - 1]
-    after = tokens.gaps[hit.stop][:1]
-    if after and after in _CLOSERS and _keeps(tokens, hit, after, kb):
+    first, stop = hit
+    start, end = tokens.starts[first], tokens.ends[stop - 1]
+    after = tokens.gaps[stop][:1]
+    if after in _CLOSERS and _keeps(tokens, hit, after, kb):
         end += 1
-    elif signs := _SIGNS.match(tokens.gaps[hit.stop]):
+    elif after in ("+", "#") and (signs := _SIGNS.match(tokens.gaps[stop])):
         name = tokens.text[start:end] + signs[0]
         end += len(signs[0]) if kb.candidates([name], exact=True) else 0
-    return Spot(start, end, tokens.text[start:end], *hit)
+    text = tokens.text[start:end]
+    return Spot(start, end, text, spelling(text), first, stop)
 
 
 def _keeps(tokens: Tokens, hit: Hit, closer: str, kb: KnowledgeBase) -> bool:
@@ -65,7 +74,7 @@ def _keeps(tokens: Tokens, hit: Hit, closer: str, kb: KnowledgeBase) -> bool:
         return surface.count("(") > surface.count(")")
     if closer == "." and (
         (hit.stop - hit.first > 1 and tokens.gaps[hit.stop - 1] == "." and len(tokens.keys[hit.stop - 1]) < 3)
-        or (key in lexicon.ABBREVIATIONS and surface.istitle())
+        or (key in tokens.lexicon.abbreviations and surface.istitle())
         or (len(surface) == 2 and surface.istitle() and tokens.gaps[hit.first] == ", ")
     ):
         return True
@@ -74,22 +83,19 @@ def _keeps(tokens: Tokens, hit: Hit, closer: str, kb: KnowledgeBase) -> bool:
     return surface + closer in spellings and surface not in spellings
 
 
-def _units(tokens: Tokens, hits: list[Hit]) -> Iterator[Hit]:
+def _units(tokens: Tokens, hits: list[Hit]) -> list[Hit]:
     """The known names, and each capitalised word between them."""
-    position = 0
-    for hit in [*hits, Hit(len(tokens), len(tokens))]:
-        for index in range(position, hit.first):
-            if tokens.capital[index] and tokens.words[index].lower() != tokens.words[index]:
-                yield Hit(index, index + 1)
-        if hit.stop > hit.first:
-            yield hit
-        position = hit.stop
+    free = tokens.capital.copy()
+    for first, stop in hits:
+        free[first:stop] = [False] * (stop - first)
+    words = [Hit(n, n + 1) for n in compress(range(len(free)), free) if _is_cased(tokens, n)]
+    return sorted(hits + words)
 
 
-def _runs(tokens: Tokens, units: Iterator[Hit]) -> Iterator[list[Hit]]:
+def _runs(tokens: Tokens, units: list[Hit]) -> Iterator[list[Hit]]:
     run: list[Hit] = []
     for unit in units:
-        if _is_never_a_name(tokens, unit):
+        if is_never_a_name(tokens, unit):
             continue
         if run and not _continues(tokens, run[-1], unit):
             yield run
@@ -99,39 +105,20 @@ def _runs(tokens: Tokens, units: Iterator[Hit]) -> Iterator[list[Hit]]:
         yield run
 
 
-def _is_never_a_name(tokens: Tokens, unit: Hit) -> bool:
-    index = unit.first
-    key, word = tokens.keys[index], tokens.words[index]
-    if unit.stop - index > 1:
-        return all(k in lexicon.CALENDAR or k.isdigit() for k in tokens.keys[index : unit.stop])
-    if key in lexicon.CALENDAR:
-        # April and May are people too.
-        return not (key in ("april", "may", "june", "august") and _is_beside_a_name(tokens, index))
-    if key not in lexicon.FUNCTION:
-        return False
-    if len(word) == 1:
-        return not tokens.gaps[index + 1].startswith(".")
-    return not word.isupper() or (key != "us" and index in tokens.headlines)
-
-
-def _is_beside_a_name(tokens: Tokens, index: int) -> bool:
-    return any(
-        tokens.key(other) and tokens.gaps[gap] == " " and tokens.capital[other]
-        for other, gap in ((index - 1, index), (index + 1, index + 1))
-        if tokens.key(other) not in lexicon.FUNCTION and tokens.key(other) not in lexicon.CALENDAR
-    )
-
-
 def _continues(tokens: Tokens, left: Hit, right: Hit) -> bool:
+    if right.first - left.stop > 2 or "\n" in tokens.gaps[right.first]:
+        return False
     if not (_is_cased(tokens, left.stop - 1) and _is_cased(tokens, right.first)):
         return False
     if right.first > left.stop:
-        return right.first - left.stop <= 2 and _is_bridged(tokens, left, right)
+        return _is_bridged(tokens, left, right)
     gap = tokens.gaps[right.first]
     if gap in _JOINERS:
+        if tokens.lexicon.capitalises_nouns and _is_a_noun(tokens, tokens.keys[right.first]):
+            return False
         return not (_is_demonym(tokens, left) and _is_demonym(tokens, right))
     # After "U.S." a new sentence is likelier than a surname.
-    return gap in _SPACES or (
+    return gap == " " or (
         tokens.follows_abbreviation(right.first) and (left.stop - left.first == 1 or gap == ".")
     )
 
@@ -145,35 +132,33 @@ def _is_bridged(tokens: Tokens, left: Hit, right: Hit) -> bool:
     if any(gap not in (" ", "-") for gap in tokens.gaps[left.stop : right.first + 1]):
         return False
     between, head = tokens.keys[left.stop : right.first], tokens.keys[left.stop - 1]
-    if between in (["of"], ["of", "the"]):
-        return head in lexicon.HEADS and head not in lexicon.TRANSPARENT
-    return all(key in lexicon.PARTICLES for key in between) and head not in lexicon.COMMONNESS
+    if tuple(between) in tokens.lexicon.of and head in tokens.lexicon.heads:
+        return head not in tokens.lexicon.transparent
+    lexicon = tokens.lexicon
+    if lexicon.language != "en" and left.stop - left.first > 1:
+        return False
+    is_a_particle = between[0] in lexicon.particles and between[-1] in lexicon.capital_particles
+    return is_a_particle and not lexicon.commonness(head)
 
 
 def _is_demonym(tokens: Tokens, unit: Hit) -> bool:
     key = tokens.keys[unit.stop - 1]
-    return key in lexicon.DEMONYMS or key.endswith(("ian", "ese", "can"))
+    return key in tokens.lexicon.demonyms or key.endswith(("ian", "ese", "can"))
 
 
-def _names(tokens: Tokens, run: list[Hit]) -> Iterator[list[Hit]]:
+def _names(tokens: Tokens, run: list[Hit]) -> list[Hit]:
     """A run less its titles and the words that have a capital only because of where they stand."""
     if len(run) == 1:
-        if run[0].stop - run[0].first > 1 or not _is_mere_title(tokens, run[0].first):
-            yield run
-        return
-    apart = _set_apart(tokens, run)
-    name: list[Hit] = []
-    for unit, is_apart in zip(run, apart, strict=True):
-        if not is_apart:
-            name.append(unit)
-            continue
-        if name:
-            yield name
-        name = []
-        if unit.stop - unit.first > 1:
-            yield [unit]
-    if name:
-        yield name
+        return run if run[0].stop - run[0].first > 1 or not _is_mere_title(tokens, run[0].first) else []
+    names: list[Hit] = []
+    is_open = False
+    for unit, is_apart in zip(run, _set_apart(tokens, run), strict=True):
+        if is_open and not is_apart:
+            names[-1] = Hit(names[-1].first, unit.stop)
+        elif not is_apart or unit.stop - unit.first > 1:
+            names.append(unit)
+        is_open = not is_apart
+    return names
 
 
 def _is_mere_title(tokens: Tokens, index: int) -> bool:
@@ -181,7 +166,7 @@ def _is_mere_title(tokens: Tokens, index: int) -> bool:
         return False
     key = tokens.keys[index]
     return (len(key) == 1 and key.isascii()) or (
-        key in lexicon.SHORTENED and key not in lexicon.ABBREVIATIONS
+        key in tokens.lexicon.shortened and key not in tokens.lexicon.abbreviations
     )
 
 
@@ -189,33 +174,41 @@ def _set_apart(tokens: Tokens, run: list[Hit]) -> list[bool]:
     keys = [tokens.keys[unit.stop - 1] for unit in run]
     single = [unit.stop - unit.first == 1 for unit in run]
     apart = [False] * len(run)
-    for n in reversed(range(len(run))):
+    for n in () if tokens.lexicon.titles.isdisjoint(keys) else reversed(range(len(run))):
         key, is_last = keys[n], n == len(run) - 1
-        before_title = not is_last and apart[n + 1] and _is_title(keys[n + 1])
-        if key in lexicon.OFFICES or key == "chief":
+        before_title = not is_last and apart[n + 1] and _is_title(tokens, keys[n + 1])
+        if key in tokens.lexicon.offices or key == "chief":
             apart[n] = single[n] or (keys[n] != tokens.keys[run[n].first] and not is_last)
-        elif single[n] and key in lexicon.HONORIFICS and not is_last:
-            is_first = n == 0 or key in lexicon.SHORTENED or _is_demonym(tokens, run[n - 1])
-            apart[n] = (is_first or _is_title(keys[n - 1])) and keys[-1] not in lexicon.HEADS
-        apart[n] |= single[n] and before_title and key in lexicon.OFFICE_WORDS and key != "county"
+        elif single[n] and key in tokens.lexicon.honorifics and not is_last:
+            is_first = n == 0 or key in tokens.lexicon.shortened or _is_demonym(tokens, run[n - 1])
+            apart[n] = (is_first or _is_title(tokens, keys[n - 1])) and keys[-1] not in tokens.lexicon.heads
+        apart[n] |= single[n] and before_title and key in tokens.lexicon.office_words and key != "county"
     for n, unit in enumerate(run):
         apart[n] |= single[n] and _is_capital_by_position(tokens, unit.first, keys)
     return apart
 
 
-def _is_title(key: str) -> bool:
-    return key in lexicon.OFFICES or key in lexicon.HONORIFICS or key in lexicon.OFFICE_WORDS
+def _is_title(tokens: Tokens, key: str) -> bool:
+    return key in tokens.lexicon.titles
+
+
+def _is_a_noun(tokens: Tokens, key: str) -> bool:
+    """In a language that gives all nouns a capital. A compound is told by its last part."""
+    lexicon = tokens.lexicon
+    if lexicon.commonness(key):
+        return not lexicon.is_also_a_name(key)
+    parts = (key[start:] for start in range(3, len(key) - 4))
+    return any(part in lexicon.titles or lexicon.commonness(part) == EVERYDAY for part in parts)
 
 
 def _is_capital_by_position(tokens: Tokens, index: int, run_keys: list[str]) -> bool:
-    key = tokens.keys[index]
-    # In English, `MIT` and `Nella` are names.
-    is_foreign = key in lexicon.FOREIGN_FUNCTION and tokens.lower_case.isdisjoint(("the", "of", "and"))
-    is_ordinary = key in lexicon.COMMONNESS or key in tokens.lower_case or is_foreign
-    if not is_ordinary or key in lexicon.ALSO_NAMES or key in lexicon.OPENERS:
+    key, lexicon = tokens.keys[index], tokens.lexicon
+    if key in lexicon.openers:
         return False
-    if key in lexicon.HEADS:
-        return False
-    if index in tokens.headlines:
+    if lexicon.capitalises_nouns and _is_a_noun(tokens, key):
         return True
-    return tokens.starts_sentence(index) and run_keys[1] not in lexicon.HEADS
+    if key in lexicon.heads:
+        return False
+    if index not in tokens.headlines and not (index in tokens.openers and run_keys[1] not in lexicon.heads):
+        return False
+    return (bool(lexicon.commonness(key)) or key in tokens.lower_case) and not lexicon.is_also_a_name(key)

@@ -2,57 +2,86 @@
 
 import math
 import re
+import unicodedata
 from bisect import bisect_left, bisect_right
 from functools import cached_property
-from itertools import accumulate, pairwise
+from itertools import accumulate, compress, pairwise
+from operator import not_
 
-from factmill.kb.names import WORD, fold
-from factmill.linking import lexicon
+from factmill.kb.names import WORD, fold, words
+from factmill.linking.lexicon import lexicon_for
 
-_SPLIT = re.compile(f"({WORD.pattern})")
+_INVISIBLE = "\u00ad\u200d\u2060\ufeff"
+_HAS_INVISIBLE = re.compile(f"[{_INVISIBLE}]")
+_HYPHENATION = re.compile(f"[{_INVISIBLE}]+(?:\r?\n)?")
+_ONE_SPACE = re.compile(r"[^\S\r\n]{1,3}")
+_ONE_LINE_BREAK = re.compile(r"[^\S\r\n]*\r?\n[^\S\r\n]*")
+_MARKED_OR_UNSPACED = re.compile("[^\x00-\u02ff\u0370-\u058f\u1e00-\u3040]")
 _ASCII_SPLIT = re.compile("([A-Za-z0-9]+)")
 _SENTENCE_BREAK = re.compile(r"[.!?:]\S{0,8}\s|[\n|•—]|--|\s[\"“‘(\[]?[-–*]\s|,\s[\"“]")
 _SENTENCE_END = re.compile(r"[.!?…][\"”’»“)\]]*(\s+)|[。！？][”」』）]*(\s*)|(\s*\n\s*)")
 _STEMS = (("ies", "y"), ("s", ""), ("er", ""))
 _HEADLINE_WORDS = 5
-_SMALL_IN_HEADLINES = frozenset(
-    [
-        "a",
-        "an",
-        "and",
-        "as",
-        "at",
-        "by",
-        "for",
-        "from",
-        "in",
-        "of",
-        "on",
-        "or",
-        "s",
-        "t",
-        "the",
-        "to",
-        "vs",
-        "with",
-    ]
-)
+_SMALL_IN_HEADLINES = frozenset(words("a an and as at by for from in of on or s t the to vs with"))
+
+
+def spelling(name: str) -> str:
+    """A name as a knowledge base would spell it: on one line, with composed accents and no soft hyphens."""
+    if name.isascii():
+        return " ".join(name.split())
+    return unicodedata.normalize("NFC", " ".join(_HYPHENATION.sub("", name).split()))
+
+
+def _splitter(text: str, is_hyphenated: bool) -> re.Pattern[str]:
+    """The simplest pattern that finds the words of `WORD` in this text, since that one is slow."""
+    if text.isascii():
+        return _ASCII_SPLIT
+    word = WORD.pattern if _MARKED_OR_UNSPACED.search(text) else r"[^\W_]+"
+    return re.compile(f"((?:{word})(?:{_HYPHENATION.pattern}(?:{word}))*)" if is_hyphenated else f"({word})")
 
 
 class Tokens:
-    """Parallel lists. `gaps[i]` is what stands before word i, and there is one more for the text's end."""
+    """Parallel lists. `gaps[i]` is what stands before word i, and there is one more for the text's end.
 
-    def __init__(self, text: str) -> None:
+    Only `text` and the offsets are as given. Words have no soft hyphens, and any blank is a space.
+    """
+
+    def __init__(self, text: str, language: str = "en") -> None:
         self.text = text
-        parts = (_ASCII_SPLIT if text.isascii() else _SPLIT).split(text)
-        self.gaps: list[str] = parts[::2]
-        self.words: list[str] = parts[1::2]
-        self.keys = list(map(fold, self.words))
+        self.lexicon = lexicon_for(language)
+        is_hyphenated = not text.isascii() and bool(_HAS_INVISIBLE.search(text))
+        parts = _splitter(text, is_hyphenated).split(text)
         offsets = list(accumulate(map(len, parts)))
         self.starts = offsets[:-1:2]
         self.ends = offsets[1::2]
+        self.words: list[str] = parts[1::2]
+        if is_hyphenated:
+            self.words = [_HYPHENATION.sub("", word) for word in self.words]
+        self.keys = [word.lower() if word.isascii() else fold(word) for word in self.words]
         # A script without capitals gives no sign either way, so any of its words may start a name.
         self.capital = [not word.islower() and not word[0].isdigit() for word in self.words]
+        self.gaps: list[str] = parts[::2]
+        self._tidy_gaps()
+
+    def _tidy_gaps(self) -> None:
+        gaps = self.gaps
+        distinct = set(gaps)
+        tidy = {gap: plain for gap in distinct if (plain := _ONE_SPACE.sub(" ", gap)) != gap}
+        if breaks := set(filter(_ONE_LINE_BREAK.fullmatch, distinct)):
+            before = [index for index, gap in enumerate(gaps[:-1]) if gap in breaks and index]
+            if self._is_wrapped(before):
+                tidy |= {gap: _ONE_LINE_BREAK.sub(" ", gap) for gap in distinct if gap.count("\n") == 1}
+        if tidy:
+            self.gaps = list(map(tidy.get, gaps, gaps))
+
+    def _is_wrapped(self, line_starts: list[int]) -> bool:
+        """Whether lines were broken to fit a width, so that the end of one means nothing.
+
+        Headings and the items of a list start with a capital, and do not end in a function word.
+        """
+        function = self.lexicon.function
+        midway = sum(self.words[n].islower() or self.keys[n - 1] in function for n in line_starts)
+        return 4 * midway > len(line_starts)
 
     def __len__(self) -> int:
         return len(self.words)
@@ -62,7 +91,7 @@ class Tokens:
         return self.keys[index] if 0 <= index < len(self.keys) else ""
 
     def surface(self, first: int, stop: int) -> str:
-        return self.text[self.starts[first] : self.ends[stop - 1]]
+        return spelling(self.text[self.starts[first] : self.ends[stop - 1]])
 
     def covering(self, start: int, end: int) -> tuple[int, int]:
         """The range of the words that overlap a span of characters."""
@@ -71,20 +100,29 @@ class Tokens:
     def follows_abbreviation(self, index: int) -> bool:
         before = self.key(index - 1)
         return self.gaps[index] in (". ", ".") and (
-            before in lexicon.SHORTENED or (len(before) == 1 and self.capital[index - 1])
+            before in self.lexicon.shortened
+            or (len(before) == 1 and self.capital[index - 1])
+            or (self.lexicon.capitalises_nouns and len(before) < 3 and before.isdigit())
         )
 
     def starts_sentence(self, index: int) -> bool:
-        gap = self.gaps[index]
-        if gap == " ":
-            return index == 0
-        return index == 0 or (bool(_SENTENCE_BREAK.search(gap)) and not self.follows_abbreviation(index))
+        """Or a clause, a quotation or a line: wherever any word may have a capital."""
+        return index in self.openers
+
+    @cached_property
+    def openers(self) -> frozenset[int]:
+        breaks = set(filter(_SENTENCE_BREAK.search, set(self.gaps)))
+        found = compress(range(len(self)), map(breaks.__contains__, self.gaps))
+        return frozenset([0, *(n for n in found if self.gaps[n] != ". " or not self.follows_abbreviation(n))])
 
     def sentences(self) -> list[tuple[int, int]]:
         """Their spans in code points."""
         spans, start = [], len(self.text) - len(self.text.lstrip())
         for index, gap in enumerate(self.gaps[1:-1], 1):
-            if gap != " " and (end := _SENTENCE_END.search(gap)) and self._ends_sentence(index, end):
+            if gap == " ":
+                continue
+            end = _SENTENCE_END.search(self.text[self.ends[index - 1] : self.starts[index]])
+            if end and self._ends_sentence(index, end):
                 first, last = end.span(end.lastindex or 0)
                 spans.append((start, self.ends[index - 1] + first))
                 start = self.ends[index - 1] + last
@@ -97,25 +135,17 @@ class Tokens:
         if word.islower():
             return False
         if end[3]:
-            return not self.is_wrapped
+            return "\n" in gap
         return not (self.follows_abbreviation(index) or (word.isdigit() and len(self.words[index - 1]) < 3))
-
-    @cached_property
-    def is_wrapped(self) -> bool:
-        """Whether lines were broken to fit a width, so that a line's end means nothing."""
-        inside = [index for index, gap in enumerate(self.gaps[1:-1], 1) if gap in ("\n", "\r\n", " \n")]
-        return 4 * sum(self.words[index].islower() for index in inside) > len(inside)
 
     @cached_property
     def headlines(self) -> frozenset[int]:
         """The words of sentences in title case or capitals, where a capital tells nothing."""
-        breaks = [i for i, gap in enumerate(self.gaps[:-1]) if gap != " " and self.starts_sentence(i)]
-        return frozenset(
-            index
-            for first, stop in pairwise([0, *breaks, len(self)])
-            if stop - first >= _HEADLINE_WORDS and all(map(self._fits_headline, range(first, stop)))
-            for index in range(first, stop)
-        )
+        found: list[int] = []
+        for first, stop in pairwise([*sorted(self.openers), len(self)]):
+            if stop - first >= _HEADLINE_WORDS and all(map(self._fits_headline, range(first, stop))):
+                found += range(first, stop)
+        return frozenset(found)
 
     def _fits_headline(self, index: int) -> bool:
         key = self.keys[index]
@@ -148,16 +178,26 @@ class Tokens:
     @cached_property
     def sport(self) -> float:
         """From 0 to 1: how surely the text is about sport."""
-        share = sum(map(lexicon.SPORT.__contains__, self.keys)) / (len(self) + 10)
+        share = sum(map(self.lexicon.sport.__contains__, self.keys)) / (len(self) + 10)
         return min(1.0, max(0.0, share * 20 - 0.2))
 
     @cached_property
     def rivalry(self) -> float:
         """From 0 to 1: how often someone plays against a name."""
-        count = sum(key in lexicon.RIVALRY and self.capital[n] for n, key in enumerate(self.keys[:-1], 1))
+        count = sum(
+            key in self.lexicon.rivalry and self.capital[n] for n, key in enumerate(self.keys[:-1], 1)
+        )
         return min(1.0, count * 100 / (len(self) + 100))
+
+    @cached_property
+    def is_careless(self) -> bool:
+        """Whether its writer does without capitals, so that a name may have none."""
+        openers = self.openers if self.words else ()
+        return (
+            2 * sum(self.words[index].islower() for index in openers) > len(openers) > sum(self.capital) / 3
+        )
 
     @cached_property
     def lower_case(self) -> frozenset[str]:
         """The words that the text writes without a capital somewhere."""
-        return frozenset(key for key, capital in zip(self.keys, self.capital, strict=True) if not capital)
+        return frozenset(compress(self.keys, map(not_, self.capital)))

@@ -4,6 +4,8 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
+from msgspec.structs import replace
+
 from factmill.linking.acceptance import name_evidence, spot_evidence
 from factmill.linking.gold import GoldDocument
 from factmill.linking.linker import Linker, probabilities
@@ -12,6 +14,8 @@ from factmill.linking.tokens import Tokens
 from factmill.linking.weights import Weights
 from factmill.model.linear import Example, fit
 
+GIVEN_THRESHOLD = 0.22
+"""Whoever marks a span wants its best entity, unless that is much less likely than none."""
 _RANK_PENALTY = 0.5
 _ACCEPT_PENALTY = 2.0
 _TYPE_PENALTY = 5.0
@@ -36,9 +40,10 @@ class Lesson:
 
 
 def lesson(linker: Linker, document: GoldDocument, weight: float = 1.0) -> Lesson:
-    tokens = Tokens(document.text)
-    known = linker.kb.resolve(iri for mention in document.mentions for iri in mention.right)
-    right = {(m.start, m.end): {known[iri] for iri in m.right if iri in known} for m in document.mentions}
+    tokens = linker.tokens(document.text)
+    mentions = [m for m in document.mentions if m.iri or not m.also]
+    known = linker.kb.resolve(iri for mention in mentions for iri in mention.right)
+    right = {(m.start, m.end): {known[iri] for iri in m.right if iri in known} for m in mentions}
     given = linker.ask(tokens, list(right))
     spotted = [question for question in linker.ask(tokens) if question.options] if document.complete else []
     made = Lesson(document, tokens, right, given, spotted, weight)
@@ -73,12 +78,12 @@ def _verdicts(made: Lesson, rank: dict[str, float]) -> Iterable[Example]:
 
 def train(lessons: Sequence[Lesson], start: Weights | None = None) -> Weights:
     """The most likely weights. With `start`, they stay near it wherever the lessons say little."""
-    start = start or Weights(rank={}, accept={})
+    start = start or Weights(given_threshold=GIVEN_THRESHOLD, rank={}, accept={})
     choices = [example for made in lessons for example in made.choices]
     rank = fit(choices, start=start.rank, penalty=_rank_penalty) | _SET
     verdicts = [example for made in lessons for example in _verdicts(made, rank)]
     accept = fit(verdicts, start=start.accept, penalty=_ACCEPT_PENALTY)
-    return Weights(threshold=start.threshold, rank=rank, accept=accept)
+    return replace(start, rank=rank, accept=accept)
 
 
 def _rank_penalty(feature: str) -> float:

@@ -8,17 +8,20 @@ from factmill.store.toml import parse_toml
 _PREFACE = """\
 [rank] scores each candidate of a name, and the answer "not in this graph" (the `absent` weights).
 The scores become probabilities by softmax. [accept] is a logistic model of whether the best candidate
-is right where the span was only spotted. A link is made from a probability of `threshold` on.
+is right where the span was only spotted. A link is made from a probability of `threshold` on,
+or from `given_threshold` on where the document lists the spans to link.
 """
 
 
 class Weights(WeightsFile, kw_only=True):
-    threshold: float = 0.22
+    threshold: float = 0.5
+    given_threshold: float | None = None
+    """For a span that the document itself marks as a name. Without it, `threshold` holds there too."""
     rank: Model
     accept: Model
 
     def __post_init__(self) -> None:
-        if not 0 <= self.threshold <= 1:
+        if not (0 <= self.threshold <= 1 and 0 <= (self.given_threshold or 0) <= 1):
             raise ValueError("threshold is a probability: write a number from 0 to 1")
         super().__post_init__()
 

@@ -77,7 +77,8 @@ class WeightsFile(msgspec.Struct, forbid_unknown_fields=True, kw_only=True):
 
     def to_toml(self, preface: str = "") -> str:
         """Weights are sorted and rounded, and zeros left out. `preface` becomes the opening comment."""
-        fields = {k: _tidy(v) if isinstance(v, dict) else v for k, v in msgspec.structs.asdict(self).items()}
+        stated = [(k, v) for k, v in msgspec.structs.asdict(self).items() if v is not None]
+        fields = {k: _tidy(v) if isinstance(v, dict) else v for k, v in stated}
         return "".join(f"# {line}\n" for line in preface.splitlines()) + tomli_w.dumps(fields)
 
 

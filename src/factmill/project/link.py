@@ -87,12 +87,12 @@ def train_linker(gold: Names, kb: GivenKb, output: Location, *, force: bool = Fa
 def _record(
     extractor: TextExtractor, with_text: bool, explain: bool, document: Document, context: Context
 ) -> Iterator[dict[str, Any]]:
-    text, mentions = extractor.read(document, context, explain=explain)
-    about = {"url": document.url, "date": document.date, "text": text if with_text else ""}
+    linked = extractor.read(document, context, explain=explain)
+    about = {"url": document.url, "date": document.date, "text": linked.text if with_text else ""}
     yield {
         "document": document.id,
         **{name: value for name, value in about.items() if value},
-        "mentions": list(map(_mention, mentions)),
+        "mentions": list(map(_mention, linked.mentions)),
     }
 
 
@@ -106,6 +106,6 @@ def _mention(mention: Mention) -> dict[str, Any]:
 
 
 def _rows(extractor: TextExtractor, document: Document, context: Context) -> Iterator[dict[str, str]]:
-    for mention in extractor.read(document, context)[1]:
+    for mention in extractor.read(document, context).mentions:
         if mention.iri:
             yield {"document": document.id, "text": " ".join(mention.text.split()), "iri": mention.iri}

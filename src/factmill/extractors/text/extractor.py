@@ -1,13 +1,13 @@
 """The `text` extractor: the entities that a page or text mentions."""
 
-import re
 from collections.abc import Iterator
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 from msgspec import Meta
 
 from factmill.extractors.base import Environment, Extractor, Settings
-from factmill.linking.mention import Mention
+from factmill.linking.language import is_a_language
+from factmill.linking.mention import Mention, Span
 from factmill.model.claim import Claim, literal
 from factmill.model.context import Context
 from factmill.model.document import Document, digest
@@ -15,8 +15,10 @@ from factmill.model.errors import FactmillError, Skip
 from factmill.model.mentions import TEXT, mention_claim, string_iri
 from factmill.model.vocab import DCT, NIF, XSD_DATE, XSD_DATE_TIME, XSD_YEAR, XSD_YEAR_MONTH
 
+if TYPE_CHECKING:
+    from factmill.linking.linked_text import LinkedText
+
 _DATE_TYPES = {4: XSD_YEAR, 7: XSD_YEAR_MONTH, 10: XSD_DATE}
-_SENTENCE_END = re.compile(r"(?<=[^\W\dA-Z]{2}[.!?])\s+|\n\s*|(?<=[。！？])")
 _REACH = 300
 
 
@@ -57,34 +59,32 @@ class TextExtractor(Extractor):
     def fingerprint(self) -> str:
         return digest(super().fingerprint(), self.linker.weights.to_toml() if self.linker else "")
 
-    def read(
-        self, document: Document, context: Context, *, explain: bool = False
-    ) -> tuple[str, list[Mention]]:
+    def read(self, document: Document, context: Context, *, explain: bool = False) -> "LinkedText":
         """The document's running text and the mentions in it. Raises `Skip` if there is nothing to link."""
         if self.linker is None:
             raise FactmillError('the text extractor needs a knowledge base: add kb = "…" to the project file')
         language = document.lang.partition("-")[0]
-        if document.spans is None and not self.linker.kb.has_language(language) and _is_real(language):
+        if document.spans is None and not self.linker.kb.has_language(language) and is_a_language(language):
             raise Skip(f"the knowledge base has no names in the language {language}")
         linked = self.linker.read(document, explain=explain)
-        text, mentions = linked.text, linked.mentions
-        if not text.strip():
+        if not linked.text.strip():
             raise Skip("no text")
-        for mention in mentions:
+        for mention in linked.mentions:
             outcome = "slang links" if mention.slang else "links" if mention.iri else "names left unlinked"
             context.count(f"text.{outcome}")
-        return text, mentions
+        return linked
 
     def extract(self, document: Document, context: Context) -> Iterator[Claim]:
-        text, mentions = self.read(document, context)
+        linked = self.read(document, context)
+        text, mentions = linked.text, linked.mentions
         stem = document.mint(self.environment.base, "text", document.version)
         whole = string_iri(stem, 0, len(text))
         for claim in [literal(whole, TEXT, text), *_origin(whole, document)]:
             claim.node = True
             yield claim
         for mention in {(m.start, m.end): m for m in mentions if m.iri or m.type}.values():
-            start, sentence = _sentence(text, mention)
-            excerpt = context.excerpt(f"char={start},{start + len(sentence)}", _excerpt(start, sentence))
+            start, end = _around(linked, mention)
+            excerpt = context.excerpt(f"char={start},{end}", _excerpt(start, text[start:end]))
             claim = stored_mention(whole, mention)
             claim.dataset, claim.excerpt = "slang" if mention.slang else "mentions", excerpt
             yield claim
@@ -96,13 +96,6 @@ def stored_mention(text_iri: str, mention: Mention) -> Claim:
     )
     claim.rule = mention.type
     return claim
-
-
-def _is_real(language: str) -> bool:
-    """Pages also declare `english`, `eng` or `utf-8`, and none of those is a reason to skip them."""
-    from babel.localedata import exists
-
-    return exists(language)
 
 
 def _origin(iri: str, document: Document) -> Iterator[Claim]:
@@ -117,9 +110,7 @@ def _excerpt(start: int, sentence: str) -> dict[str, Any]:
     return {"kind": "text", "start": start, "text": sentence}
 
 
-def _sentence(text: str, mention: Mention) -> tuple[int, str]:
-    start, end = max(0, mention.start - _REACH), min(len(text), mention.end + _REACH)
-    for match in _SENTENCE_END.finditer(text, start, mention.start):
-        start = match.end()
-    following = _SENTENCE_END.search(text, mention.end, end)
-    return start, text[start : following.start() if following else end]
+def _around(linked: "LinkedText", mention: Mention) -> Span:
+    """Its sentence, or of a very long one the part near it."""
+    start, end = linked.sentence_of(mention)
+    return max(start, mention.start - _REACH), min(end, mention.end + _REACH)

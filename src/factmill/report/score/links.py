@@ -59,8 +59,15 @@ def end_to_end(pairs: Iterable[tuple[GoldDocument, Answers]], name: str = "end t
     for document, found in pairs:
         right = {(m.start, m.end): m.right for m in document.mentions}
         expected += sum(m.iri is not None for m in document.mentions)
+        optional = {
+            (m.start, m.end, normalise(iri)) for m in document.mentions if not m.iri for iri in m.also
+        }
         for span, iri in found.items():
-            if iri and (span in right or not document.ignores(*span)):
+            if (
+                iri
+                and (*span, normalise(iri)) not in optional
+                and (span in right or not document.ignores(*span))
+            ):
                 made += 1
                 correct += normalise(iri) in right.get(span, ())
     return Score(name, correct, made, expected)

@@ -1,0 +1,196 @@
+"""Which words of a language are ordinary, by simplemma's dictionaries and wordfreq's frequencies."""
+
+import math
+from bisect import bisect_left
+from collections.abc import Mapping, Sequence
+from functools import cache, cached_property
+from itertools import islice, takewhile
+
+from factmill.model.values.names import fold
+
+EVERYDAY, COMMON, KNOWN = 3, 2, 1
+_LEVELS = ((2.5e-5, EVERYDAY), (6e-6, COMMON))
+"""The share of all running words from which a word has each level."""
+_FUNCTION_SHARE = 8e-4
+_UNLISTED_SHARE = 4e-4
+"""A word that is this frequent is ordinary, even if the dictionary lacks it because it never inflects."""
+_ABROAD = 30
+"""A name is at most so many times as frequent at home as in English."""
+_OVER_ITS_FORMS = 9
+"""An ordinary word is at most so many times as frequent as its other forms. The rest is use as a name."""
+_RAREST = 6.5
+_MOST_FORMS = 40
+_CACHED = 200_000
+_DICTIONARY_CODES = {"no": "nb", "bs": "hbs", "hr": "hbs", "sr": "hbs", "sh": "hbs", "fil": "tl"}
+_FREQUENCY_CODES = {"no": "nb", "nn": "nb", "bs": "sh", "hr": "sh", "sr": "sh", "tl": "fil"}
+
+
+class Dictionary:
+    """Loaded on first use. For a language that neither package has, no word is ordinary.
+
+    `noun_endings` are for a language that writes its nouns with a capital: a noun takes one, a name none.
+    """
+
+    def __init__(self, language: str, noun_endings: Sequence[str] = ()) -> None:
+        self.language = language
+        self._noun_endings = noun_endings
+        self._levels: dict[str, int] = {}
+
+    def commonness(self, key: str) -> int:
+        """How ordinary a folded word is: `reading` is EVERYDAY, `anchor` COMMON, and `paris` 0."""
+        if (level := self._levels.get(key)) is None:
+            if len(self._levels) > _CACHED:
+                self._levels = {}
+            level = max(map(self._level, self._spellings(key))) if key in self._accented else self._level(key)
+            self._levels[key] = level
+        return level
+
+    def is_also_a_name(self, key: str) -> bool:
+        """Whether people or places are often called by this ordinary word."""
+        if self.language == "en":
+            return self.commonness(key) < EVERYDAY and self._is_proper(key.title())
+        return key in self._places or any(map(self._is_international, self._spellings(key)))
+
+    def rarity(self, key: str) -> float:
+        """Of a folded word: in how many running words it occurs once, as a power of ten. At most 6.5."""
+        share = self._frequencies.get(key) or sum(
+            map(self._frequencies.__getitem__, self._accented.get(key, ()))
+        )
+        return -math.log10(share) if share else _RAREST
+
+    def base_form(self, word: str) -> str:
+        """Of an inflected name: `Warszawie` is `Warszawa`. Any other word is its own."""
+        lemma = self._lemmas.get(word) or self._lemmas.get(word.lower()) or word
+        return lemma[:1].upper() + lemma[1:] if word[:1].isupper() else lemma
+
+    @cached_property
+    def frequent(self) -> frozenset[str]:
+        """The words in lower case that are as frequent as an everyday word."""
+        return frozenset(fold(w) for w in self._above(_LEVELS[0][0]) if self._lemmas.get(w, "").islower())
+
+    @cached_property
+    def most_frequent(self) -> frozenset[str]:
+        """The words that are too frequent to be anything but articles, prepositions and their like."""
+        keys = [fold(word) for word in self._above(_FUNCTION_SHARE) if word.isalpha()]
+        return frozenset(key for key in keys if self.commonness(key) == EVERYDAY)
+
+    def _above(self, share: float) -> list[str]:
+        return list(takewhile(lambda word: self._frequencies[word] >= share, self._frequencies))
+
+    def _spellings(self, key: str) -> list[str]:
+        return [key, *self._accented.get(key, ())]
+
+    def _is_proper(self, word: str) -> bool:
+        return self._lemmas.get(word, "")[:1].isupper()
+
+    def _level(self, word: str) -> int:
+        lemma = self._lemmas.get(word, "")
+        share = self._frequencies.get(word, 0.0)
+        if not (lemma or share or self._noun_endings):
+            return 0
+        level = self._noun_level(word.title(), share) if self._noun_endings else 0
+        if not level and lemma.islower():
+            level = self._word_level(word, lemma, share)
+        elif not lemma and share >= _UNLISTED_SHARE and not self._is_proper(word.title()):
+            level = EVERYDAY
+        if level and fold(word) in self._places:
+            return 0
+        return KNOWN if level > KNOWN and self._is_international(word) else level
+
+    def _word_level(self, word: str, lemma: str, share: float) -> int:
+        is_proper = not self._noun_endings and self._is_proper(word.title())
+        if not is_proper and share < _LEVELS[-1][0]:
+            return KNOWN
+        if forms := self._other_forms(word, lemma):
+            return _level_of(min(share, forms * _OVER_ITS_FORMS / (3 if is_proper else 1)))
+        # Words with no other form are also `lol` and `ok`, which are no everyday words of written text.
+        return 0 if is_proper else min(_level_of(share), EVERYDAY if share >= _UNLISTED_SHARE else COMMON)
+
+    def _is_international(self, word: str) -> bool:
+        """A word that is frequent in English text too, and is no English word, is a name."""
+        if self.language == "en" or word not in self._frequencies:
+            return False
+        other = english()
+        share = other._frequencies.get(key := fold(word), 0.0)
+        return share * _ABROAD > self._frequencies[word] and other.commonness(key) <= KNOWN
+
+    def _noun_level(self, word: str, share: float) -> int:
+        lemma = self._lemmas.get(word, "")
+        if not lemma.istitle():
+            return 0
+        is_inflected = word not in (lemma, lemma + "s")
+        forms = (lemma + ending for ending in self._noun_endings)
+        return _level_of(share) if is_inflected or any(self._lemmas.get(f) == lemma for f in forms) else 0
+
+    def _other_forms(self, word: str, lemma: str) -> float:
+        """How frequent the other forms of its lemma are."""
+        frequencies, stem = self._frequencies, lemma[: max(3, len(lemma) - 2)]
+        alike = takewhile(
+            lambda w: w.startswith(stem), self._sorted[(at := bisect_left(self._sorted, stem)) : at + 300]
+        )
+        close = (w for w in alike if len(w) <= len(lemma) + 3 and w != word and "'" not in w)
+        forms = (w for w in islice(close, _MOST_FORMS) if w == lemma or self._lemmas.get(w) == lemma)
+        return sum(map(frequencies.__getitem__, forms))
+
+    @cached_property
+    def _places(self) -> frozenset[str]:
+        """The countries and great cities in CLDR, which dictionaries take for words: `roma`, `polen`."""
+        from babel import Locale
+        from babel.core import get_global
+        from babel.localedata import exists
+
+        if not exists(self.language):
+            return frozenset()
+        locale = Locale.parse(self.language)
+        names = [name for code, name in locale.territories.items() if code != "001"]
+        if self.language != "en":
+            names += [zone.get("city", "") for zone in locale.time_zones.values()]
+            names += [
+                zone.rpartition("/")[2]
+                for zone in get_global("zone_territories")
+                if zone.startswith("Europe/")
+            ]
+        return frozenset(map(fold, names))
+
+    @cached_property
+    def _sorted(self) -> list[str]:
+        return sorted(self._frequencies)
+
+    @cached_property
+    def _accented(self) -> dict[str, list[str]]:
+        found: dict[str, list[str]] = {}
+        for word in self._frequencies:
+            if not word.isascii():
+                found.setdefault(fold(word), []).append(word)
+        return found
+
+    @cached_property
+    def _frequencies(self) -> dict[str, float]:
+        """The most frequent first."""
+        import wordfreq
+
+        code = _FREQUENCY_CODES.get(self.language, self.language)
+        return (
+            wordfreq.get_frequency_dict(code, "small")
+            if code in wordfreq.available_languages("small")
+            else {}
+        )
+
+    @cached_property
+    def _lemmas(self) -> Mapping[str, str]:
+        from simplemma.strategies.dictionaries import DefaultDictionaryFactory, StreamDictionaryFactory
+        from simplemma.strategies.dictionaries.dictionary_factory import SUPPORTED_LANGUAGES
+
+        code = _DICTIONARY_CODES.get(self.language, self.language)
+        # English has few forms. Other dictionaries take up to 500 MB unless they stay packed.
+        factory = DefaultDictionaryFactory() if code == "en" else StreamDictionaryFactory()
+        return factory.get_dictionary(code) if code in SUPPORTED_LANGUAGES else {}
+
+
+@cache
+def english() -> Dictionary:
+    return Dictionary("en")
+
+
+def _level_of(share: float) -> int:
+    return next((level for least, level in _LEVELS if share >= least), KNOWN)
