@@ -99,14 +99,21 @@ class Page:
     def _place(self, rows: list[Element], top: int, in_head: bool, cells: list[Cell]) -> None:
         """Add the cells of one row group. No cell spans past the end of its group."""
         bottom, style_of, styled = top + len(rows), self._styles.of, self._styles.styled
+        spanning, shown = self._spanning, self._shown
         free_from: list[int] = []  # For each column, the first row that no cell above reaches into.
         for row, tr in enumerate(rows, top):
             col = 0
-            bold_row, struck_row = style_of(tr).bold, tr in self._styles.asides
+            is_plain_row = tr not in styled
+            bold_row, struck_row = not is_plain_row and style_of(tr).bold, tr in self._styles.asides
             for td in self._children(tr, _CELLS):
                 while col < len(free_from) and free_from[col] > row:
                     col += 1
-                rowspan, colspan = _spans(td, bottom - row) if td in self._spanning else (1, 1)
+                if is_plain_row and td not in spanning and td not in styled:
+                    seen, header = shown(td), in_head or td.tag == "th"
+                    cells.append(Cell(row, col, seen.text, seen.value, 1, 1, header, seen.bold, seen.links))
+                    col += 1
+                    continue
+                rowspan, colspan = _spans(td, bottom - row) if td in spanning else (1, 1)
                 if rowspan > 1:
                     check_size(bottom, col + 1)
                     free_from += [0] * (col + colspan - len(free_from))
