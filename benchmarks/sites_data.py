@@ -2,9 +2,19 @@
 
 import csv
 import json
+import re
 import tarfile
+from collections import Counter
 from pathlib import Path
 from typing import NamedTuple
+
+import turbohtml
+
+from factmill.extractors.sites.cleanup import trim
+from factmill.model.values import loose_key
+
+NAMES = ("name", "title", "model", "scientific_name")
+"""The attributes that name a page's subject, which no site lacks."""
 
 
 class Case(NamedTuple):
@@ -45,3 +55,38 @@ def _case(row: dict[str, str], folder: Path, scratch: Path) -> Case:
         {line["page"]: line["values"] for line in lines},
         {track: path for track, path in tracks.items() if path.is_dir()},
     )
+
+
+def lacking(case: Case, attribute: str, names: list[str], scratch: Path) -> Case:
+    """Some of its pages with one attribute's values and label taken out. Whatever looks like them stays."""
+    folder = scratch / f"{case.name}-without-{attribute}"
+    folder.mkdir(exist_ok=True)
+    trees = {name: turbohtml.parse((case.pages / name).read_bytes()) for name in names}
+    before = {name: _take_out(tree, case.gold[name][attribute]) for name, tree in trees.items()}
+    labels = Counter(text for own in before.values() for text in {node.data.strip() for node in own})
+    for name, tree in trees.items():
+        for node in before[name]:
+            if labels[node.data.strip()] > len(names) / 3 and len(node.data.strip()) < 40:
+                node.data = ""
+        (folder / name).write_text("\ufeff" + tree.html, "utf-8")
+    gold = {name: case.gold[name] | {attribute: []} for name in names}
+    return case._replace(name=folder.name, pages=folder, gold=gold, absent=[attribute])
+
+
+def _take_out(tree: turbohtml.Document, values: list[str]) -> list[turbohtml.Text]:
+    """Returns the texts that stood just before the values."""
+    wanted = {loose_key(trim(value)) for value in values}
+    texts = sorted(filter(None, (trim(value.rpartition(": ")[2]) for value in values)), key=len, reverse=True)
+    inside = re.compile("|".join(rf"(?<!\w){re.escape(text)}(?!\w)" for text in texts) or "$^", re.I)
+    before, last = [], None
+    for node in [node for node in tree.descendants if isinstance(node, turbohtml.Text)]:
+        text = " ".join(node.data.split())
+        is_value = len(text) < 300 and loose_key(trim(text)) in wanted
+        if is_value or (found := inside.search(text)):
+            node.data = "" if is_value or len(found[0]) > len(text) / 2 else inside.sub("", text)
+            before += [last] * (last is not None and not node.data)
+        elif any(map(str.isalnum, text)):
+            last = node
+    for element in tree.select("[content]"):
+        element.attrs["content"] = inside.sub("", element.attr("content") or "")
+    return before

@@ -13,7 +13,8 @@ from factmill.extractors.sites.columns import quoted
 from factmill.extractors.sites.nodes import page_nodes
 from factmill.extractors.sites.reading import matches
 from factmill.extractors.sites.wrapper import Path, Rule, Site, Wrapper, parse_wrapper, wrapper_text
-from factmill.report.score.sites import score
+from factmill.report.score.sites import answer, key, score
+from factmill.sources.html import html_document
 
 PAGE = "<title>Orvin</title><h1>Lake <b>Orvin</b></h1><p>Depth: 41 m</p><script>var x</script><p>=1+1</p>"
 RULE = "[[site]]\n[[site.rule]]\nattribute = 'depth'\n"
@@ -57,9 +58,9 @@ def test_clean_up_steps(cleanup, text, values):
 @settings(max_examples=60)
 @given(markup)
 def test_each_nodes_xpath_selects_it(html):
-    tree = turbohtml.parse(html)
-    for node in page_nodes(tree):
-        assert [text for text, _, _ in matches(node.xpath, tree)] == [node.text]
+    page = html_document("page", html)
+    for node in page_nodes(page):
+        assert [text for text, _, _ in matches(node.xpath, page)] == [node.text]
 
 
 @settings(max_examples=60)
@@ -117,7 +118,12 @@ def test_a_faulty_wrapper_gets_one_line(cli, page, tmp_path, text, message):
 
 
 def test_a_page_scores_by_its_first_value_or_that_values_whole_node(tmp_path):
-    found = {"a": [("20", "Falk #20")], "b": [("Wrong", "Wrong"), ("Ada", "Ada")], "c": [], "d": [("x", "x")]}
+    found = {
+        "a": [("Falk", "Falk #20")],
+        "b": [("Wrong", "Wrong"), ("Ada", "Ada")],
+        "c": [],
+        "d": [("x", "x")],
+    }
     gold = {"a": ["FALK &#35;20"], "b": ["Ada", "Bo"], "c": ["Cy"], "d": []}
     records = [
         {
@@ -142,3 +148,63 @@ def test_real_sites_are_read_from_their_peers_values(cli, data, tmp_path, site):
     scores = score(tmp_path / "out.jsonl", data / "sites" / "gold" / f"{site}.jsonl")
     assert min(each.f1 for each in scores if each.expected) >= 0.8
     assert not any(each.found for each in scores if not each.expected)
+
+
+@pytest.mark.parametrize(
+    ("value", "node", "gold"),
+    [
+        ("$1.50", "$1.50", "$150"),
+        ("WRONG", "Ardenmoor", "Ardenmoor"),
+        ("20", "Falk #20", "Falk #20"),
+        ("$1", "$1.50", "$1.50"),
+        ("C", "C", "C++"),
+    ],
+)
+def test_the_scorer_takes_no_wrong_value_for_a_right_one(value, node, gold):
+    assert key(gold) not in answer({"value": value, "text": node})
+
+
+PRICES = {"Oak Lamp": (24, 95), "Elm Desk": (310, 50), "Ash Stool": (45, 25), "Fir Bench": (72, 75)}
+
+
+def prices_read(cli, tmp_path, markup, example, ending="jsonl"):
+    """What a wrapper from three examples makes of the fourth page."""
+    (tmp_path / "shop").mkdir()
+    lines = []
+    for number, (name, price) in enumerate(PRICES.items()):
+        page = (
+            f"<html lang=en><title>{name}</title><div class=main><h1>{name}</h1><p class=price>{markup}</p>"
+        )
+        (tmp_path / "shop" / f"{number}.html").write_text(page.format(*price, number))
+        lines.append(
+            {"page": f"{number}.html", "values": {"name": [name], "price": [example.format(*price)]}}
+        )
+    (tmp_path / "examples.jsonl").write_text("\n".join(map(json.dumps, lines[:3])))
+    wrapper, output = tmp_path / "shop.toml", tmp_path / f"out.{ending}"
+    cli("sites", "learn", tmp_path / "shop", "--examples", tmp_path / "examples.jsonl", "-o", wrapper)
+    cli("sites", "extract", tmp_path / "shop" / "3.html", "--wrapper", wrapper, "-o", output)
+    return output.read_text()
+
+
+@pytest.mark.parametrize(
+    "markup",
+    [
+        "<span>$</span>{0}<sup>{1}</sup>",
+        "<del><b>$99{2}.00</b></del> <ins><b>${0}.{1}</b></ins>",
+        "<b style='display:none'>$00{2}.00</b><b>${0}.{1}</b>",
+    ],
+)
+def test_a_price_is_read_as_it_is_shown(cli, tmp_path, markup):
+    values = json.loads(prices_read(cli, tmp_path, markup, "${0}.{1}"))["values"]
+    assert [found["value"] for found in values["price"]] == ["$72.75"]
+
+
+def test_a_dash_for_cents_shows_which_mark_groups_digits(cli, tmp_path):
+    assert '/price> "72750"' in prices_read(cli, tmp_path, "€ {0}.{1}0,-", "€ {0}.{1}0,-", "nt")
+
+
+def test_an_element_is_read_as_displayed_and_an_older_rule_keeps_its_hidden_texts():
+    page = html_document("page", "<dd><span hidden>1000</span>1402</dd>")
+    assert [text for text, _, _ in matches("//dd", page)] == ["1402"]
+    assert [text for text, _, _ in matches("//dd//text()", page)] == ["1000", "1402"]
+    assert [text for text, _, _ in matches("//dd//text()", page, shown=True)] == ["1402"]

@@ -40,7 +40,7 @@ def list_nodes(inputs: Inputs, output: Location | None = None, engine: Engine = 
 
 
 def _nodes(document: Document, context: Context) -> Iterator[dict[str, str]]:
-    for node in page_nodes(document.tree):
+    for node in page_nodes(document):
         yield {"document": document.id, "xpath": node.xpath, "text": node.text}
 
 

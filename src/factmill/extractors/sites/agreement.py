@@ -1,4 +1,4 @@
-"""Whether a text on a page states a known value."""
+"""Whether a text on a page states a known value, when the site's way of writing values is not yet known."""
 
 import re
 from functools import lru_cache
@@ -8,28 +8,14 @@ from factmill.extractors.sites.cleanup import trim
 from factmill.model import values
 from factmill.model.vocab import XSD_DOUBLE
 
-_CLOSE = values.Tolerance(relative=0.02)
 _NOTATIONS = (values.Notation("", ".", False), values.Notation("de", ",", True))
 _DIGIT = re.compile(r"\d")
 
 plain = lru_cache(maxsize=1 << 16)(values.normalise)
 
 
-def value_key(text: str) -> str:
-    """Equal for two spellings of a value, `Meyer, Stephenie` and `Stephenie Meyer` included."""
-    words = values.normalise(text).split()
-    return "".join(sorted(words) if len(words) < 4 and all(map(str.isalpha, words)) else words)
-
-
-@lru_cache(maxsize=1 << 16)
-def key(text: str) -> str:
-    """Like `value_key`, and equal for both lengths of an ISBN."""
-    return (9 < len(text) < 18 and kinds.find("isbn", text) and values.isbn_key(text)) or value_key(text)
-
-
 @lru_cache(maxsize=1 << 14)
 def _readings(text: str) -> tuple[values.Value, ...]:
-    """The site's notation is not known yet, so every reading counts."""
     if len(text) > 80 or not _DIGIT.search(text):
         return ()
     found = [values.parse_with(text, notation) for notation in _NOTATIONS]
@@ -45,16 +31,15 @@ def _readings(text: str) -> tuple[values.Value, ...]:
 def shows(text: str, value: values.Value) -> bool:
     """Whether a cleaned text is this value."""
     if isinstance(value, values.Text):
-        return key(text) == key(value.text)
-    # Two years are within any tolerance of each other.
-    year = isinstance(value, values.Number) and not value.unit and 1000 <= value.amount <= 2100
-    return any(values.same(each, value, values.EXACT if year else _CLOSE) for each in _readings(text))
+        return values.same_name(text, value.text)
+    return any(values.agree(each, value, values.CLOSE) for each in _readings(text))
 
 
 def states(text: str, value: values.Value) -> bool:
     """Whether a node's text has this value in it."""
     if isinstance(value, values.Text):
-        return f" {plain(value.text)} " in f" {plain(text)} " or shows(trim(text), value)
+        is_inside = f" {plain(value.text)} " in f" {plain(text)} "
+        return is_inside or (len(text) < 2 * len(value.text) + 10 and shows(trim(text), value))
     return any(shows(part, value) for part in _parts(text))
 
 

@@ -9,13 +9,14 @@ from heapq import nlargest
 from itertools import islice
 from statistics import fmean
 
-from factmill.extractors.sites.agreement import key, plain, states
+from factmill.extractors.sites.agreement import plain, states
 from factmill.extractors.sites.cleanup import Cleanup, clean, trim
 from factmill.extractors.sites.columns import Column
 from factmill.extractors.sites.cutting import best_cleanup
 from factmill.extractors.sites.nodes import Node
 from factmill.extractors.sites.pages import GLANCE, section
 from factmill.extractors.sites.search import Search
+from factmill.model.values import loose_key
 
 SHORTLIST = 100
 SAME_START = 5
@@ -43,7 +44,7 @@ class Candidate:
     @cached_property
     def firsts(self) -> dict[int, str]:
         """The key of each page's first value."""
-        return {number: key(texts[0]) for number, texts in self.values.items()}
+        return {number: loose_key(texts[0]) for number, texts in self.values.items()}
 
     def overlap(self, other: "Candidate") -> float:
         """The share of their common pages on which both start with the same value."""

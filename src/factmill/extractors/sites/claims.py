@@ -6,17 +6,19 @@ from itertools import islice
 from msgspec.structs import replace
 
 from factmill.extractors.base import Environment
-from factmill.extractors.sites import entities, terms
-from factmill.extractors.sites.agreement import key
+from factmill.extractors.sites import subjects, terms
 from factmill.extractors.sites.nodes import collapse
 from factmill.extractors.sites.reading import DOUBTED, Found, Reading, Record
 from factmill.extractors.sites.wrapper import Rule
 from factmill.kb.interface import KnowledgeBase
+from factmill.linking.resolve import Query, resolver
 from factmill.model.claim import Claim
 from factmill.model.context import Context
 from factmill.model.document import Document, digest
 from factmill.model.iri import expand, mint
 from factmill.model.vocab import FM, OWL, PROV, RDF, RDF_TYPE, RDFS_LABEL, XSD_DOUBLE, XSD_STRING
+from factmill.pages.markup import resolve
+from factmill.pages.tables.table import Link
 
 DATASETS = ("values", "types", "keys", "flagged", "provenance")
 
@@ -27,7 +29,6 @@ class ClaimWriter:
     def __init__(self, environment: Environment) -> None:
         self._environment = environment
         self._kb = environment.kb
-        self._holders: dict[str, dict[str, str]] = {}
 
     def claims(self, record: Record, document: Document, context: Context) -> Iterator[Claim]:
         if not record.values:
@@ -60,13 +61,11 @@ class ClaimWriter:
         readings = [reading for reading in record.readings if reading.values]
         shown = {self._predicate(r.rule): [found.value for found in r.values] for r in readings}
         for predicate in (self._predicate(reading.rule) for reading in readings if reading.rule.key):
-            if predicate not in self._holders:
-                self._holders[predicate] = {key(f.object): f.subject for f in kb.facts_with(predicate)}
-            if holder := self._holders[predicate].get(key(shown[predicate][0])):
+            if holder := resolver(kb).use.holder(predicate, shown[predicate][0]):
                 return holder
         name = record.values.get(record.site.subject)
         classes = list(kb.classes([expand(record.site.class_)] if record.site.class_ else []))
-        return entities.identify(kb, name[0].value, classes, shown) if name else ""
+        return subjects.identify(kb, name[0].value, classes, shown) if name else ""
 
     def _values(
         self, subject: str, reading: Reading, document: Document, context: Context
@@ -75,9 +74,15 @@ class ClaimWriter:
         kb, rule, predicate = self._kb, reading.rule, self._predicate(reading.rule)
         info = kb.properties([predicate]).get(predicate) if kb else None
         for found in reading.values:
-            term, flag = terms.typed(rule, found.value, document.lang, kb, info)
+            name = Query(found.value, _link(found, document), neighbours=[subject])
+            term, flag, score = terms.typed(rule, name, document, kb, info)
             claim = Claim(
-                subject, predicate, **term._asdict(), found=found.text, confidence=reading.confidence
+                subject,
+                predicate,
+                **term._asdict(),
+                found=found.text,
+                scope=rule.time,
+                confidence=round(reading.confidence * score, 4),
             )
             claim.locator, claim.excerpt = f"xpath={found.xpath}", _excerpt(found, context)
             if kb and info and info.functional:
@@ -102,6 +107,12 @@ class ClaimWriter:
             (FM + "flagged", flag, XSD_STRING, ""),
         )
         return (Claim(statement, *each, dataset="provenance", node=True) for each in said if each[1])
+
+
+def _link(found: Found, document: Document) -> Link | None:
+    anchor = found.element.closest("a[href]") if found.element and found.value == found.text else None
+    address = resolve(anchor.attr("href") or "", document.url) if anchor and document.url else None
+    return Link(found.value, address) if address else None
 
 
 def _excerpt(found: Found, context: Context) -> str:

@@ -15,6 +15,7 @@ from factmill.model.values import is_blank
 
 _LOOSE_START = re.compile(r"^(?:[\s:：|,;»›>•·/)\]]|[-–—](?=\s))+")
 _LOOSE_END = " :：|,;«»›>•·([-–—"
+_NO_CENTS = re.compile(r"\d[.,][-–]{1,2}$")
 _TOKEN = re.compile(r"\w+|\W")
 _LABEL = re.compile(r"[^:：]{1,40}[:：](?![/\d])")
 _BREAKS = (" | ", " - ", " – ", " — ", " · ", " • ", " » ", " > ", "; ", " (", " [", " #", ": ", " / ", ", ")
@@ -51,7 +52,10 @@ class Cleanup(Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=Tru
 
 
 def trim(text: str) -> str:
-    text = _LOOSE_START.sub("", text).rstrip(_LOOSE_END)
+    text = _LOOSE_START.sub("", text)
+    # The dash of `7.600,-` stands for no cents, and shows which mark is the decimal one.
+    whole_amount = _NO_CENTS.search(text) if text[-1:] in "-–" else None
+    text = text if whole_amount else text.rstrip(_LOOSE_END)
     if text.endswith(")") and "(" not in text:
         return text[:-1]
     return text[1:-1] if text.startswith("(") and text.find(")") == len(text) - 1 else text

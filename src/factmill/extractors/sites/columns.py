@@ -116,10 +116,14 @@ class _Wordings(dict[str, str]):
 def _routes(node: Node, wordings: _Wordings) -> set[Route]:
     chain = list(islice(node.branch.upwards(), LONGEST_ROUTE))
     tags = tuple(branch.tag for branch in reversed(chain))
-    end = "/@content" if node.is_attribute else "/text()"
+    end = "/@content" if node.is_attribute else "/text()" if node.step else ""
     routes = set(_hook_routes(chain, tags, end))
     if not node.is_attribute:
-        routes.update(_label_routes(node, chain, tags, wordings))
+        routes.update(
+            _label_routes(node, chain, tags, wordings)
+            if node.step
+            else _element_routes(chain, tags, wordings)
+        )
         if chain[-1].parent is None:
             routes.add(Route("/html", tags[1:], end, 0.5 + 0.3 * (len(tags) - 1)))
     return routes
@@ -182,6 +186,21 @@ def _label_routes(
             start = f"//{branch.tag}[not(@class={quoted(header.class_)})]{wordings.after(header)}"
             cost = _label_cost(header.text) + 0.2 + 0.1 * depth
             yield Route(start, _below(tags, depth), "/text()", cost, True, not _has_colon(header.text))
+
+
+def _element_routes(chain: list[Branch], tags: tuple[str, ...], wordings: _Wordings) -> Iterator[Route]:
+    """From a label to an element that is read whole."""
+    for depth, branch in enumerate(chain[:LABEL_DEPTH]):
+        for label in branch.labels:
+            start, cost = f"//{branch.tag}{wordings.after(label)}", _label_cost(label.text) + 0.15 * depth
+            yield Route(
+                start,
+                _below(tags, depth),
+                "",
+                cost,
+                True,
+                label.tag == branch.tag and not _has_colon(label.text),
+            )
 
 
 def _has_colon(text: str) -> bool:

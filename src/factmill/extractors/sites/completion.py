@@ -132,5 +132,5 @@ def _same_label(search: Search, one: Candidate, other: Candidate) -> bool:
 def _same_place(search: Search, one: Column, other: Column) -> bool:
     template = search.template
     label, other_label = template.surroundings(one).label, template.surroundings(other).label
-    near = abs(template.layout(one).distance - template.layout(other).distance) < 0.15
+    near = abs(template.layout(one).far_from_subject - template.layout(other).far_from_subject) < 0.15
     return near and (label == other_label or search.named_by(other_label) >= 0.5)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
-from typing import Any, Literal
+from typing import Any, ClassVar, Literal
 
 from msgspec import field, json
 
@@ -11,7 +11,7 @@ from factmill.extractors.sites import drift, entities, templates
 from factmill.extractors.sites.claims import DATASETS, ClaimWriter
 from factmill.extractors.sites.learning import Base, Lesson, learn_wrapper
 from factmill.extractors.sites.likeness import Gazetteer
-from factmill.extractors.sites.reading import Record, read_page
+from factmill.extractors.sites.reading import Record, SiteIndex
 from factmill.extractors.sites.sampling import Observation, observation
 from factmill.extractors.sites.seeds import read_examples, read_gazetteers
 from factmill.extractors.sites.wrapper import Wrapper, load_wrapper, parse_wrapper, wrapper_text
@@ -20,6 +20,8 @@ from factmill.model.context import Context
 from factmill.model.document import Document, digest
 from factmill.model.errors import FactmillError, suggest
 from factmill.model.iri import compact, expand
+from factmill.pages.subject import page_subject
+from factmill.store.text import read_text
 
 
 class SitesSettings(Settings, kw_only=True):
@@ -54,11 +56,14 @@ class SitesExtractor(Learner):
     datasets = DATASETS
     settings_type = SitesSettings
     settings: SitesSettings
+    report_title = "Site wrappers"
+    report_tables: ClassVar = {"rules": ("Rules", "What each rule found, with sample values.")}
 
     def __init__(self, settings: SitesSettings | None = None, environment: Environment | None = None) -> None:
         super().__init__(settings, environment)
         settings, folder = self.settings, self.environment.folder
         self.wrapper = load_wrapper(folder / settings.wrapper) if settings.wrapper else Wrapper()
+        self._index = SiteIndex(self.wrapper.sites)
         self.gazetteers = read_gazetteers(folder / settings.gazetteers) if settings.gazetteers else {}
         self.examples = read_examples(folder / settings.examples) if settings.examples else []
         self._listed = bool(self.gazetteers or self.examples)
@@ -89,10 +94,10 @@ class SitesExtractor(Learner):
         if self._listed or kb is None:
             yield observation(document, seeded=any(example.is_of(document.id) for example in self.examples))
         # Left to itself it keeps only the pages about known entities, so a crawl costs little.
-        elif (
-            known := entities.recognise(kb, document.tree, [self.class_iri] if self.class_iri else [])
-        ) or self.class_iri:
-            yield observation(document, seeded=known is not None)
+        elif self.class_iri or _may_be_templated(document):
+            known = entities.recognise(kb, document, [self.class_iri] if self.class_iri else [])
+            if known or self.class_iri:
+                yield observation(document, seeded=known is not None)
 
     def lesson(self, observed: Observed) -> Lesson:
         settings = self.settings
@@ -119,10 +124,19 @@ class SitesExtractor(Learner):
     def use(self, learned: str, name: str) -> None:
         if self.needs_learning():
             self.wrapper = parse_wrapper(learned, name)
+            self._index = SiteIndex(self.wrapper.sites)
+
+    def learned_for(self, source: str) -> str:
+        sites = self._index.bearing_on(templates.domain_of(source)) if self.needs_learning() else []
+        return json.encode(sites).decode()
+
+    def supplied_files(self) -> list[tuple[str, str]]:
+        name = self.settings.wrapper
+        return [(f"wrappers/{name}", read_text(self.environment.folder / name))] if name else []
 
     def read(self, document: Document, context: Context) -> Record | None:
         """None for a page that belongs to none of the wrapper's sites."""
-        record = read_page(self.wrapper.sites, document.tree, templates.site_of(document))
+        record = self._index.read(document)
         if record:
             drift.note(record, context)
         elif self.settings.wrapper:
@@ -144,3 +158,9 @@ class SitesExtractor(Learner):
                 "sites: no rule was learned: the pages share no template, or show none of the attributes"
             )
         return section
+
+
+def _may_be_templated(document: Document) -> bool:
+    """Wikipedia's articles are written by hand, and their infoboxes are read as records."""
+    subject = page_subject(document)
+    return not subject.wiki and subject.kind in ("entity", "home")

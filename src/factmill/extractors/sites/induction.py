@@ -9,9 +9,10 @@ from msgspec.structs import replace
 from factmill.extractors.sites.agreement import plain
 from factmill.extractors.sites.candidates import Candidate
 from factmill.extractors.sites.completion import as_list, fallbacks, widest
+from factmill.extractors.sites.features import lookalikes
 from factmill.extractors.sites.pages import Template
 from factmill.extractors.sites.paths import as_path, sturdiest
-from factmill.extractors.sites.ranking import lookalikes, rank
+from factmill.extractors.sites.ranking import rank
 from factmill.extractors.sites.search import Search
 from factmill.extractors.sites.seeds import Seed
 from factmill.extractors.sites.wrapper import Rule
@@ -72,15 +73,15 @@ def _ranked(search: Search, searches: Sequence[Search]) -> list[Candidate]:
 
 
 def _is_named(search: Search, candidate: Candidate) -> bool:
-    label, _, markup, _ = search.template.surroundings(candidate.column)
-    return search.named_by(label) > 0.5 or search.named_by(markup) == 1
+    around = search.template.surroundings(candidate.column)
+    return search.named_by(around.label) > 0.5 or search.named_by(around.markup) == 1
 
 
 def _is_no_accident(search: Search, candidate: Candidate) -> bool:
     """One value that is on every page proves nothing, unless the title has it or its label fits."""
     shown = {candidate.firsts[number] for number in search.seed.expected if number in candidate.firsts}
     named = search.named_by(search.template.surroundings(candidate.column).label)
-    return len(shown) > 1 or max(named, search.template.layout(candidate.column).titled) >= 0.5
+    return len(shown) > 1 or max(named, search.template.layout(candidate.column).in_title) >= 0.5
 
 
 def _assign(template: Template, ranked: dict[Search, list[Candidate]]) -> dict[Search, Candidate]:
@@ -105,16 +106,18 @@ def _clash(one: Candidate, other: Candidate) -> bool:
 
 def _is_one_of_many(search: Search, candidate: Candidate) -> bool:
     layout = search.template.layout(candidate.column)
-    crowded = lookalikes(candidate, search)["twins"] > 0.6 or layout.length_of_list > 1.5
+    crowded = lookalikes(candidate, search)["lookalike_siblings"] > 1.2 or layout.list_length > 1.5
     named = search.named_by(search.template.surroundings(candidate.column).label)
-    return crowded and not search.seed.exact and layout.titled + named < 0.5
+    return crowded and not search.seed.exact and layout.in_title + named < 0.5
 
 
 def _subject(template: Template, chosen: dict[Search, Candidate]) -> Search | None:
     def naming(search: Search) -> float:
         layout, firsts = template.layout(chosen[search].column), chosen[search].firsts
         variety = len(set(firsts.values())) / len(template.pages)
-        return (layout.subject + layout.heading + layout.titled + variety) * (not search.seed.gazetteer.kind)
+        return (layout.is_subject + layout.is_heading + layout.in_title + variety) * (
+            not search.seed.gazetteer.kind
+        )
 
     return max((search for search in chosen if naming(search) >= 1.6), key=naming, default=None)
 
@@ -156,7 +159,8 @@ def _rule(search: Search, best: Candidate, free: Sequence[Candidate], *, single:
         support=path.support,
         samples=path.samples,
         many=not single and (listed or path.xpath.endswith(("/a/text()", "/li/text()"))),
-        label=template.surroundings(best.column).label,
+        label=template.surroundings(best.column).shown_label,
+        shown=True,
         fallback=fallbacks(search, best, free, confidence),
         alternative=[as_path(template, other, share) for other, share in zip(others, shares, strict=True)],
     )

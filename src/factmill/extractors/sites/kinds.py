@@ -7,7 +7,7 @@ from functools import lru_cache
 from factmill.model import values
 
 _SIGN = r"(?:[A-Z]{1,2}\$|[$€£¥₹₩₽]|\b(?:USD|EUR|GBP|CHF|CAD|AUD|JPY|SEK|NOK|DKK|PLN)\b)"
-_AMOUNT = r"\d+(?:[.,']\d+| \d{3}\b)*"
+_AMOUNT = r"\d+(?:[.,']\d+| \d{3}\b)*(?:[.,][-–]{1,2})?"
 _NUMERIC_DATE = r"\d{4}([-/.])\d\d?\1\d\d?|\d\d?([-/.])\d\d?\2(?:\d{4}|\d\d)"
 _CLOCK = r"(?:[ T]\d\d?:\d\d(?::\d\d)?(?: ?[AP]M|Z|[+-]\d\d:\d\d)?)?"
 _DAY = r"\d\d?(?:st|nd|rd|th|er|\.)?"

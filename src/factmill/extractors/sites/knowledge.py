@@ -2,14 +2,16 @@
 
 from collections import Counter
 from collections.abc import Mapping
+from functools import lru_cache
 from itertools import islice
 from typing import NamedTuple
 
 from factmill.extractors.sites.agreement import states
-from factmill.extractors.sites.entities import Known, bearers, classes_of, known_values, recognise, spellings
+from factmill.extractors.sites.entities import Expected, bearers, expected_values, recognise
 from factmill.extractors.sites.induction import induce
 from factmill.extractors.sites.likeness import Gazetteer
 from factmill.extractors.sites.pages import Template
+from factmill.extractors.sites.search import Search
 from factmill.extractors.sites.seeds import Seed
 from factmill.kb.interface import KnowledgeBase
 from factmill.model import values
@@ -35,28 +37,55 @@ class Taught(NamedTuple):
 def teach(kb: KnowledgeBase, template: Template, class_iri: str) -> Taught | None:
     """With no class given, None unless the pages are about known entities of one class."""
     classes = [class_iri] if class_iri else []
-    found = {n: pair for n, page in enumerate(template.pages) if (pair := recognise(kb, page.tree, classes))}
+    found = {
+        n: pair for n, page in enumerate(template.pages) if (pair := recognise(kb, page.document, classes))
+    }
     if not class_iri:
         class_iri, found = _common_class(kb, found)
         if len({iri for _, iri in found.values()}) < FEWEST_ENTITIES:
             return None
-    members = list(islice(kb.members(class_iri), MEMBERS)) if class_iri else []
-    names = Gazetteer([*kb.labels(members).values(), *(name for name, _ in found.values())])
+    members = _members(kb, class_iri)
+    names = Gazetteer([*members.names, *(name for name, _ in found.values())])
     expected = {number: (values.Text(name),) for number, (name, _) in found.items()}
     name = Seed(NAME, names, expected=expected, must_agree=len(found) > 1)
     entities = {number: iri for number, (_, iri) in found.items()}
     if classes and len(found) < FEWEST_ENTITIES:
         entities = _by_name_alone(kb, template, name, class_iri) | entities
-    known = known_values(kb, [*entities.values(), *members])
+    known = expected_values(kb, entities.values())
     pages = {number: known[iri] for number, iri in entities.items() if iri in known}
-    return _taught(kb, template, Taught(class_iri, [name], {NAME: RDFS_LABEL}), pages, list(known.values()))
+    return _taught(kb, template, Taught(class_iri, [name], {NAME: RDFS_LABEL}), pages, members)
+
+
+class _Members:
+    """A sample of a class, which every site about it learns from."""
+
+    def __init__(self, kb: KnowledgeBase, class_iri: str) -> None:
+        iris = list(islice(kb.members(class_iri), MEMBERS)) if class_iri else []
+        self.names = list(kb.labels(iris).values())
+        self._known = list(expected_values(kb, iris).values())
+        self.properties = Counter(predicate for known in self._known for predicate in known)
+        family = set(kb.ancestors([class_iri])[class_iri]) if class_iri else set()
+        self.requested = [
+            i for i, info in kb.properties().items() if not info.facts and family & {*info.domain}
+        ]
+        """The properties that are declared for the class and wait for their facts, as empty columns do."""
+        self._gazetteers: dict[str, Gazetteer] = {}
+
+    def gazetteer(self, predicate: str) -> Gazetteer:
+        if predicate not in self._gazetteers:
+            known = (value for own in self._known for value in own.get(predicate, ())[:3])
+            self._gazetteers[predicate] = Gazetteer(map(_text, known))
+        return self._gazetteers[predicate]
+
+
+_members = lru_cache(maxsize=4)(_Members)
 
 
 def _common_class(
     kb: KnowledgeBase, found: dict[int, tuple[str, str]]
 ) -> tuple[str, dict[int, tuple[str, str]]]:
     """The narrowest class of nearly all the entities, and the pages that are about its members."""
-    above = classes_of(kb, (iri for _, iri in found.values()))
+    above = kb.classes_of(iri for _, iri in found.values())
     counts = Counter(each for classes in above.values() for each in classes)
     if not counts:
         return "", found
@@ -69,35 +98,40 @@ def _common_class(
 def _by_name_alone(kb: KnowledgeBase, template: Template, name: Seed, class_iri: str) -> dict[int, str]:
     """For a site whose titles and headings say nothing: find the names by their likeness to the class's."""
     shown = induce(template, [name]).values.get(NAME, {})
-    named = {n: bearers(kb, spellings(texts[0]), [class_iri]) for n, texts in shown.items()}
-    return {number: found[0] for number, found in named.items() if found}
+    named = bearers(kb, [texts[0] for texts in shown.values()], [class_iri])
+    return {number: named[texts[0]][0] for number, texts in shown.items() if texts[0] in named}
 
 
 def _taught(
-    kb: KnowledgeBase, template: Template, taught: Taught, pages: Mapping[int, Known], members: list[Known]
+    kb: KnowledgeBase, template: Template, taught: Taught, pages: Mapping[int, Expected], members: _Members
 ) -> Taught:
-    paired = len(pages) > 1
-    counts = _shown(template, pages) if paired else Counter(p for known in members for p in known)
-    predicates = sorted(counts, key=lambda predicate: (-counts[predicate], predicate))[
-        : MOST_PROPERTIES if paired else MOST_GUESSES
+    """A property is found by its values where the pages' entities have some, and else by its label."""
+    held = Counter(predicate for known in pages.values() for predicate in known)
+    shown = _commonest(_shown(template, pages), MOST_PROPERTIES)
+    unchecked = Counter({p: count for p, count in members.properties.items() if held[p] < 2})
+    wanted = [*_commonest(unchecked, MOST_GUESSES), *members.requested[:MOST_PROPERTIES]]
+    labels = kb.display_names([*shown, *wanted])
+    # Among known entities, a label on the pages must ask for it before any search is made.
+    guessed = [
+        p for p in wanted if len(pages) < 2 or Search(template, Seed(labels[p], Gazetteer(()))).is_labelled
     ]
-    labels = kb.display_names(predicates)
-    for predicate in sorted(predicates):
+    for predicate in sorted([*shown, *guessed]):
         attribute = "_".join(labels[predicate].lower().split())
         while attribute in taught.properties:
             attribute += f"_{local_name(predicate)}"
-        texts = Gazetteer(_text(value) for known in members for value in known.get(predicate, ())[:3])
         expected = {number: known[predicate] for number, known in pages.items() if predicate in known}
         taught.properties[attribute] = predicate
-        taught.seeds.append(
-            Seed(
-                attribute, texts, (labels[predicate],), expected, must_agree=paired, must_be_named=not paired
-            )
-        )
+        seed = Seed(attribute, members.gazetteer(predicate), (labels[predicate],), expected)
+        seed.must_agree, seed.must_be_named = predicate in shown, predicate not in shown
+        taught.seeds.append(seed)
     return taught
 
 
-def _shown(template: Template, pages: Mapping[int, Known]) -> Counter[str]:
+def _commonest(counts: Counter[str], most: int) -> list[str]:
+    return sorted(counts, key=lambda predicate: (-counts[predicate], predicate))[:most]
+
+
+def _shown(template: Template, pages: Mapping[int, Expected]) -> Counter[str]:
     """The properties whose known values stand on two pages or more, and on a third of those that could."""
     held = Counter(predicate for known in pages.values() for predicate in known)
     shown: Counter[str] = Counter()

@@ -19,10 +19,12 @@ from factmill.extractors.sites.seeds import Example, Seed, example_seeds
 from factmill.extractors.sites.wrapper import Rule, Site, Wrapper
 from factmill.kb.interface import KnowledgeBase
 from factmill.model.errors import FactmillError
-from factmill.model.iri import compact, expand
+from factmill.model.iri import compact, expand, host
 from factmill.model.vocab import DEFAULT_BASE
 
 THING = "schema:Thing"
+_KEY_WITNESSES = 5
+"""Where no site seeds another, so many are read, to see which codes they share."""
 
 
 class Base(NamedTuple):
@@ -71,7 +73,8 @@ def learn_wrapper(lessons: Sequence[Lesson], previous: Wrapper | None = None) ->
         site = next(filter(group.fits, kept), None)
         if site is None:
             site = learned[place] = _learn(lesson, group, None)
-        pool.add(site, group.pages)
+        if any(each.asked or not each.kb for each in lessons) or len(pool.sites) < _KEY_WITNESSES:
+            pool.add(site, group.pages)
     unsure = {place for place, site in learned.items() if _could_gain(site, lessons[place[0]], pool)}
     for place, lesson, group in _each(lessons) if unsure else ():
         if place in unsure:
@@ -144,6 +147,7 @@ def _learn(lesson: Lesson, group: Group, pool: Pool | None) -> Site:
         subject=induced.subject,
         pages=len(template.pages),
         needs=needs,
+        own_domain_only=needs > 1 and bool(host(group.url)),
         marks=group.marks,
         abstained={
             name: why for name, why in sorted((abstained | induced.abstained).items()) if name not in ruled
@@ -182,6 +186,6 @@ def _with_meaning(
     if texts := [text for found in induced.values.get(name, {}).values() for text in found]:
         iri = expand(properties[name]) if name in properties else ""
         known = lesson.kb.properties([iri]).get(iri) if lesson.kb else None
-        rule = value_types.described(rule, texts, group.lang, known, name=name == induced.subject)
+        rule = value_types.described(rule, texts, group.lang, group.url, known, name=name == induced.subject)
     predicate = properties.get(name) or value_types.default_property(name, rule.kind, lesson.base)
     return replace(rule, property=predicate, key=rule.key or name in lesson.keys)

@@ -14,8 +14,8 @@ from rapidfuzz import fuzz, process
 from xxhash import xxh3_64_intdigest
 
 from factmill.extractors.sites import kinds
-from factmill.extractors.sites.agreement import value_key
 from factmill.extractors.sites.cleanup import trim
+from factmill.model.values import loose_key
 
 SAMPLE = 2500
 NEIGHBOURS = 200
@@ -99,7 +99,7 @@ class Gazetteer:
 
     @cached_property
     def keys(self) -> frozenset[str]:
-        return frozenset(map(value_key, (*self.values, *self.examples))) - {""}
+        return frozenset(map(loose_key, (*self.values, *self.examples))) - {""}
 
     @cached_property
     def profile(self) -> Profile:
@@ -157,8 +157,12 @@ class Likeness(NamedTuple):
 
     @property
     def overall(self) -> float:
-        looks = 0.35 * self.words + 0.5 * self.letters + 0.35 * self.shape - 0.3 * self.length
-        return 1.5 * self.known + looks + self.kind
+        """A rough sum for shortlists and for comparing texts. The ranking weighs each part by itself."""
+        return 1.5 * self.known + self.apart_from_being_known
+
+    @property
+    def apart_from_being_known(self) -> float:
+        return 0.35 * self.words + 0.5 * self.letters + 0.35 * self.shape - 0.3 * self.length + self.kind
 
 
 class Judge:
@@ -175,7 +179,9 @@ class Judge:
         return likeness
 
     def _judge(self, text: str) -> Likeness:
-        key = value_key(text)
+        if not self.gazetteer.values:
+            return Likeness(0.0, 0.0, 0.0, 0.0, 0.0, 0.0)
+        key = loose_key(text)
         known = min(len(key) / (6 if key.isdigit() else 3), 1.0) if key in self.gazetteer.keys else 0.0
         words, letters, shape = (
             sum(map(odds.__getitem__, features)) / len(features) if features else 0.0

@@ -2,16 +2,23 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from itertools import islice
 from typing import NamedTuple
 
-from turbohtml import Document, Element, Text
+from turbohtml import Element, Text
 
-HIDDEN = frozenset({"script", "style", "noscript", "template", "textarea", "select", "svg", "iframe"})
+from factmill.model.document import Document
+from factmill.pages.split_numbers import is_split_number
+from factmill.pages.styles import Styles, page_styles
+from factmill.pages.text import page_text
+
 LABEL_LENGTH = 48
 
+_CONTROLS = frozenset({"select", "svg"})
+_STATING = frozenset({"head", "title", "meta", "link"})
+"""Not displayed, but they state what the page is about."""
 _XML_SPACE = re.compile(r"[ \t\r\n]+")
 _PLURAL = re.compile(r"(?<=[a-z]{3})s(?=\W*$)")
 _PLAIN_TAG = re.compile(r"[a-z][a-z0-9\-]*")
@@ -72,7 +79,7 @@ class Node:
     index: int
     """Its place among the page's nodes."""
     step: str
-    """The last step of its full XPath: `text()[2]` or `@content`."""
+    """The last step of its full XPath: `text()[2]`, `@content`, or none for an element that is read whole."""
     rank: int = 1
     """Its place among its element's texts that are not blank."""
     labels: tuple[Label, ...] = ()
@@ -87,15 +94,18 @@ class Node:
 
     @property
     def xpath(self) -> str:
-        return f"{self.branch.element.xpath_path()}/{self.step}"
+        return f"{self.branch.element.xpath_path()}/{self.step}".rstrip("/")
 
 
-def page_nodes(tree: Document) -> list[Node]:
-    walk = _Walk()
+def page_nodes(
+    document: Document, most: int | None = None, whole: Collection[tuple[str, ...]] = ()
+) -> list[Node]:
+    """An element that holds a split number is one node, and so is each whose family is among `whole`."""
+    walk, tree = _Walk(document, whole, most), document.tree
     if tree.root is not None:
         # A stack of generators instead of recursion: pages can nest deeper than Python may.
         stack = [walk.children(_Siblings().enter(tree.root, None))]
-        while stack:
+        while stack and not walk.is_full:
             if (branch := next(stack[-1], None)) is None:
                 stack.pop()
             else:
@@ -134,6 +144,13 @@ class _Siblings:
                 self._headers[tag, class_] = Label(tag, text, class_)
 
 
+def is_read(element: Element, styles: Styles) -> bool:
+    """Whether its texts are nodes, given that its parent's are: not if it is hidden or struck out."""
+    if element.tag in _STATING:
+        return True
+    return element.tag not in _CONTROLS and not styles.hides(element) and element not in styles.asides
+
+
 def _holds_data(branch: Branch) -> bool:
     """A `<meta>` with a plain name, such as `robots` or `keywords`, is for crawlers."""
     namespaced = any(mark in branch.hooks.get("name", "") for mark in ":._")
@@ -141,16 +158,24 @@ def _holds_data(branch: Branch) -> bool:
 
 
 class _Walk:
-    def __init__(self) -> None:
+    def __init__(self, document: Document, whole: Collection[tuple[str, ...]], most: int | None) -> None:
+        self._styles, self._shown = page_styles(document), page_text(document).shown
+        self._whole, self._most = whole, most
         self.nodes: list[Node] = []
         self.caption = ""
         self.distance = 0
+
+    @property
+    def is_full(self) -> bool:
+        return self._most is not None and len(self.nodes) >= self._most
 
     def children(self, branch: Branch) -> Iterator[Branch]:
         """List the texts of one element, handing out each child element when its turn comes."""
         siblings = _Siblings()
         texts = rank = 0
-        for child in branch.element.children:
+        for child in branch.element:
+            if self.is_full:
+                return
             if isinstance(child, Text):
                 texts += 1
                 if spaced := normalize_space(child.data):
@@ -158,13 +183,31 @@ class _Walk:
                     self._text(spaced, branch, f"text()[{texts}]", rank, siblings.labels)
             elif isinstance(child, Element):
                 below, first = siblings.enter(child, branch), len(self.nodes)
-                if child.tag in HIDDEN:
-                    self.caption = "" if child.text.strip() else self.caption
-                    continue
                 if _holds_data(below) and (content := collapse(child.attr("content") or "")):
                     self.nodes.append(Node(content, below, first, "@content"))
+                if not is_read(child, self._styles):
+                    self.caption = "" if child.text.strip() else self.caption
+                    continue
+                start = len(self.nodes)
                 yield below
+                if 0 < len(self.nodes) - start <= 3 and (
+                    below.family in self._whole or self._is_split(child)
+                ):
+                    self._join(below, start)
                 siblings.leave(below, len(self.nodes) - first)
+
+    def _is_split(self, element: Element) -> bool:
+        last = self.nodes[-1]
+        if len(element) < 2 or not last.step or len(last.text) > 12 or not any(map(str.isdigit, last.text)):
+            return False
+        return is_split_number(list(element.stripped_strings)) and not self._styles.asides & {
+            *element.iter_elements()
+        }
+
+    def _join(self, branch: Branch, start: int) -> None:
+        if text := collapse(self._shown(branch.element).value):
+            self.nodes[start:] = [Node(text, branch, start, "", caption=self.nodes[start].caption)]
+            self.caption = ""
 
     def _text(self, spaced: str, branch: Branch, step: str, rank: int, labels: tuple[Label, ...]) -> None:
         self.distance += 1

@@ -14,8 +14,9 @@ from factmill.extractors.sites.agreement import plain
 from factmill.extractors.sites.cleanup import trim
 from factmill.extractors.sites.columns import Column, find_columns
 from factmill.extractors.sites.likeness import SAMPLE, Profile, sample
-from factmill.extractors.sites.nodes import Branch, Label, Node, page_nodes, stem
+from factmill.extractors.sites.nodes import Branch, Label, Node, collapse, page_nodes, stem
 from factmill.kb.names import readable
+from factmill.model.document import Document
 from factmill.pages.markup import property_names
 
 GLANCE = 12
@@ -30,17 +31,21 @@ _HEADINGS = {"h1": 1.0, "h2": 0.5, "h3": 0.25, "h4": 0.15, "h5": 0.15, "caption"
 class Page:
     """A sample page. Most are only glanced at, and `parse` leaves their trees free to go."""
 
-    def __init__(self, id: str, parse: Callable[[], turbohtml.Document]) -> None:
+    def __init__(self, id: str, parse: Callable[[], Document]) -> None:
         self.id = id
         self.parse = parse
 
     @cached_property
-    def tree(self) -> turbohtml.Document:
+    def document(self) -> Document:
         return self.parse()
+
+    @property
+    def tree(self) -> turbohtml.Document:
+        return self.document.tree
 
     @cached_property
     def nodes(self) -> list[Node]:
-        return page_nodes(self.tree)[:MOST_NODES]
+        return page_nodes(self.document, MOST_NODES)
 
     @cached_property
     def title(self) -> str:
@@ -81,30 +86,32 @@ def in_head(node: Node) -> bool:
 class Layout(NamedTuple):
     """Where a column stands on its pages. Each field is a mean over them."""
 
-    length_of_list: float
-    everywhere: float
+    list_length: float
+    on_other_pages: float
     """The share of the other pages that have the same text somewhere."""
-    echo: float
-    crowd: float
+    repeated_on_page: float
+    one_of_many: float
     """How many nodes are built alike, unless a label tells this one apart."""
-    titled: float
-    subject: float
-    heading: float
-    head: float
-    link: float
-    distance: float
+    in_title: float
+    is_subject: float
+    is_heading: float
+    in_head: float
+    is_link: float
+    far_from_subject: float
     """From the node that names the page's subject."""
-    above: float
-    brittle: float
-    labelled: float
-    struck: float
-    """Crossed out, as a former price is."""
+    above_subject: float
+    brittle_path: float
+    labelled_path: float
+    looks_struck: float
+    """By its class. What is known to be struck out is no node at all."""
 
 
 class Surroundings(NamedTuple):
     """The words that may say what a column is."""
 
     label: str
+    shown_label: str
+    """As the page writes it."""
     section: str
     """The labels of the blocks around it."""
     markup: str
@@ -117,6 +124,10 @@ class Template:
 
     def __init__(self, pages: Sequence[Page], least: int | None = None) -> None:
         self.pages = pages
+        # An element that holds a split number on some pages is read whole on all, or they would not line up.
+        if split := {node.branch.family for page in pages for node in page.nodes if not node.step}:
+            for page in pages:
+                page.nodes = page_nodes(page.document, MOST_NODES, split)
         self.least = least or min(len(pages), max(2, len(pages) // 8))
         self._layouts: dict[Column, Layout] = {}
         self._surroundings: dict[Column, Surroundings] = {}
@@ -136,6 +147,15 @@ class Template:
 
     def is_fixed(self, text: str) -> bool:
         return self.spread[plain(text)] >= max(2, 0.6 * len(self.pages))
+
+    @cached_property
+    def labels(self) -> set[str]:
+        """The normalised texts that may label a value: short, not a link, and on most pages."""
+        nodes = (node for page in self.pages[:3] for node in page.nodes if node.branch.tag != "a")
+        texts = {
+            node.text.partition(":")[0] for node in nodes if ":" in node.text or self.is_fixed(node.text)
+        }
+        return {plain(text) for text in texts if len(text.split()) <= 3}
 
     @cached_property
     def subjects(self) -> list[Node | None]:
@@ -175,31 +195,34 @@ class Template:
         headed = any(label.text.endswith(":") for label in _labels_above(node)[:2])
         labelled = labelled and bool(self.surroundings(column).label)
         return Layout(
-            length_of_list=math.log(len(nodes)),
-            everywhere=(self.spread[text] - 1) / max(len(self.pages) - 1, 1),
-            echo=math.log(min(page.echoes[text], 5)),
-            crowd=math.log(page.kin[node.branch.family]) * (0.3 if labelled or headed else 1.0) / 2,
-            titled=page.title_share(node.text),
-            subject=node is subject,
-            heading=heading_level(node),
-            head=in_head(node),
-            link=any(branch.tag == "a" for branch in islice(node.branch.upwards(), 2)),
-            distance=0.0 if in_head(node) else math.log(1 + abs(node.index - subject.index) / 4) / 2,
-            above=node.index < subject.index and not in_head(node),
-            brittle=min(best.cost, 4.0) / (4 if headed or self.surroundings(column).label else 2),
-            labelled=labelled,
-            struck=any(map(_is_struck, islice(node.branch.upwards(), 2))),
+            list_length=math.log(len(nodes)),
+            on_other_pages=(self.spread[text] - 1) / max(len(self.pages) - 1, 1),
+            repeated_on_page=math.log(min(page.echoes[text], 5)),
+            one_of_many=math.log(page.kin[node.branch.family]) * (0.3 if labelled or headed else 1.0) / 2,
+            in_title=page.title_share(node.text),
+            is_subject=node is subject,
+            is_heading=heading_level(node),
+            in_head=in_head(node),
+            is_link=any(branch.tag == "a" for branch in islice(node.branch.upwards(), 2)),
+            far_from_subject=0.0 if in_head(node) else math.log(1 + abs(node.index - subject.index) / 4) / 2,
+            above_subject=node.index < subject.index and not in_head(node),
+            brittle_path=min(best.cost, 4.0) / (4 if headed or self.surroundings(column).label else 2),
+            labelled_path=labelled,
+            looks_struck=any(map(_is_struck, islice(node.branch.upwards(), 2))),
         )
 
     def surroundings(self, column: Column) -> Surroundings:
         if column not in self._surroundings:
             cells = list(islice(column.cells.items(), GLANCE))
-            labels = Counter(self._label(nodes[0]) for _, nodes in cells)
+            shown = [self._label(nodes[0]) for _, nodes in cells]
+            labels = Counter(map(plain, shown))
             markup = Counter(_markup(self.pages[number], nodes[0]) for number, nodes in cells)
             label, count = labels.most_common(1)[0]
             stems = Counter(stem(text) for text in labels.elements() if text)
+            label = label if 2 * count >= len(cells) else ""
             self._surroundings[column] = Surroundings(
-                label * (2 * count >= len(cells)),
+                label,
+                next((collapse(text).strip(" :：") for text in shown if label and plain(text) == label), ""),
                 section(cells[0][1][0]),
                 markup.most_common(1)[0][0],
                 (stems.total() - max(stems.values(), default=0)) / len(cells),
@@ -209,15 +232,15 @@ class Template:
     def _label(self, node: Node) -> str:
         own, colon, rest = node.text.partition(":")
         if colon and rest.strip() and len(own.split()) in (1, 2, 3) and not rest.startswith("/"):
-            return plain(own)
+            return own
         if node.caption.startswith(("(", "[")):
             # A remark on what came before, as in "Ada Falk (author)".
             return ""
         if self.is_fixed(node.caption) or node.caption.endswith(":"):
-            return plain(node.caption)
+            return node.caption
         beside = [label.text for branch in islice(node.branch.upwards(), 2) for label in branch.labels]
         above = [label.text for label in _labels_above(node)[:2] if label.text.endswith(":")]
-        return plain(_column_header(node) or next(chain(filter(self.is_fixed, beside), above), ""))
+        return _column_header(node) or next(chain(filter(self.is_fixed, beside), above), "")
 
 
 def _column_header(node: Node) -> str:
@@ -237,8 +260,8 @@ def section(node: Node) -> str:
 
 
 def _is_struck(branch: Branch) -> bool:
-    looks = branch.hooks.get("class", "") + (branch.element.attr("style") or "")
-    return branch.tag in ("s", "del", "strike") or "strike" in looks.lower() or "line-through" in looks
+    looks = branch.hooks.get("class", "").lower()
+    return "strike" in looks or "line-through" in looks
 
 
 def _markup(page: Page, node: Node) -> str:

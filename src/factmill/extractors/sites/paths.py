@@ -18,7 +18,11 @@ def verified(template: Template, column: Column) -> Iterator[Spelling]:
     """Columns are put together without an XPath engine, which can also find nodes that they pass over."""
     for spelling in column.spellings[:_TRIES]:
         if all(
-            [text for text, _, _ in matches(spelling.xpath, page.tree) if any(map(str.isalnum, text))]
+            [
+                text
+                for text, _, _ in matches(spelling.xpath, page.document, shown=True)
+                if any(map(str.isalnum, text))
+            ]
             == [node.text for node in column.cells.get(number, ())]
             for number, page in enumerate(template.pages)
         ):

@@ -8,14 +8,14 @@ from functools import cached_property
 from msgspec.structs import replace
 
 from factmill.extractors.sites import kinds
-from factmill.extractors.sites.agreement import key
+from factmill.extractors.sites.agreement import plain
 from factmill.extractors.sites.entities import headlines
 from factmill.extractors.sites.likeness import Gazetteer
 from factmill.extractors.sites.pages import Page, Template
 from factmill.extractors.sites.reading import read_with
 from factmill.extractors.sites.seeds import Seed
 from factmill.extractors.sites.wrapper import Rule, Site
-from factmill.model.values import Text, Value, parse
+from factmill.model.values import Text, Value, loose_key, parse
 
 SURE = 0.7
 MOST_SITES = 50
@@ -76,7 +76,9 @@ class Pool:
                 texts = [
                     text for _, entries in akin.sites for entry in entries for text in entry.get(name, ())
                 ]
-                labels = sorted({rule.label for rule in akin._rules if rule.attribute == name and rule.label})
+                labels = sorted(
+                    {plain(rule.label) for rule in akin._rules if rule.attribute == name and rule.label}
+                )
                 expected = {
                     n: tuple(map(_value, entry[name])) for n, entry in matched.items() if name in entry
                 }
@@ -89,7 +91,7 @@ class Pool:
     def _index(self) -> dict[str, Entry]:
         """Each entry under its name and its keys."""
         return {
-            key(entry[rule.attribute][0]): entry
+            loose_key(entry[rule.attribute][0]): entry
             for site, entries in self.sites
             for rule in site.rules
             if rule.key or rule.attribute == site.subject
@@ -98,8 +100,8 @@ class Pool:
         }
 
     def _same_entity(self, page: Page) -> Entry | None:
-        codes = {key(code) for node in page.nodes for code in kinds.find("isbn", node.text)}
-        names = [*(codes if len(codes) == 1 else ()), *map(key, headlines(page.tree))]
+        codes = {loose_key(code) for node in page.nodes for code in kinds.find("isbn", node.text)}
+        names = [*(codes if len(codes) == 1 else ()), *map(loose_key, headlines(page.document))]
         return next((self._index[name] for name in names if name in self._index), None)
 
     def with_keys(self, site: Site) -> Site:
@@ -108,7 +110,8 @@ class Pool:
 
     def _is_key(self, rule: Rule) -> bool:
         columns = [
-            [key(e[rule.attribute][0]) for e in entries if rule.attribute in e] for _, entries in self.sites
+            [loose_key(e[rule.attribute][0]) for e in entries if rule.attribute in e]
+            for _, entries in self.sites
         ]
         codes = [code for column in columns for code in column]
         return (

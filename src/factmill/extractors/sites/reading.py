@@ -4,14 +4,16 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from turbohtml import Document as Tree
 from turbohtml import Element, Text, XPathString
 
 from factmill.extractors.sites import kinds, templates
 from factmill.extractors.sites.cleanup import clean
-from factmill.extractors.sites.nodes import collapse
+from factmill.extractors.sites.nodes import collapse, is_read
 from factmill.extractors.sites.wrapper import Looks, Path, Rule, Site, compiled
+from factmill.model.document import Document
 from factmill.model.errors import FactmillError
+from factmill.pages.styles import page_styles
+from factmill.pages.text import page_text
 
 FITS = 0.6
 """A page with this share of a site's marks is one of its pages."""
@@ -20,6 +22,7 @@ MAY_FIT = 0.15
 DOUBTED = 0.5
 """What a flag does to a value's confidence."""
 
+_MOST_TRIED = 3
 _UNREAD = ("script", "style")
 
 
@@ -59,33 +62,64 @@ def looks(text: str) -> Looks:
     return "mixed" if digits and letters else "digits" if digits else "words"
 
 
-def read_page(sites: Sequence[Site], tree: Tree, name: str = "") -> Record | None:
-    """With the site whose template the page has. `name` is that of the page's site, to settle ties."""
-    page = templates.marks_among({mark for site in sites for mark in site.marks}, tree)
-    ranked = [(share_of_marks(site, page), name == site.domain, site) for site in sites]
-    best = max((share for share, _, _ in ranked), default=0.0)
-    if best >= FITS:
-        tied = [(own, read_with(site, tree)) for share, own, site in ranked if share > best - 0.1]
-        return max(tied, key=lambda pair: (pair[0], share_of_marks(pair[1].site, page), len(pair[1].values)))[
-            1
-        ]
-    near = [(own, share, site) for share, own, site in ranked if site.rules and (own or share >= MAY_FIT)]
-    if not near:
-        return None
-    own, _, site = max(near, key=lambda entry: entry[:2])
-    record = read_with(site, tree)
-    sound = [reading for reading in record.readings if reading.values and not reading.doubt]
-    if len(sound) > max(len(site.rules) / 2, 1):
-        return record
-    return Record(site, [], fits=False) if own or len(sites) == 1 else None
+class SiteIndex:
+    """A wrapper's sites, so that a page is compared with few of them however many there are."""
+
+    def __init__(self, sites: Sequence[Site]) -> None:
+        self._count = len(sites)
+        self._unbound = [site for site in sites if not site.own_domain_only]
+        self._by_domain: dict[str, list[Site]] = {}
+        by_marks: dict[tuple[str, ...], list[Site]] = {}
+        for site in sites:
+            self._by_domain.setdefault(site.domain, []).append(site)
+            if not site.own_domain_only:
+                by_marks.setdefault(tuple(site.marks), []).append(site)
+        self._for_others = [site for alike in by_marks.values() for site in alike[:_MOST_TRIED]]
+
+    def bearing_on(self, domain: str) -> list[Site]:
+        """All that may read a page of this domain."""
+        return [*(site for site in self._by_domain.get(domain, ()) if site.own_domain_only), *self._unbound]
+
+    def read(self, document: Document) -> Record | None:
+        """With the site whose template the page has, one of its own domain if it can be."""
+        domain = templates.site_of(document)
+        own = _ranked(self._by_domain.get(domain, ()), document)
+        if record := _read_if_fitting(own, document):
+            return record
+        others = _ranked([site for site in self._for_others if site.domain != domain], document)
+        if record := _read_if_fitting(others, document):
+            return record
+        near = [site for share, site in own if site.rules]
+        near += [site for share, site in others if site.rules and share >= MAY_FIT]
+        if not near:
+            return None
+        record = read_with(near[0], document)
+        sound = [reading for reading in record.readings if reading.values and not reading.doubt]
+        if len(sound) > max(len(near[0].rules) / 2, 1):
+            return record
+        return Record(near[0], [], fits=False) if near[0].domain == domain or self._count == 1 else None
+
+
+def _ranked(sites: Sequence[Site], document: Document) -> list[tuple[float, Site]]:
+    """Each with the share of its marks that the page has, the highest first."""
+    page = templates.marks_among({mark for site in sites for mark in site.marks}, document.tree)
+    return sorted(((share_of_marks(site, page), site) for site in sites), key=lambda pair: -pair[0])
+
+
+def _read_if_fitting(ranked: Sequence[tuple[float, Site]], document: Document) -> Record | None:
+    """Of the sites whose marks fit equally well, the one that finds most."""
+    best = [site for share, site in ranked[:_MOST_TRIED] if share == ranked[0][0] >= FITS]
+    return max(
+        (read_with(site, document) for site in best), key=lambda record: len(record.values), default=None
+    )
 
 
 def share_of_marks(site: Site, page: frozenset[str]) -> float:
     return len(page.intersection(site.marks)) / len(site.marks) if site.marks else 1.0
 
 
-def read_with(site: Site, tree: Tree) -> Record:
-    readings = [read_rule(rule, tree) for rule in site.rules]
+def read_with(site: Site, document: Document) -> Record:
+    readings = [read_rule(rule, document) for rule in site.rules]
     if sum(bool(reading.values) for reading in readings) < site.needs:
         readings = [
             Reading(reading.rule, doubt="" if reading.values else reading.doubt) for reading in readings
@@ -93,18 +127,18 @@ def read_with(site: Site, tree: Tree) -> Record:
     return Record(site, readings, fits=True)
 
 
-def read_rule(rule: Rule, tree: Tree) -> Reading:
+def read_rule(rule: Rule, document: Document) -> Reading:
     withheld = ""
     paths: tuple[Rule | Path, ...] = (rule, *rule.fallback)
     for path in paths:
-        found = select(path, tree)[: None if rule.many else 1]
+        found = select(path, document, shown=rule.shown)[: None if rule.many else 1]
         fitting = [each for each in found if not rule.kind or kinds.find(rule.kind, each.value)]
         if found and not fitting:
             withheld = withheld or f"it found a value that is no {rule.kind}"
         if not fitting:
             continue
         odd = bool(rule.looks) and looks(fitting[0].value) != rule.looks
-        moved = bool(path.check) and not compiled(path.check)(tree)
+        moved = bool(path.check) and not compiled(path.check)(document.tree)
         if odd and (moved or path is not rule):
             withheld = withheld or "the layout has changed, and the value looks wrong"
             continue
@@ -113,10 +147,10 @@ def read_rule(rule: Rule, tree: Tree) -> Reading:
     return Reading(rule, doubt=withheld)
 
 
-def select(path: Path | Rule, tree: Tree) -> list[Found]:
+def select(path: Path | Rule, document: Document, *, shown: bool) -> list[Found]:
     """The distinct values that one XPath and its clean-up give, in the page's order."""
     found: dict[str, Found] = {}
-    for text, element, step in matches(path.xpath, tree):
+    for text, element, step in matches(path.xpath, document, shown=shown):
         for value in clean(path.clean, text):
             if value not in found:
                 found[value] = Found(
@@ -125,21 +159,31 @@ def select(path: Path | Rule, tree: Tree) -> list[Found]:
     return list(found.values())
 
 
-def matches(xpath: str, tree: Tree) -> Iterator[tuple[str, Element | None, str]]:
+def matches(
+    xpath: str, document: Document, *, shown: bool = False
+) -> Iterator[tuple[str, Element | None, str]]:
     """Each match's text, its element, and the step from there to it."""
     try:
-        result = compiled(xpath)(tree)
+        result = compiled(xpath)(document.tree)
     except (ValueError, TypeError) as error:
         raise FactmillError(
             f"the wrapper's XPath {xpath!r} cannot be evaluated ({error}): correct it"
         ) from None
     for item in result if isinstance(result, list) else [result]:
         if isinstance(item, Element):
-            yield collapse(item.text), item, ""
+            if not shown or _is_shown(item, document):
+                yield collapse(page_text(document).shown(item).value), item, ""
         elif not isinstance(item, XPathString):
             yield collapse(f"{item:g}" if isinstance(item, float) else str(item)), None, ""
-        elif (text := collapse(item)) and item.getparent().tag not in _UNREAD:
-            yield text, item.getparent(), _step(item.getparent(), item, item.attrname)
+        elif (text := collapse(item)) and (parent := item.getparent()).tag not in _UNREAD:
+            is_wanted = not shown or item.attrname or _is_shown(parent, document)
+            if is_wanted:
+                yield text, parent, _step(parent, item, item.attrname)
+
+
+def _is_shown(element: Element, document: Document) -> bool:
+    styles = page_styles(document)
+    return all(is_read(own, styles) for own in (element, *element.ancestors) if isinstance(own, Element))
 
 
 def _step(element: Element, text: str, attribute: str | None) -> str:

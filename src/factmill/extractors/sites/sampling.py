@@ -32,17 +32,21 @@ class Observation(NamedTuple):
     digest: str
     id: str
     site: str
+    url: str
+    title: str
     lang: str
     markup: bytes
 
-    def parse(self) -> turbohtml.Document:
-        return turbohtml.parse(zlib.decompress(self.markup).decode(), positions=False)
+    def parse(self) -> Document:
+        tree = turbohtml.parse(zlib.decompress(self.markup).decode(), positions=False)
+        return Document("html", self.id, tree, url=self.url, title=self.title, lang=self.lang)
 
 
 def observation(document: Document, *, seeded: bool) -> Observation:
     markup = zlib.compress(document.tree.html.encode("utf-8", "replace"), 1)
+    site = templates.site_of(document)
     return Observation(
-        not seeded, document.digest, document.id, templates.site_of(document), document.lang, markup
+        not seeded, document.digest, document.id, site, document.url, document.title, document.lang, markup
     )
 
 
@@ -53,6 +57,7 @@ class Group(NamedTuple):
     pages: list[Page]
     marks: list[str]
     lang: str
+    url: str
 
     @property
     def for_learning(self) -> list[Page]:
@@ -100,11 +105,11 @@ def _first(seen: Sequence[Observation]) -> list[Observation]:
 
 def groups(sample: Sequence[Observation]) -> Iterator[Group]:
     """The templates that two pages or more of a site's sample share, the commonest first."""
-    marks = [templates.marks(seen.parse()) for seen in sample]
+    marks = [templates.marks(seen.parse().tree) for seen in sample]
     for members in islice(templates.clusters(marks), 20):
         others = [each for number, each in enumerate(marks) if number not in members]
         telling = templates.telling_marks([marks[number] for number in members], others)
         if len(members) > 1 and telling:
             first = sample[members[0]]
             pages = [Page(sample[number].id, sample[number].parse) for number in members]
-            yield Group(first.site, pages, telling, first.lang)
+            yield Group(first.site, pages, telling, first.lang, first.url)

@@ -1,5 +1,6 @@
 """The search for one attribute on one template: what a text or a label says about it."""
 
+from functools import cached_property
 from heapq import nlargest
 from operator import itemgetter
 from statistics import fmean
@@ -32,6 +33,11 @@ class Search:
             shares = (fmean(_among(word, words) for word in name) for name in self._names)
             self._named[words] = max(shares, default=0.0)
         return self._named[words]
+
+    @cached_property
+    def is_labelled(self) -> bool:
+        """Whether some short text that most pages have names the attribute."""
+        return any(self.named_by(label) >= 0.5 for label in self.template.labels)
 
     def likest(self, page: int) -> list[tuple[float, Node]]:
         """The visible nodes of a page that are most like the known values."""

@@ -25,8 +25,13 @@ _SHARED_SUFFIX = re.compile(r"(?:^|\.)((?:[^.]+\.)(?:(?:ac|co|com|edu|gov|net|or
 def site_of(document: Document) -> str:
     """Its domain, else the folder that it lies in below the input, else the input itself."""
     if name := host(document.url):
-        return match[1] if (match := _SHARED_SUFFIX.search(name)) else name
+        return domain_of(name)
     return "/".join(PurePosixPath(document.id).parts[:-1][:2]) or document.file.partition("/")[0]
+
+
+def domain_of(name: str) -> str:
+    """A host's, without its subdomains."""
+    return match[1] if (match := _SHARED_SUFFIX.search(name)) else name
 
 
 def marks(tree: Tree) -> frozenset[str]:

@@ -63,12 +63,18 @@ class Rule(Struct, kw_only=True, forbid_unknown_fields=True, omit_defaults=True)
     samples: list[str] = []
     many: bool = True
     """Without this, only a page's first value is kept."""
+    shown: bool = False
+    """Texts that are hidden or struck out are passed over. An element is always read as it is displayed."""
     label: str = ""
     """What the site calls it. This helps to find the attribute on other sites."""
     property: str = ""
     datatype: str = ""
     """`entity` for a value that names an entity."""
     unit: str = ""
+    scale: int = 1
+    """1000 where the label says "thousands"."""
+    time: str = ""
+    """When the values hold, if the label says so."""
     decimal: Literal["", ".", ","] = ""
     day_first: bool | None = None
     key: bool = False
@@ -85,6 +91,8 @@ class Rule(Struct, kw_only=True, forbid_unknown_fields=True, omit_defaults=True)
 
     def __post_init__(self) -> None:
         self.path()
+        if self.scale < 1:
+            raise ValueError("`scale` is what each number is multiplied by: write 1 or more")
         if self.kind and self.kind not in kinds.KINDS:
             raise ValueError(f"unknown kind {self.kind!r}: {suggest(self.kind, kinds.KINDS)}")
         for name in filter(
@@ -118,6 +126,8 @@ class Site(Struct, kw_only=True, forbid_unknown_fields=True, omit_defaults=True)
     """How many it was learned on."""
     needs: int = 1
     """A page on which fewer rules find a value is not about an entity of the class."""
+    own_domain_only: bool = False
+    """It reads no pages of other domains, even if they have its template."""
     marks: list[str] = []
     abstained: dict[str, str] = {}
     """The attributes that it does not show, each with the reason."""

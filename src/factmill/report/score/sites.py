@@ -1,20 +1,48 @@
 """Site records against gold values, by page and by value."""
 
 import html
+import re
 import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path, PurePosixPath
-from typing import Any
+from typing import Any, NamedTuple
 
 from factmill.model.errors import FactmillError
 from factmill.report.score.base import Score, read_records
 
-Answer = tuple[str, str]
-"""The keys of a value and of the whole node it was cut from."""
+_WITHIN_FIGURES = r"(?<=\d)[.,:/](?=\d)"
+_SIGNS = r"(?<=[^\W\d_])(?:\+\+|[+#])(?!\w)|(?<![\w)\s])[-−](?=\d)|^[-−](?=\d)|[$€£¥%]"
+_KEPT = re.compile(rf"[^\W_]|{_WITHIN_FIGURES}|{_SIGNS}")
+_LABEL = re.compile(r"[^:：]{0,40}[:：]\s*")
+
+
+class Answer(NamedTuple):
+    value: str
+    """Its `key`."""
+    node: str
+    """The key of the text that it was cut from, if the value is what that text says. Otherwise empty."""
 
 
 def key(text: str) -> str:
-    return "".join(filter(str.isalnum, unicodedata.normalize("NFKC", html.unescape(text)).casefold()))
+    """Without case, spaces or punctuation, but for the marks that change a number or a name."""
+    return "".join(_KEPT.findall(unicodedata.normalize("NFKC", html.unescape(text)).casefold()))
+
+
+def answer(item: Any) -> Answer:
+    """Gold is often a whole text, `ISBN: 123` or `Ada Falk (author)`, which its chief part matches."""
+    value, text = map(
+        str, (item.get("value", ""), item.get("text", "")) if isinstance(item, dict) else (item, item)
+    )
+    return Answer(key(value), key(text) if _is_chief_part(value, text) else "")
+
+
+def _is_chief_part(value: str, text: str) -> bool:
+    """It is whole words or numbers of the text: the first after any label, or else most of them."""
+    label = _LABEL.match(text)
+    starts = (text, text[label.end() :]) if label else (text,)
+    whole_words = re.compile(rf"\W*{re.escape(value)}(?!\w|[.,]\d)")
+    is_most = 2 * len(key(value)) > len(key(text)) and re.search(rf"(?:^|\s){whole_words.pattern}", text)
+    return bool(key(value)) and bool(is_most or any(map(whole_words.match, starts)))
 
 
 def score(output: Path, gold: Path) -> list[Score]:
@@ -45,11 +73,6 @@ def _answers(record: Mapping[str, Any], place: str) -> dict[str, list[Answer]]:
         )
     listed = {a: each if isinstance(each, list) else [each] for a, each in record["values"].items()}
     return {attribute: [answer(item) for item in items if item] for attribute, items in listed.items()}
-
-
-def answer(item: Any) -> Answer:
-    value, text = (item.get("value", ""), item.get("text", "")) if isinstance(item, dict) else (item, item)
-    return key(str(value)), key(str(text))
 
 
 def scores(pages: Sequence[tuple[Mapping[str, Sequence[Answer]], Mapping[str, set[str]]]]) -> list[Score]:

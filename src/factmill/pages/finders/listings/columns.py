@@ -14,6 +14,7 @@ from factmill.pages.finders.listings.alignment import Slot
 from factmill.pages.finders.listings.outline import HEADINGS, Outline, Part
 from factmill.pages.records import Value
 from factmill.pages.regions import page_regions
+from factmill.pages.split_numbers import is_split_number
 from factmill.pages.styles import DEFAULT_BOXES, page_styles
 from factmill.pages.text import page_text
 from factmill.pages.wiki_links import edition, read_link
@@ -23,7 +24,6 @@ NAME_CLASS = re.compile(r"title|name|headline|heading", re.I)
 _MOST_COLUMNS = 100
 _EMPHASIS = frozenset(("b", "i", "em", "strong", "mark", "u", "sup", "sub", "wbr", "abbr", "code"))
 _PRICE = re.compile(r"\D{0,12}(?:[$€£¥₹₩₽]\s?\d[\d.,\s]*|\d[\d.,\s]*\s?(?:[$€£¥₹₩₽]|kr|zł|[A-Z]{3}))\D{0,8}")
-_PIECE_OF_NUMBER = re.compile(r"[A-Z]{0,3}\s?[$€£¥₹₩₽]?[\d.,\s\-–]*[$€£¥₹₩₽%]?")
 _FORMER_NAME = re.compile(
     r"(?i)(?:^|[-_])(?:old|was|compare|strike\w*|struck|crossed|line-through)(?:$|[-_])|(?:old|was)price"
 )
@@ -128,12 +128,9 @@ class ColumnReader:
         return 2 * running > len(parts) and (len(forms) > 1 or slot.tag in HEADINGS or slot.tag == "a")
 
     def _is_split_number(self, part: Part) -> bool:
-        texts = [text.text for text in self._outline.texts_of(part)]
-        if len(texts) > 5 or not all(map(_PIECE_OF_NUMBER.fullmatch, texts)) or len(part.children) < 2:
-            return False
-        whole = "".join(texts)
-        signs = sum(map(whole.count, "$€£¥₹₩₽"))
-        return signs == 1 or (not signs and len(texts) <= 3 and any(text[0] in ".," for text in texts[1:]))
+        return len(part.children) > 1 and is_split_number(
+            [text.text for text in self._outline.texts_of(part)]
+        )
 
     def _value(self, part: Part, is_struck: bool) -> Value | None:
         text, links = part.text, ()
