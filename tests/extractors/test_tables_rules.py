@@ -9,11 +9,14 @@ from factmill.extractors.tables.draft import add_rule, column_rule
 from factmill.extractors.tables.extractor import TablesExtractor, TablesSettings
 from factmill.extractors.tables.rules import load_rules, pack_names, parse_rules
 from factmill.kb.build import build_kb
+from factmill.model import values
 from factmill.model.claim import Claim, literal
 from factmill.model.context import Context
 from factmill.model.errors import FactmillError
 from factmill.model.iri import compact, local_name
 from factmill.model.vocab import DBO, DBR, RDF_TYPE, RDFS_LABEL
+from factmill.pages.markup import read_markup
+from factmill.pages.prose import prose
 from factmill.pages.tables.excerpt import from_excerpt
 from factmill.project.tables import preview_claims
 from factmill.sources.html import html_document
@@ -49,9 +52,9 @@ def records(claims):
     found = {}
     for claim in claims:
         if claim.dataset != "rows":
-            values = found.setdefault(claim.subject, {})
+            own = found.setdefault(claim.subject, {})
             name = local_name(claim.predicate)
-            values[name] = " + ".join(filter(None, (values.get(name), compact(claim.object))))
+            own[name] = " + ".join(filter(None, (own.get(name), compact(claim.object))))
     return list(found.values())
 
 
@@ -372,3 +375,52 @@ def test_the_packs_use_properties_that_the_ontology_has(data):
 def test_a_mistake_in_the_rules_is_named_with_its_line(text, message):
     with pytest.raises(FactmillError, match=f"rules.toml.*{message}"):
         parse_rules(text, "rules.toml")
+
+
+@pytest.mark.parametrize(
+    ("header", "term", "rule", "scope"),
+    [
+        ("Staff", "1990–95", "", "1990/1995"),
+        ("Staff", "May 1990 – present", "", "1990-05/.."),
+        ("Staff", "3 May 1990", "", "1990-05-03"),
+        ("Staff (2011)", "1990", "", "2011"),
+        ("Staff (2011)", "1990", 'scope = "2001/2005"', "2001/2005"),
+        ("Staff (2011)", "1990", 'scope = "none"', ""),
+    ],
+)
+def test_a_rule_a_header_or_a_column_dates_a_claim(header, term, rule, scope):
+    rules = '[[column]]\nheader = "Term"\nrole = "scope"\n'
+    rules += f'[[column]]\nheader = "Staff"\nproperty = "dbo:staff"\n{rule}'
+    claims = extract(page(table(("Mill", "Term", header), ("Reed", term, 40))), rules)
+    assert [claim.scope for claim in claims if claim.predicate == DBO + "staff"] == [scope]
+
+
+def test_rules_know_a_header_that_looks_like_a_record():
+    rows = "<tr><td>Sculler<td>Boathouse<tr><td>Ana<td>Norby<tr><td>Ben<td>Sudby"
+    claims = extract(page(f"<table>{rows}</table>"), '[[column]]\nheader = "Sculler"\nproperty = "dbo:rower"')
+    assert records(claims) == [{"rower": "Ana"}, {"rower": "Ben"}]
+
+
+def test_emphasis_goes_whole_and_names_are_no_blanks():
+    texts = ["**Ida Roe**", "*Ida*", "M*A*S*H", "Nan", "NaN"]
+    markup = table(("No", "X"), *enumerate(texts))
+    claims = extract(page(markup), '[[column]]\nheader = "X"\nproperty = "dbo:x"')
+    assert [record["x"] for record in records(claims)] == ["Ida Roe", "Ida", "M*A*S*H", "Nan"]
+
+
+@pytest.mark.parametrize(
+    ("lang", "content", "amount"),
+    [
+        ("en", "<s>$30</s> $18<sup>75</sup>", "18.75"),
+        ("de", "<span hidden>9</span>1.250,50 €", "1250.5"),
+        ("cs", "2 mil. Kč", "2000000"),
+    ],
+)
+def test_a_table_markup_and_running_text_read_one_price_alike(lang, content, amount):
+    cell = f'<p itemscope><span itemprop="price">{content}</span>'
+    document = page(table(("Mill", "X"), ("Reed", cell)), lang)
+    by_rule = extract(document, '[[column]]\nheader = "X"\nproperty = "dbo:x"')[-1]
+    (marked_up,) = read_markup(document).statements
+    in_text = values.write(values.find_values(prose(document), lang)[0].value)
+    assert (by_rule.object, by_rule.unit) == (marked_up.term.object, marked_up.term.unit)
+    assert (by_rule.object, by_rule.unit) == (amount, in_text.unit) and in_text.object == amount
