@@ -38,7 +38,7 @@ def test_no_command_writes_over_what_it_or_its_project_needs(project, cli):
         "tables extract in -o in/t.csv",
         "tables extract in/t.csv --report kb.sqlite",
         "fuse in/*.nt -o in/a.nt",
-        "sites learn in -o in/a.nt --force",
+        "tables suggest in -o in/a.nt --force",
     ]:
         refused = cli(*command.split())
         assert refused.code and "choose another name" in refused.err, (command, refused.err)
@@ -55,3 +55,11 @@ def test_a_command_may_replace_its_own_output_among_its_inputs_until_that_is_edi
     assert (cli(*command).code, (project / "in/all.csv").read_text()) == (0, first)
     (project / "in/all.csv").write_text(first + "mine\n")
     assert cli(*command).code == 2
+
+
+def test_an_export_can_be_repeated_where_the_project_reads_nothing(project, cli):
+    (project / "factmill.toml").write_text('inputs = "."')
+    assert cli("run").code == 0
+    assert [cli("export", "out", "-o", "out/graph.nt").code for _ in range(2)] == [0, 0]
+    (project / "factmill.toml").write_text('[[source]]\ninputs = "in"\nseparator = "/"')
+    assert [cli("export", "out", "-o", "graph.nt").code for _ in range(2)] == [0, 0]

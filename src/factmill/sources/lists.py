@@ -10,7 +10,7 @@ from factmill.sources.separated import SEPARATORS, find_separator, split_rows
 from factmill.sources.spreadsheets.read import is_workbook, parse_workbook
 from factmill.store.text import decode, read_bytes
 
-_QUOTED = re.compile(r'"((?:[^"]|"")*)"')
+_TAB_CELL = re.compile(r'(?: *"((?:[^"]|"")*+)" *|([^\t]*))\t')
 _LINE = re.compile(r"([^\r\n]*)(?:\r\n?|\n|$)")
 
 
@@ -18,7 +18,7 @@ class ListRow(NamedTuple):
     number: int
     """Its line, or its row in a spreadsheet, from 1."""
     cells: list[str]
-    """Stripped, and up to the last that is not empty."""
+    """With single spaces and none around, and up to the last that is not empty."""
 
 
 def read_list(
@@ -31,7 +31,7 @@ def read_list(
     """
     try:
         for number, row in enumerate(_rows(path, separator, words), 1):
-            cells = [cell.strip() for cell in row]
+            cells = [" ".join(cell.split()) for cell in row]
             while cells and not cells[-1]:
                 cells.pop()
             if cells and not (comments and cells[0].startswith("#")):
@@ -57,10 +57,10 @@ def _rows(path: str | os.PathLike[str], separator: str, words: bool) -> Iterator
 
 def _tab_cells(line: str) -> list[str]:
     """Quotes are text, as in `"Weird Al" Yankovic`, unless they enclose a cell as a spreadsheet's do."""
-    cells = line.split("\t")
     if '"' not in line:
-        return cells
-    return [match[1].replace('""', '"') if (match := _QUOTED.fullmatch(c.strip())) else c for c in cells]
+        return line.split("\t")
+    cells = _TAB_CELL.finditer(line + "\t")
+    return [cell[2] if cell[1] is None else cell[1].replace('""', '"') for cell in cells]
 
 
 def _word_cells(line: str, usual: str) -> list[str]:

@@ -19,6 +19,7 @@ class Need(Enum):
     FOUND = "lies among the inputs"
 
 
+_SURELY_FILES = ("inputs", "kb")
 _needs: ContextVar[dict[tuple[str, Need], None] | None] = ContextVar("needs", default=None)
 
 
@@ -52,34 +53,34 @@ def project_files(project: Path) -> list[str]:
     return [str(project)]
 
 
-def why_needed(target: Path) -> Need | None:
-    """The strongest reason why this existing file must not be replaced."""
+def why_needed(target: Path, run: Path | None = None) -> Need | None:
+    """The strongest reason why this existing file must not be replaced.
+
+    `run` is the run folder that holds it, if any. A folder of inputs above that does not take it in.
+    """
     needs = _needs.get() or {}
     if isinstance(target, Path):
-        places = [_identity(str(path)) for path in (target, *Path(os.path.realpath(target)).parents)]
         # Replacing a link that lies in a folder of inputs loses that input too.
-        places += [_identity(str(path)) for path in Path(os.path.abspath(target)).parents]
-        found = {need for location, need in needs if _covers(location, set(filter(None, places)))}
+        paths = {target, *Path(os.path.realpath(target)).parents, *Path(os.path.abspath(target)).parents}
+        places = {place for path in paths if (place := _identity(str(path)))}
+        places.difference_update(_identity(str(path)) for path in ((run, *run.parents) if run else ()))
+        found = {need for location, need in needs if _covers(location, places)}
     else:
         found = {need for location, need in needs if _covers_url(location.rstrip("/"), str(target))}
     return next((need for need in Need if need in found), None)
 
 
-def _strings(value: object) -> Iterator[str]:
+def _strings(value: object, key: str = "") -> Iterator[str]:
     if isinstance(value, str):
-        yield value
+        # A source's name may by chance be a folder's, and a setting such as "/" would take in every file.
+        if key in _SURELY_FILES or (key not in ("name", "lang") and any(map(str.isalnum, value))):
+            yield value
     elif isinstance(value, dict):
-        # These hold names that may by chance be those of folders too.
-        yield from _strings(
-            [
-                inner
-                for key, inner in value.items()
-                if key not in ("name", "lang", "extractors") or ".py" in str(inner)
-            ]
-        )
+        for name, inner in value.items():
+            yield from _strings(inner, name)
     elif isinstance(value, list):
         for inner in value:
-            yield from _strings(inner)
+            yield from _strings(inner, key)
 
 
 def _identity(location: str) -> tuple[int, int] | None:

@@ -72,7 +72,7 @@ def _why_kept(path: Path) -> str:
             return "belongs to a run"
     if not path.is_file():
         return ""
-    need = why_needed(path)
+    need = why_needed(path, next(filter(is_run, real.parents), None) if is_local(path) else None)
     if need and not (need is Need.FOUND and _is_earlier_output(path)):
         return need.value
     return "is a knowledge base or another database" if _is_database(path) else ""

@@ -13,7 +13,7 @@ CellValue = str | bool | int | Decimal | date | datetime | time | timedelta | No
 MAX_POSITIONS = 20_000_000
 """In one sheet, counting the empty cells to the left of a filled one."""
 
-_FIGURE = re.compile(r"(\D*?)[.,]?(\d(?:[\d.,'’\s]*\d)?)(\D*)")
+_FIGURE = re.compile(r"(\D*?)[.,]?(\d(?:[\d.,'’\s]*\d)?)(\D*(?:(?<=m)[23])?)")
 _LIKE_THOUSANDS = re.compile(r"[1-9]\d{0,2}\.\d{3}")
 
 
@@ -74,8 +74,8 @@ class SheetBuilder:
 
 
 def _exact_number(value: Decimal, shown: str) -> str:
-    digits = re.sub(r"\D", "", shown)
     figure = _FIGURE.fullmatch(shown)
+    digits = re.sub(r"\D", "", figure[2] if figure else shown)
     is_code = shown.isdigit() or (not figure and not re.search("[Ee/]", shown))
     if is_code and digits and int(digits) == value:
         return shown  # A postcode keeps its zeros, and a telephone number its dashes.
