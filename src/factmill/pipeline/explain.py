@@ -13,8 +13,9 @@ from msgspec import structs
 from factmill.model.claim import Claim, Evidence, Fact, claim_id, locator_parts
 from factmill.model.document import DocumentInfo
 from factmill.model.errors import FactmillError, suggest
-from factmill.model.iri import compact, expand, local_name, normalise
+from factmill.model.iri import compact, expand, is_iri, local_name, normalise
 from factmill.report.explanation import Citation, ExplainedFact, Explanation
+from factmill.store.evidence import evidence_about
 from factmill.store.facts import FactStore
 from factmill.store.index import NAMING, files_with, name_key
 from factmill.store.parquet import matching_rows, to_structs
@@ -27,10 +28,12 @@ _LISTED = 8
 
 
 def explain(run: RunFolder, kb: "KnowledgeBase | None", subject: str, property: str = "") -> Explanation:
-    iri = _find_subject(run, kb, subject)
+    iri = _find_subject(run, kb, subject) or subject.strip("<>")
     merges = _merges(run, iri)
     facts = _facts_about(run, [iri])
     withheld = _withheld(run, iri, facts)
+    if not (facts or withheld) and not (is_iri(iri) and (facts := evidence_about(run.claims, iri))):
+        raise FactmillError(f"this run says nothing about {subject}: give an IRI, a prefixed name or a label")
     if property:
         wanted = _find_properties(
             kb, property, {f.predicate for f in facts} | {c.predicate for c in withheld}, iri
@@ -147,13 +150,13 @@ def _merges(run: RunFolder, iri: str) -> list[dict[str, Any]]:
 
 
 def _find_subject(run: RunFolder, kb: "KnowledgeBase | None", name: str) -> str:
-    """An IRI, one that was merged into another, a label, or the last part of an IRI."""
+    """An IRI, one that was merged into another, a label, or the last part of an IRI. Empty for none."""
     spellings = {name}
     with suppress(ValueError):
         spellings |= {expand(name), normalise(expand(name))}
     found = next(filter(None, _subject_searches(run, kb, name, spellings)), None)
     if not found:
-        raise FactmillError(f"this run says nothing about {name}: give an IRI, a prefixed name or a label")
+        return ""
     if len(found) > 1:
         shown = ", ".join(compact(iri) for iri in sorted(found)[:_LISTED])
         raise FactmillError(f"{name} names {len(found)} subjects; give one of them: {shown}")

@@ -19,7 +19,7 @@ from factmill.model.document import Document, digest
 from factmill.pipeline.streaming import save_rejects, summarise_notes
 from factmill.sources.files import Inputs, find_files
 from factmill.store.claims import ClaimStore, shard_writer
-from factmill.store.files import Location, locate, write_bytes
+from factmill.store.files import Location, locate, remove_file, write_bytes
 from factmill.store.output import check_not_input, is_stdout
 
 _LESSONS = ".lessons"
@@ -57,7 +57,7 @@ class ClaimsJob:
             with suppress(msgspec.DecodeError):
                 marks = msgspec.json.decode(path.read_bytes(), type=dict[str, str])
             if any(lessons(source) != mark for source, mark in marks.items()):
-                result_path(folder, path.name.removesuffix(_LESSONS)).unlink(missing_ok=True)
+                remove_file(result_path(folder, path.name.removesuffix(_LESSONS)))
 
     def _lessons(self, source: str) -> str:
         learners = [e for e in self._extractors if isinstance(e, Learner) and e.name in self._learned]

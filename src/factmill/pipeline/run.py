@@ -29,12 +29,12 @@ from factmill.pipeline.supplied_files import given_files
 from factmill.pipeline.trust import trust_stage
 from factmill.report.html import render_report
 from factmill.report.run import run_report
-from factmill.sources.files import content_digest
 from factmill.store.claims import CLAIM_SCHEMA, ClaimStore
 from factmill.store.commit import commit, previous_run
 from factmill.store.facts import FactStore
 from factmill.store.files import Location, is_local, is_lost, make_folder, remove_tree, write_bytes
 from factmill.store.index import write_index
+from factmill.store.integrity import content_digest
 from factmill.store.lock import locked
 from factmill.store.parquet import count_rows, matching_rows, parquet_writer
 from factmill.store.run import FORMAT_VERSION, Manifest, RunFolder, is_run

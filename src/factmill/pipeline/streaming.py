@@ -20,7 +20,7 @@ from factmill.model.document import Document, digest
 from factmill.model.mentions import as_nif
 from factmill.sources.files import Inputs, find_files
 from factmill.sources.streams import chunks_of
-from factmill.store.files import Location, locate, remove_tree, replacing, scratch_folder
+from factmill.store.files import Location, locate, remove_file, remove_tree, replacing, scratch_folder
 from factmill.store.lock import locked
 from factmill.store.output import Layout, check_not_input, is_stdout, open_output, output_format
 from factmill.store.rdf_out import SYNTAXES
@@ -112,7 +112,7 @@ def save_rejects(done: DocumentPass, target: Path) -> None:
         write_rejects([done], path)
         done.summary.rejects_file = str(path)
     else:
-        path.unlink(missing_ok=True)
+        remove_file(path)
 
 
 def _copy(part: Path, write: Callable[[bytes], None], *, keep: bool) -> None:
@@ -121,7 +121,7 @@ def _copy(part: Path, write: Callable[[bytes], None], *, keep: bool) -> None:
             for chunk in chunks_of(stream):
                 write(chunk)
         if not keep:
-            part.unlink()
+            remove_file(part)
 
 
 @contextmanager

@@ -71,7 +71,8 @@ def explanation_lines(explanation: Explanation) -> Iterator[str]:
         yield f"  {_named(fact.predicate, names)} = {_value(fact, names)}{shown_time(fact.scope)}"
         reason = f": {fact.reason}" if fact.reason else ""
         status = {KNOWN: ", in the knowledge base", "": ""}.get(fact.status, f", {fact.status}")
-        yield f"    chosen by {fact.rule}{reason} (confidence {fact.confidence:.2f}{status})"
+        why = f"chosen by {fact.rule}{reason}" if fact.rule else fact.reason
+        yield f"    {why} (confidence {fact.confidence:.2f}{status})"
         for value in fact.kb_values:
             also = "also " if fact.status == NEW else ""
             yield f"    the knowledge base {also}has {_value(value, names)}{shown_time(value.scope)}"

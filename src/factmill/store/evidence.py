@@ -41,3 +41,11 @@ def as_fact(claim: Claim) -> Fact:
         supporters=[Evidence(**{name: getattr(claim, name) for name in _CITED})],
         status="",
     )
+
+
+def evidence_about(claims: ClaimStore, iri: str) -> list[Fact]:
+    """A mention is stored under its text, whose IRI differs from its own only in the offsets."""
+    stem = iri.rpartition("char=")[0] or iri
+    batches = (batch.filter(pc.starts_with(batch["subject"], stem)) for batch in claims.evidence().batches())
+    near = (claim for batch in batches for claim in to_structs(batch, Claim))
+    return [as_fact(claim) for claim in as_nif(near) if claim.subject == iri]

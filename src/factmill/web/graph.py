@@ -15,8 +15,8 @@ from factmill.model.document import digest
 from factmill.model.errors import FactmillError, UsageError
 from factmill.model.vocab import DEFAULT_BASE
 from factmill.pipeline.config import DEFAULT_NAME, Project
-from factmill.sources.files import content_digest
 from factmill.store.files import is_local, locate, unseal
+from factmill.store.integrity import content_digest
 from factmill.store.run import MANIFEST, RunFolder
 from factmill.store.text import decode
 from factmill.web.builds import INDEX_FILE, Build, Job
