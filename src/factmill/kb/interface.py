@@ -38,6 +38,7 @@ class KnowledgeBase:
         self._spellings: Table[str] = Table(backend, "spelling", str, 10_000)
         self._classes: Table[ClassInfo] = Table(backend, "class", ClassInfo, 50_000)
         self._properties: Table[PropertyInfo] = Table(backend, "property", PropertyInfo, 20_000)
+        self._ancestors: dict[str, tuple[str, ...]] = {}
         self._slang: Table[tuple[Sense, ...]] = Table(backend, "slang", tuple[Sense, ...], 20_000)
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -218,11 +219,13 @@ class KnowledgeBase:
         """Each class and then all above it, nearest first. An unknown class has only itself."""
         wanted = list(classes)
         parents: dict[str, tuple[str, ...]] = {}
-        level: Collection[str] = wanted
+        missing = [iri for iri in wanted if iri not in self._ancestors]
+        level: Collection[str] = missing
         while level:
             parents |= dict.fromkeys(level, ()) | {i: c.parents for i, c in self.classes(level).items()}
             level = {parent for iri in level for parent in parents[iri] if parent not in parents}
-        return {iri: roles.reachable([iri], parents) for iri in wanted}
+        self._ancestors.update({iri: roles.reachable([iri], parents) for iri in missing})
+        return {iri: self._ancestors[iri] for iri in wanted}
 
     def classes_of(self, iris: Iterable[str]) -> dict[str, tuple[str, ...]]:
         """Each entity's stated classes and then all above them."""
