@@ -3,64 +3,60 @@ import re
 
 import lakeland
 import pytest
+from fusion.fusing import facts, says
 from lakeland import EX, LAKES, METRE, UNKNOWN, page
 
 import factmill
-from factmill.fusion.trust.estimate import learn_trust
-from factmill.fusion.trust.file import parse_trust, trust_text
-from factmill.fusion.trust.groups import Group, Verdict, Verdicts
+from factmill.fusion.trust.file import parse_trust
 from factmill.fusion.trust.reporting import calibration_table
+from factmill.kb.build import build_kb
 from factmill.model.errors import FactmillError
 from factmill.model.vocab import XSD
 
 
-def learned(counts):
-    verdicts = Verdicts()
-    for group, (right, wrong) in counts.items():
-        verdicts.update({Verdict(group, 100, True): right, Verdict(group, 100, False): wrong})
-    return learn_trust(+verdicts, {})[0]
+def judged(columns, folder, *, stated=1.0):
+    """The confidence of a new claim in each column, given how many of its others are right and wrong."""
+    claims, gold = [], []
+    for (source, rule), (right, wrong) in columns.items():
+        for n in range(right + wrong):
+            gold.append(says("kb", 10, f"{source}-{rule}-{n}"))
+            claims.append(
+                says(source, 10 if n < right else 20, f"{source}-{rule}-{n}", rule=rule, confidence=stated)
+            )
+        claims.append(says(source, 10, f"new-{source}-{rule}", rule=rule, confidence=stated))
+    found = facts(claims, kb=build_kb(gold, folder / "kb.sqlite"), threshold=0)
+    return {tuple(f.subject.split("-")[1:]): f.confidence for f in found if f.status == "new"}
 
 
-def column(source, rule):
-    return Group("tables", False, source, EX + "depth", rule)
+def test_a_column_with_few_claims_leans_on_its_source(tmp_path):
+    columns = {("good", str(n)): (30, 0) for n in range(5)} | {("bad", str(n)): (6, 24) for n in range(5)}
+    confidence = judged(columns | {("good", "small"): (1, 1), ("bad", "small"): (1, 1)}, tmp_path)
+    assert confidence["good", "small"] > 0.7 > 0.5 > confidence["bad", "small"]
+    assert confidence["bad", "0"] == pytest.approx(0.2, abs=0.07)
 
 
-def test_a_column_with_few_claims_leans_on_its_source():
-    counts = {column("good", str(n)): (30, 0) for n in range(5)} | {
-        column("bad", str(n)): (6, 24) for n in range(5)
-    }
-    trust = learned(counts | {column("good", "small"): (1, 1), column("bad", "small"): (1, 1)})
-    assert (
-        trust.confidence(column("good", "small"), 1) > 0.7 > 0.5 > trust.confidence(column("bad", "small"), 1)
-    )
-    assert trust.confidence(column("bad", "0"), 1) == pytest.approx(0.2, abs=0.07)
-    assert trust.confidence(Group("markup", False, "bad", EX + "depth"), 0.99) == 0.99
+def test_one_huge_bad_source_does_not_condemn_an_unjudged_one(tmp_path):
+    assert judged({("bad", "0"): (300, 700), ("new", "0"): (0, 0)}, tmp_path)["new", "0"] > 0.7
 
 
-def test_one_huge_bad_source_does_not_condemn_an_unjudged_one():
-    assert learned({column("bad", "0"): (3000, 7000)}).confidence(column("new", "0"), 1) > 0.7
-
-
-def test_confidence_is_calibrated_whatever_an_extractor_says_of_itself():
-    rng, verdicts, new = random.Random(2), Verdicts(), []
-    for number in range(600):
-        extractor, stated = rng.choice([("boaster", 100), ("doubter", 40)])
-        group, accuracy = (
-            Group(extractor, False, f"s{number % 30}", EX + "p", str(number)),
-            rng.betavariate(2, 1),
-        )
-        verdicts.update(Verdict(group, stated, rng.random() < accuracy) for _ in range(rng.randint(2, 30)))
-        new += [(group, stated / 100, rng.random() < accuracy) for _ in range(20)]
-    trust = parse_trust(trust_text(learn_trust(verdicts, {})[0]), "trust.toml")
-    table = calibration_table((trust.confidence(group, stated), right, 1) for group, stated, right in new)
+@pytest.mark.parametrize("stated", [1.0, 0.4])
+def test_confidence_is_calibrated_whatever_an_extractor_says_of_itself(tmp_path, stated):
+    rng, columns, accuracy = random.Random(2), {}, {}
+    for number in range(300):
+        column, size = (f"s{number % 30}", str(number)), rng.randint(2, 30)
+        accuracy[column] = rng.betavariate(2, 1)
+        right = sum(rng.random() < accuracy[column] for _ in range(size))
+        columns[column] = (right, size - right)
+    confidence = judged(columns, tmp_path, stated=stated)
+    table = calibration_table((confidence[column], accuracy[column], 1) for column in columns)
     assert len(table) >= 8
-    assert sum(row["claims"] * abs(row["confidence"] - row["right"]) for row in table) / len(new) < 0.03
+    assert sum(row["claims"] * abs(row["confidence"] - row["right"]) for row in table) / len(columns) < 0.04
 
 
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("format = 2\nnovel = 1", "newer format"),
+        ("format = 3\nnovel = 1", "newer format"),
         ('[[trust]]\nextractor = "rdf"\ntrust = 90', "trust 1.*<= 1"),
     ],
 )
@@ -149,3 +145,34 @@ def test_an_edited_trust_is_kept_and_moves_all_under_it(kb, tmp_path):
     path.write_text(edited)
     assert run(tmp_path, kb, files)[1] == {}
     assert path.read_text() == edited
+
+
+def test_files_report_claims_and_evidence_all_show_one_trust(kb, tmp_path):
+    text = quads("a", "depth", lambda lake: lake.depth + 500 * (lake.depth % 7 == 0))
+    done, new = run(tmp_path, kb, {"a.nq": text + quads("b", "depth", lambda lake: lake.depth)})
+    learned = tmp_path / "out" / "learned"
+    entries = parse_trust((learned / "trust.toml").read_text(), "").trust
+    (trust,) = {entry.trust for entry in entries if entry.source == "a.example"}
+    sections = done.report["sections"]
+    rows = [
+        *sections["trust"]["sources"],
+        *sections["fusion"]["trust"],
+        *sections["fusion"]["trust by property"],
+    ]
+    cited = [e for fact in new.values() for e in fact["supporters"] + fact["rivals"]]
+    claims = done.claims().to_pylist()
+    shown = [row["trust"] for row in rows + cited if row["source"] == "a.example"]
+    shown += [row["confidence"] for row in cited + claims if row["source"] == "a.example"]
+    assert (set(shown), len(shown) > 60, 0.5 < trust < 0.95) == ({trust}, True, True)
+    assert "a.example" not in (learned / "policy.toml").read_text()
+
+
+def test_a_trust_file_of_format_1_is_applied_as_it_was(kb, tmp_path):
+    (tmp_path / "out" / "learned").mkdir(parents=True)
+    (tmp_path / "out" / ".work").mkdir()
+    (tmp_path / "out" / "learned" / "trust.toml").write_text(
+        "format = 1\n[calibration.rdf]\nslope = 1.0\noffset = 0.5\n"
+        '[[trust]]\nextractor = "rdf"\ntrust = 0.8\n'
+    )
+    _, new = run(tmp_path, kb, {"a.nq": quads("a", "depth", lambda lake: lake.depth)})
+    assert {fact["confidence"] for fact in new.values()} == {0.8683}

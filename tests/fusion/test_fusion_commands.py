@@ -5,6 +5,8 @@ import pytest
 from fusion.fusing import EX, nquads, says
 
 from factmill.fusion.policy.file import read_policy
+from factmill.fusion.trust.file import parse_trust
+from factmill.fusion.trust.groups import Group
 from factmill.model.values import EXACT, parse_tolerance
 from factmill.model.vocab import LDIF, OWL, OWL_SAME_AS, XSD_DATE
 from factmill.report.score.facts import score
@@ -160,7 +162,8 @@ def test_a_projects_gold_goes_through_identity(cli, tmp_path, lakes):
         f'[identity]\nkeys = ["{EX}code"]\n[fusion]\ngold = "gold.nq"\n'
     )
     assert cli("run").code == 0
-    assert read_policy("out/learned/policy.toml").trust_in("sure", EX + "depth") > 0.8
+    trust = parse_trust((tmp_path / "out/learned/trust.toml").read_text(), "")
+    assert trust.in_source(Group("rdf", False, "sure", EX + "depth")) > 0.8
 
 
 @pytest.mark.parametrize(

@@ -33,7 +33,8 @@ def test_a_year_is_not_new_beside_the_kbs_day(kb):
 
 @pytest.mark.parametrize("policy", [None, Policy([Rule("Maximum", EX + "depth")])])
 def test_the_kb_wins_and_the_disagreement_is_listed(kb, policy):
-    (fact,), report = fuse([says("a", 12), says("b", 12)], policy, kb=kb)
+    (conflict, fact), report = fuse([says("a", 12), says("b", 12)], policy, kb=kb)
+    assert (conflict.object, conflict.status, conflict.kb_values[0].object) == ("12", "conflict", "10")
     assert (fact.object, fact.in_kb, fact.rule) == ("10", True, "KnowledgeBase")
     assert [one.source for one in fact.rivals] == ["a", "b"]
     assert [(row["kept"], row["rivals"]) for row in report["disagreements"]] == [("10", "12")]
@@ -78,15 +79,15 @@ def run_stage(folder, kb):
     claims += [says("good", 1100, "sea"), says("bad", 1200, "sea"), says("worse", 1200, "sea")]
     work = job(claims, folder)
     stage = Stage(work.engine, folder / "work", LearnedFiles(folder / "learned"), kb)
-    store, report = fusion_stage(work.claims, None, FusionSettings(), stage)
-    return next(fact for fact in store.facts() if fact.subject == EX + "sea"), report, stage
+    _, store, report = fusion_stage(work.claims, None, FusionSettings(), stage)
+    return next(fact for fact in store.facts() if fact.subject == EX + "sea"), report["fusion"], stage
 
 
 def test_a_run_learns_its_policy_from_the_kb_and_lists_every_disagreement(kb, tmp_path):
     new, report, stage = run_stage(tmp_path, kb)
     assert new.object == "1100"
     assert (report["held-out accuracy"], report["voting accuracy"]) == (1, 0)
-    assert parse_policy(stage.learned.texts["policy.toml"], "").trust_in("good", EX + "depth") > 0.8
+    assert parse_policy(stage.learned.texts["policy.toml"], "").rules[0].property == EX + "depth"
     listed = stage.attachments["disagreements.jsonl"].read_text().splitlines()
     assert len(listed) == report["KB disagreements"] == 30
     assert json.loads(listed[0])["rivals from"] == "bad; worse"
@@ -94,6 +95,6 @@ def test_a_run_learns_its_policy_from_the_kb_and_lists_every_disagreement(kb, tm
 
 def test_a_learned_policy_that_was_edited_is_used_and_kept(kb, tmp_path):
     (tmp_path / "learned").mkdir()
-    (tmp_path / "learned/policy.toml").write_text('[default]\nfunction = "Maximum"\n')
+    (tmp_path / "learned/policy.toml").write_text('[trust]\nbad = 0.9\n[default]\nfunction = "Maximum"\n')
     new, _, stage = run_stage(tmp_path, kb)
-    assert (new.object, stage.learned.texts) == ("1200", {})
+    assert (new.object, list(stage.learned.texts)) == ("1200", ["trust.toml"])

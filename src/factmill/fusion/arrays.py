@@ -1,6 +1,6 @@
 """Runs and groups in sorted arrays, and the scratch files that carry arrays from one pass to the next."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +13,8 @@ from factmill.store.files import replacing
 
 Array = NDArray[Any]
 
+SUREST = 0.999
+"""No source is certain, and sources are never as independent as the arithmetic takes them to be."""
 SCALE = 1 << 16
 """Counts are summed as whole multiples of 1/SCALE, so that the order of summing cannot change them."""
 
@@ -24,6 +26,32 @@ def numbered(column: pa.ChunkedArray) -> tuple[Array, pa.Array]:
     rank = np.empty(len(order), np.int64)
     rank[order] = np.arange(len(order))
     return rank[encoded.indices.to_numpy()], encoded.dictionary.take(order)
+
+
+class Columns:
+    """A table's columns as arrays of numbers."""
+
+    def __init__(self, table: pa.Table) -> None:
+        self.table = table.combine_chunks()
+        self._numbered: dict[str, tuple[Array, pa.Array]] = {}
+
+    def array(self, name: str) -> Array:
+        """A column of numbers."""
+        column: Array = self.table[name].to_numpy()
+        return column
+
+    def codes(self, name: str) -> Array:
+        """A column of text, as positions in `names`."""
+        return self.numbered(name)[0]
+
+    def names(self, name: str) -> list[str]:
+        names: list[str] = self.numbered(name)[1].to_pylist()
+        return names
+
+    def numbered(self, name: str) -> tuple[Array, pa.Array]:
+        if name not in self._numbered:
+            self._numbered[name] = numbered(self.table[name])
+        return self._numbered[name]
 
 
 def order_by(keys: Sequence[Array]) -> Array:
@@ -93,6 +121,20 @@ def maxima(ids: Array, amounts: Array, size: int) -> Array:
     return largest
 
 
+def bests(ids: Array, *keys: Array) -> Array:
+    """For each run of sorted ids, the position of the entry that the keys put first."""
+    return order_by([ids, *keys])[starts(ids)]
+
+
+def logit(share: Array) -> Array:
+    share = np.clip(share, 1 - SUREST, SUREST)
+    return np.asarray(np.log(share / (1 - share)))
+
+
+def sigmoid(log_odds: Array) -> Array:
+    return np.asarray(1 / (1 + np.exp(-np.clip(log_odds, -30, 30))))
+
+
 def distinct(ids: Array, others: Array, size: int) -> Array:
     """How many different `others` each id has."""
     return np.bincount(ids[firsts(group_ids(ids, others))], minlength=size)
@@ -104,13 +146,32 @@ def ranges(begin: Array, counts: Array) -> Array:
     return offsets + np.arange(len(offsets))
 
 
-def save_table(table: pa.Table, path: Path) -> None:
-    """In Arrow's own format, which is several times as fast as Parquet for a file that is read once."""
+def save_parts(tables: Iterable[pa.Table], path: Path) -> list[tuple[int, int]]:
+    """Several tables in one file. Returns the offset and size of each, for `load_part`.
+
+    Arrow's own format is several times as fast as Parquet for a file that is read once.
+    """
     options = pa.ipc.IpcWriteOptions(compression="lz4", use_threads=False)
-    with replacing(path) as stream, pa.ipc.new_stream(stream, table.schema, options=options) as writer:
-        writer.write_table(table)
+    places, offset = [], 0
+    with replacing(path) as stream:
+        for table in tables:
+            with pa.ipc.new_stream(stream, table.schema, options=options) as writer:
+                writer.write_table(table)
+            places.append((offset, stream.tell() - offset))
+            offset = stream.tell()
+    return places
+
+
+def load_part(path: Path, offset: int, size: int) -> pa.Table:
+    with path.open("rb") as stream:
+        stream.seek(offset)
+        data = stream.read(size)
+    return pa.ipc.open_stream(data, options=pa.ipc.IpcReadOptions(use_threads=False)).read_all()
+
+
+def save_table(table: pa.Table, path: Path) -> None:
+    save_parts([table], path)
 
 
 def load_table(path: Path) -> pa.Table:
-    options = pa.ipc.IpcReadOptions(use_threads=False)
-    return pa.ipc.open_stream(path.read_bytes(), options=options).read_all()
+    return load_part(path, 0, -1)

@@ -1,14 +1,18 @@
 """A bucket's outcome as a table of facts, with their evidence, built without leaving Arrow."""
 
+from typing import NamedTuple
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from factmill.fusion.arrays import Array, distinct, firsts, group_ids, order_by, ranges, sums
-from factmill.fusion.bucket import CLAIMED
-from factmill.fusion.voting.decide import RIVAL, Outcome
+from factmill.fusion.arrays import Array, distinct, group_ids, numbered, order_by, ranges, starts
+from factmill.fusion.bucket import UNOPPOSED
+from factmill.fusion.voting.decide import CONFLICT, KNOWN, RIVAL, Outcome
+from factmill.fusion.voting.reasons import explain_facts
+from factmill.model.claim import STATUSES
 from factmill.model.values import Term
-from factmill.store.facts import FACT_SCHEMA
+from factmill.store.facts import FACTS
 
 COMPUTED_GRAPH = "urn:factmill:average"
 """Where a computed value goes when the others stay in their graphs."""
@@ -16,62 +20,110 @@ _SHARED_RIVALS = 50
 """The most that each of an item's several facts repeats. A lone fact keeps all its rivals."""
 
 
-class Facts:
+class Cited(NamedTuple):
+    """The rows that the facts cite in one way, end to end, and how many each fact cites."""
+
+    rows: Array
+    counts: Array
+
+    def firsts(self) -> Array:
+        """For the facts that cite any."""
+        return np.asarray(self.rows[(np.cumsum(self.counts) - self.counts)[self.counts > 0]])
+
+
+class FactRows:
     """The arrays are by fact."""
 
-    def __init__(self, outcome: Outcome, wanted: Array) -> None:
+    def __init__(self, outcome: Outcome, wanted: Array, *, by_graph: bool) -> None:
         """`wanted` is a mask of the items to write."""
-        self.outcome = outcome
-        bucket, lead = outcome.bucket, np.where(wanted[outcome.bucket.item], outcome.lead, -2)
-        self.row = np.flatnonzero(lead == np.arange(len(lead)))
+        self.outcome, self.bucket, self.by_graph = outcome, outcome.seen.bucket, by_graph
+        bucket, lead = self.bucket, np.where(wanted[self.bucket.item], outcome.lead, -2)
+        self.row = self._without_repeats(np.flatnonzero(lead == np.arange(len(lead))))
         self.item: Array = bucket.item[self.row]
         self.value: Array = bucket.value[self.row]
-        self.in_kb = (
-            sums(np.searchsorted(self.row, lead[lead >= 0]), bucket.known[lead >= 0], len(self.row)) > 0
-        )
+        self.status: Array = outcome.status[self.value]
         self.confidence: Array = outcome.confidence[self.value]
 
-        backing = np.flatnonzero((lead >= 0) & (bucket.known == CLAIMED))
+        backing = np.flatnonzero((lead >= 0) & bucket.claimed)
         fact = np.searchsorted(self.row, lead[backing])
-        self.supporters: Array = backing[order_by([fact, bucket.value[backing] != self.value[fact]])]
-        self.supporter_counts = np.bincount(fact, minlength=len(self.row))
-        self.sources = distinct(fact, bucket.codes("source")[backing], len(self.row))
+        backing_order = order_by([fact, bucket.value[backing] != self.value[fact]])
+        self.supporters = Cited(backing[backing_order], np.bincount(fact, minlength=len(self.row)))
+        self.rivals = self._rivals(lead)
+        opposed = (
+            bucket.values_with(bucket.array("standing") != UNOPPOSED)
+            & ~outcome.seen.several[bucket.value_item]
+        )
+        self.kb_values = self._of_item(
+            np.flatnonzero(~bucket.claimed), opposed[self.value] & (self.status != KNOWN)
+        )
+        sources = distinct(fact, bucket.codes("source")[backing], len(self.row))
+        self.rule, self.reason = explain_facts(outcome, self.value, sources, self.rivals.counts > 0)
 
-        losing = np.flatnonzero(lead == RIVAL)
-        lost = np.bincount(bucket.item[losing], minlength=bucket.items)
-        shared = np.bincount(self.item, minlength=bucket.items) > 1
-        self.rival_counts: Array = np.where(shared, np.minimum(lost, _SHARED_RIVALS), lost)[self.item]
+    def _without_repeats(self, rows: Array) -> Array:
+        """A lasting fact of the KB may be disputed at several times, and is written once."""
+        bucket = self.bucket
+        unclaimed = ~bucket.value_claimed[bucket.value[rows]]
+        if not unclaimed.any():
+            return rows
+        scope = numbered(pa.chunked_array([bucket.value_scope]))[0][bucket.value[rows]]
+        same = group_ids(
+            bucket.codes("subject")[rows], bucket.codes("predicate")[rows], bucket.term[rows], scope
+        )
+        order = order_by([same, unclaimed])
+        unclaimed[order[starts(same[order])]] = False
+        return np.asarray(rows[~unclaimed])
+
+    def _rivals(self, lead: Array) -> Cited:
+        """The likeliest come first. A conflict is a fact of its own, and also a rival of the KB's value."""
+        outcome, bucket = self.outcome, self.bucket
+        is_known = np.zeros(bucket.items, bool)
+        is_known[self.item[self.status == KNOWN]] = True
+        overruled = (outcome.status == CONFLICT) & (is_known[bucket.value_item] | outcome.overrule.false)
+        losing = np.flatnonzero((lead == RIVAL) | ((lead >= 0) & overruled[bucket.value]))
+        losing = losing[order_by([bucket.item[losing], -outcome.probability[bucket.value[losing]]])]
         # Beside several true values, one that was not believed is no quarrel with the knowledge base.
-        self.rival_counts[self.in_kb & outcome.several[self.item]] = 0
-        self.rivals: Array = losing[ranges((np.cumsum(lost) - lost)[self.item], self.rival_counts)]
+        return self._of_item(
+            losing, ~overruled[self.value] & ~((self.status == KNOWN) & outcome.seen.several[self.item])
+        )
+
+    def _of_item(self, rows: Array, citing: Array) -> Cited:
+        """Each citing fact cites those of the rows that belong to its item."""
+        items = self.bucket.items
+        held = np.bincount(self.bucket.item[rows], minlength=items)
+        shared = np.bincount(self.item[citing], minlength=items) > 1
+        counts = np.where(shared, np.minimum(held, _SHARED_RIVALS), held)[self.item] * citing
+        return Cited(rows[ranges((np.cumsum(held) - held)[self.item], counts)], counts)
 
     def table(self) -> pa.Table:
-        outcome, claims = self.outcome, self.outcome.bucket.table
+        claims = self.bucket.table
         copied = ("subject", "predicate", *Term._fields, "node", "graph")
         columns = {name: claims[name].take(self.row).combine_chunks() for name in copied}
-        if not outcome.terms.policy.by_graph:
+        if not self.by_graph:
             columns["graph"] = pa.repeat("", len(self.row))
         self._put_computed(columns)
         columns |= {
             "dataset": claims["dataset"].take(self._first_claims()),
-            "scope": outcome.bucket.scopes(outcome.bucket.value_row).take(self.value),
+            "scope": self.bucket.value_scope.take(self.value),
             "confidence": self.confidence,
-            "rule": outcome.rule[self.item],
-            "reason": self._reasons(),
-            "in_kb": self.in_kb,
-            "supporters": self._evidence(self.supporters, self.supporter_counts),
-            "rivals": self._evidence(self.rivals, self.rival_counts),
+            "rule": self.rule,
+            "reason": self.reason,
+            "in_kb": self.status == KNOWN,
+            "status": pa.array(STATUSES).take(self.status),
+            "single": ~self.outcome.seen.several[self.item],
+            **{name: self._evidence(getattr(self, name)) for name in ("supporters", "rivals", "kb_values")},
         }
-        return pa.table({name: columns[name] for name in FACT_SCHEMA.names}, FACT_SCHEMA)
+        return pa.table({name: columns[name] for name in FACTS.names}, FACTS)
 
     def _put_computed(self, columns: dict[str, pa.Array]) -> None:
-        computed = self.outcome.computed
+        computed = {
+            choice.rows[0]: choice.computed for choice in self.outcome.choices.values() if choice.computed
+        }
         mask = np.isin(self.row, list(computed))
         if not mask.any():
             return
         terms = [computed[row] for row in self.row[mask].tolist()]
         new = dict(zip(Term._fields, zip(*terms, strict=True), strict=True))
-        if self.outcome.terms.policy.by_graph:
+        if self.by_graph:
             new["graph"] = (COMPUTED_GRAPH,) * len(terms)
         for name, entries in new.items():
             columns[name] = pc.replace_with_mask(columns[name], mask, pa.array(entries, columns[name].type))
@@ -79,46 +131,28 @@ class Facts:
     def _first_claims(self) -> Array:
         """Each fact's best claim; for one that only the knowledge base has, its first rival."""
         rows = self.row.copy()
-        for claims, counts in ((self.rivals, self.rival_counts), (self.supporters, self.supporter_counts)):
-            rows[counts > 0] = claims[(np.cumsum(counts) - counts)[counts > 0]]
+        for cited in (self.rivals, self.supporters):
+            rows[cited.counts > 0] = cited.firsts()
         return rows
 
-    def _evidence(self, rows: Array, counts: Array) -> pa.ListArray:
-        kind = FACT_SCHEMA.field("supporters").type
-        claims = self.outcome.bucket.table
-        columns = {field.name: claims[field.name].take(rows) for field in kind.value_type}
+    def _evidence(self, cited: Cited) -> pa.ListArray:
+        kind, rows = FACTS.field("supporters").type, cited.rows
+        outcome, claims = self.outcome, self.bucket.table
+        value, silent = self.bucket.value[rows], ~outcome.seen.voting[rows]
+        judged = {
+            "confidence": pa.array(np.where(silent, 1, outcome.seen.confidence[rows])),
+            "trust": pa.array(outcome.seen.trust[rows], mask=silent),
+            "probability": pa.array(outcome.probability[value], mask=silent),
+        }
+        columns = {
+            f.name: claims[f.name].take(rows).combine_chunks()
+            for f in kind.value_type
+            if f.name not in judged
+        }
         for name in ("subject", "object"):
-            columns[name] = pc.coalesce(claims["own_" + name].take(rows), columns[name])
-        arrays = [column.combine_chunks() for column in columns.values()]
+            columns[name] = pc.coalesce(claims["own_" + name].take(rows).combine_chunks(), columns[name])
+        arrays = [(columns | judged)[field.name] for field in kind.value_type]
         entries = pa.StructArray.from_arrays(arrays, fields=list(kind.value_type))
-        return pa.ListArray.from_arrays(pa.array(np.r_[0, np.cumsum(counts)], pa.int32()), entries, kind)
-
-    def _reasons(self) -> pa.Array:
-        outcome, bucket, item = self.outcome, self.outcome.bucket, self.item
-        speakers = bucket.item_sources - (sums(bucket.value_item, bucket.value_known, bucket.items) > 0)
-        traits = (
-            self.sources,
-            speakers[item],
-            self.rival_counts > 0,
-            outcome.several[item],
-            outcome.binding[self.value],
-            outcome.ruling.node[item],
+        return pa.ListArray.from_arrays(
+            pa.array(np.r_[0, np.cumsum(cited.counts)], pa.int32()), entries, kind
         )
-        kind = group_ids(*traits)
-        texts = [_reason(*(trait[first].item() for trait in traits)) for first in firsts(kind)]
-        decided = np.flatnonzero(np.isin(item, list(outcome.reasons)) & ~outcome.binding[self.value])
-        kind[decided] = len(texts) + np.arange(len(decided))
-        return pa.array([*texts, *map(outcome.reasons.get, item[decided].tolist())], pa.string()).take(kind)
-
-
-def _reason(sources: int, speakers: int, rivalled: bool, several: bool, binding: bool, node: bool) -> str:
-    if node:
-        return "part of a row, statement or other node, which is never voted on"
-    if binding:
-        return "the knowledge base has it" + (", and wins" if rivalled else "")
-    if several and speakers > 1:
-        return f"one of several values, stated by {sources} of {speakers} sources"
-    if rivalled:
-        backers = f"{sources} of {speakers} sources" if sources else "the knowledge base"
-        return f"the most trusted support, from {backers}" if speakers > 1 else "the best supported value"
-    return "only one source speaks of it" if speakers == 1 else f"{sources} of {speakers} sources agree"

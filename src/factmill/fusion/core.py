@@ -1,7 +1,7 @@
 """Fusion's passes in order. Each is a pure function mapped over buckets; only counts come back here."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -12,30 +12,38 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from factmill.engine.core import Engine
-from factmill.fusion.arrays import load_table, save_table
-from factmill.fusion.assemble import Facts
-from factmill.fusion.bucket import Bucket, build_bucket
-from factmill.fusion.cardinality import Census, profiles, take_census
+from factmill.fusion.arrays import Array, load_table, save_table
+from factmill.fusion.assemble import FactRows
+from factmill.fusion.bucket import Bucket
+from factmill.fusion.cardinality import Usage, count_usage, profiles
+from factmill.fusion.gold import Gold, save_gold
+from factmill.fusion.grouping import References, build_bucket
+from factmill.fusion.item_rules import ItemRules
 from factmill.fusion.metrics.quality import Quality, assess
 from factmill.fusion.model import Model
-from factmill.fusion.ontology import Ontology, Survey, survey
-from factmill.fusion.partition import Partitioner, bucket_count
-from factmill.fusion.policy.item_rules import Ruling
+from factmill.fusion.ontology import EQUIVALENT, Ontology, Survey, survey
+from factmill.fusion.partition import Partitioner, Piece, bucket_count, load_pieces, remove_pieces
 from factmill.fusion.policy.model import Policy
-from factmill.fusion.statistics import Accounts, report, take_accounts
-from factmill.fusion.trust.agreement import estimate_trust
-from factmill.fusion.voting.by_function import Terms
-from factmill.fusion.voting.contested import Ballots, cast_ballots
-from factmill.fusion.voting.decide import Outcome
+from factmill.fusion.statistics import Statistics, count_outcome, report
+from factmill.fusion.trust.agreement import Agreement
+from factmill.fusion.trust.copying import Voting, discounted
+from factmill.fusion.trust.estimate import Estimate
+from factmill.fusion.trust.file import Trust
+from factmill.fusion.trust.groups import Group, Grouping
+from factmill.fusion.trust.verdicts import GroupCounts, count_groups
+from factmill.fusion.voting.assessment import assess_bucket
+from factmill.fusion.voting.by_function import Grounds
+from factmill.fusion.voting.contested import Contested, find_contested
+from factmill.fusion.voting.decide import Outcome, decide
 from factmill.fusion.voting.functions import MOST_RECENT
 from factmill.kb.interface import KnowledgeBase
 from factmill.store.claims import ClaimStore
 from factmill.store.facts import FactStore
-from factmill.store.files import write_bytes
+from factmill.store.files import remove_file, write_bytes
 from factmill.store.parquet import BATCH_ROWS, write_table
 
-WEAK = 0.7
-"""With a knowledge base, claims' confidences are calibrated, and a value needs this much from them."""
+THRESHOLD = 0.7
+"""The least confidence of a fact, where there is a knowledge base to learn confidences from."""
 
 
 class Job(NamedTuple):
@@ -51,6 +59,9 @@ class Job(NamedTuple):
     now: str | None = None
     equivalent: Sequence[tuple[str, str]] = ()
     """Pairs of equivalent properties, besides those that the claims, the KB and the policy state."""
+    gold: Gold | None = None
+    calibrated: frozenset[str] = frozenset()
+    """The extractors whose confidences are probabilities fitted on the KB."""
 
 
 class Fused(NamedTuple):
@@ -61,35 +72,66 @@ class Fused(NamedTuple):
     """JSON lines: every item on which claims and knowledge base differ."""
 
 
-class Stored(NamedTuple):
-    """A bucket between passes."""
-
-    rows: Path
-    ballots: Path
-    census: Census
-
-
 @dataclass
 class Weighed:
-    """The claims in buckets, and what their votes say of the sources."""
+    """The claims in buckets, and what is learned of their sources and properties."""
 
     survey: Survey
+    policy: Policy
+    buckets: list[Path]
+    references: References
     model: Model
-    buckets: list[Stored] = field(default_factory=list)
+    estimate: Estimate
+    unaided: Array
+    """The tally of agreement before any verdict was looked at."""
 
     def discard(self) -> None:
-        _remove(path for stored in self.buckets for path in (stored.rows, stored.ballots))
+        for path in self.buckets:
+            remove_file(path)
+            remove_file(_votes_file(path))
 
 
-def fuse_claims(
+def fuse_claims(job: Job, policy: Policy, **options: Any) -> Fused:
+    """Fuse claims into facts, with the options of `conclude`."""
+    return conclude(job, weigh(job, policy), policy, **options)
+
+
+def weigh(job: Job, policy: Policy, trust: Trust | None = None) -> Weighed:
+    """Group the claims and estimate the trust in their sources, unless `trust` gives it."""
+    stated = [(f.subject, f.object) for f in job.gold.facts if f.predicate == EQUIVALENT] if job.gold else []
+    found = survey(job.claims, policy, job.kb, job.engine, job.folder, [*job.equivalent, *stated])
+    ontology = found.ontology
+    gold = save_gold(job.gold, job.links, ontology.renamed, job.folder / "gold.arrow") if job.gold else None
+    references, grouping = References(job.kb, gold, found.updates), Grouping(ontology.forms, job.calibrated)
+
+    count, old = bucket_count(sum(found.sizes)), job.claims.superseded()
+    partitioner = Partitioner(job.folder, count, job.links, ontology.renamed, old, policy.by_graph)
+    pieces = partitioner.run(job.claims.files, found.sizes, job.engine)
+    tasks = [(job.folder / f"bucket-{number:05}.arrow", parts) for number, parts in pieces.items()]
+    prepare = partial(_prepare, policy=policy, ontology=ontology, references=references, grouping=grouping)
+    buckets = _sharing_groups(job.engine.map(prepare, tasks, label="Grouping"))
+    remove_pieces(pieces)
+
+    model = Model(profiles([bucket.usage for bucket in buckets], job.kb), grouping)
+    estimate = Estimate([bucket.groups for bucket in buckets], policy, trust)
+    agreement = Agreement([bucket.voting for bucket in buckets], estimate, model, job.engine)
+    agreement.learn_unaided()
+    unaided = estimate.votes
+    agreement.learn_from_verdicts()
+    model.trust = estimate.trust(estimate.votes, estimate.verdicts)
+    return Weighed(found, policy, [path for path, _ in tasks], references, model, estimate, unaided)
+
+
+def conclude(
     job: Job,
+    weighed: Weighed,
     policy: Policy,
     *,
     threshold: float | None = None,
     ruled_only: bool = False,
     provenance_only: bool = False,
 ) -> Fused:
-    """Fuse claims into facts.
+    """Decide every item, by the policy that the claims were weighed with or by one learned from them.
 
     `threshold` is the least confidence of a fact. `ruled_only` drops what no property's rule covers, and
     with `provenance_only` metrics see only the statements in the provenance graph.
@@ -98,44 +140,23 @@ def fuse_claims(
     quality = assess(
         policy.metrics, policy.prefixes, job.claims, job.now, timed=timed, provenance_only=provenance_only
     )
-    weighed = weigh(job, policy)
-    weak = threshold if threshold is not None else WEAK if job.kb else 0.0
-    versions = unordered_versions(job.claims)
-    terms = Terms(policy, weighed.model, quality, weak, threshold or 0.0, versions)
-    conclude = partial(_conclude, ontology=weighed.survey.ontology, terms=terms, ruled_only=ruled_only)
-    accounts = Accounts()
-    for counted in job.engine.map(conclude, weighed.buckets, label="Fusing"):
-        accounts.add(counted)
+    threshold = threshold if threshold is not None else THRESHOLD if job.kb else 0.0
+    grounds = Grounds(policy, weighed.model, quality, threshold, unordered_versions(job.claims))
+    finish = _Finish(weighed.survey.ontology, grounds, ruled_only, same_votes=policy == weighed.policy)
+    statistics = Statistics()
+    for counted in job.engine.map(finish, weighed.buckets, label="Fusing"):
+        statistics.add(counted)
     weighed.discard()
     notes = {
+        "threshold": threshold,
         "now": quality.now,
-        "warnings": [*quality.warnings, *_unused(policy, weighed)],
-        "documents with unordered versions": len(set(versions.values())),
+        "warnings": [*quality.warnings, *_warnings(policy, weighed)],
+        "documents with unordered versions": len(set(grounds.versions.values())),
     }
-    summary = report(accounts, weighed.model, policy) | {name: note for name, note in notes.items() if note}
-    files = [stored.rows.with_suffix(".parquet") for stored in weighed.buckets]
-    listed = [file.with_suffix(".jsonl") for file in files] if accounts.disagreements else []
+    summary = report(statistics, weighed.model, policy) | {name: note for name, note in notes.items() if note}
+    files = [path.with_suffix(".parquet") for path in weighed.buckets]
+    listed = [file.with_suffix(".jsonl") for file in files] if statistics.disagreements else []
     return Fused(FactStore(files), summary, quality, [file for file in listed if file.exists()])
-
-
-def weigh(job: Job, policy: Policy, *, blind: bool = False) -> Weighed:
-    """With `blind`, the knowledge base describes the properties but its values are not looked at."""
-    found = survey(job.claims, policy, job.kb, job.engine, job.equivalent)
-    count = bucket_count(sum(found.sizes))
-    old = job.claims.superseded()
-    partitioner = Partitioner(job.folder, count, job.links, found.ontology.renamed, old, policy.by_graph)
-    pieces = partitioner.run(job.claims.files, found.sizes, job.engine)
-    tasks = [
-        (job.folder / f"bucket-{number:05}.arrow", paths) for number, paths in enumerate(pieces) if paths
-    ]
-    prepare = partial(_prepare, policy=policy, ontology=found.ontology, kb=None if blind else job.kb)
-    buckets = list(job.engine.map(prepare, tasks, label="Grouping"))
-    _remove(path for paths in pieces for path in paths)
-    described = profiles([stored.census for stored in buckets], job.kb)
-    model = estimate_trust(
-        [(stored.ballots, stored.census) for stored in buckets], described, policy, job.engine
-    )
-    return Weighed(found, model, buckets)
 
 
 def unordered_versions(claims: ClaimStore) -> dict[str, str]:
@@ -148,41 +169,89 @@ def unordered_versions(claims: ClaimStore) -> dict[str, str]:
     return dict(zip(documents["key"].to_pylist(), documents["identity"].to_pylist(), strict=True))
 
 
+def decide_bucket(
+    bucket: Bucket, ontology: Ontology, grounds: Grounds, votes: Contested | None = None
+) -> Outcome:
+    """`votes` saves finding them again."""
+    rules, model = ItemRules(bucket, grounds.policy, ontology), grounds.model
+    if votes is None:
+        votes = find_contested(
+            bucket, rules, np.zeros(len(bucket.item), int), model.grouping.untested(bucket)
+        )
+        votes = discounted(votes, bucket.names("source"), model.copying)
+    return decide(assess_bucket(bucket, rules, votes, model), grounds)
+
+
+class _Prepared(NamedTuple):
+    """One bucket's counts."""
+
+    voting: Voting
+    groups: GroupCounts
+    usage: dict[str, Usage]
+
+
+def _votes_file(bucket: Path) -> Path:
+    return bucket.with_suffix(".votes")
+
+
 def _prepare(
-    task: tuple[Path, list[Path]], policy: Policy, ontology: Ontology, kb: KnowledgeBase | None
-) -> Stored:
+    task: tuple[Path, list[Piece]],
+    policy: Policy,
+    ontology: Ontology,
+    references: References,
+    grouping: Grouping,
+) -> _Prepared:
     path, pieces = task
-    bucket = build_bucket([load_table(piece) for piece in pieces], policy, kb)
-    ballots, units = cast_ballots(bucket, Ruling(bucket, policy, ontology))
+    bucket = build_bucket(load_pieces(pieces), policy, references)
+    rules = ItemRules(bucket, policy, ontology)
+    group, counts = count_groups(bucket, rules, grouping)
+    contested = find_contested(bucket, rules, group, grouping.untested(bucket))
     save_table(bucket.table, path)
-    ballots.save(path.with_suffix(".ballots"))
-    return Stored(path, path.with_suffix(".ballots"), take_census(bucket, ballots, units))
+    contested.save(_votes_file(path))
+    sources = bucket.names("source")
+    votes = np.bincount(contested.source[~contested.lone[contested.vote_item]], minlength=len(sources))
+    voting = Voting(_votes_file(path), sources, bucket.names("predicate"), votes)
+    return _Prepared(voting, counts, count_usage(bucket, contested))
 
 
-def _conclude(stored: Stored, ontology: Ontology, terms: Terms, ruled_only: bool) -> Accounts:
-    bucket = Bucket(load_table(stored.rows))
-    ruling = Ruling(bucket, terms.policy, ontology)
-    outcome = Outcome(bucket, ruling, Ballots.load(stored.ballots), stored.census.units, terms)
-    facts = Facts(outcome, ~ruling.is_default if ruled_only else np.ones(bucket.items, bool))
-    table = facts.table()
-    write_table(table, stored.rows.with_suffix(".parquet"), BATCH_ROWS)
-    accounts, disagreements = take_accounts(facts, table)
-    if disagreements:
-        write_bytes(stored.rows.with_suffix(".jsonl"), msgspec.json.Encoder().encode_lines(disagreements))
-    return accounts
+def _sharing_groups(buckets: Iterator[_Prepared]) -> list[_Prepared]:
+    """Most buckets have the same groups, which are then held once."""
+    seen: dict[Group, Group] = {}
+    kept = []
+    for bucket in buckets:
+        bucket.groups.groups[:] = [seen.setdefault(group, group) for group in bucket.groups.groups]
+        kept.append(bucket)
+    return kept
 
 
-def _unused(policy: Policy, weighed: Weighed) -> Iterator[str]:
-    """A mistyped name would otherwise change nothing, and say nothing."""
+@dataclass(frozen=True)
+class _Finish:
+    ontology: Ontology
+    grounds: Grounds
+    ruled_only: bool
+    same_votes: bool
+
+    def __call__(self, path: Path) -> Statistics:
+        bucket = Bucket(load_table(path))
+        votes = Contested.load(_votes_file(path)) if self.same_votes else None
+        outcome = decide_bucket(bucket, self.ontology, self.grounds, votes)
+        wanted = ~outcome.seen.rules.is_default if self.ruled_only else np.ones(bucket.items, bool)
+        facts = FactRows(outcome, wanted, by_graph=self.grounds.policy.by_graph)
+        table = facts.table()
+        write_table(table, path.with_suffix(".parquet"), BATCH_ROWS)
+        statistics, disagreements = count_outcome(facts, table)
+        if disagreements:
+            write_bytes(path.with_suffix(".jsonl"), msgspec.json.Encoder().encode_lines(disagreements))
+        return statistics
+
+
+def _warnings(policy: Policy, weighed: Weighed) -> Iterator[str]:
+    if weighed.model.undecided and not weighed.estimate.verdicts.claims.any():
+        yield "two camps of sources oppose each other, so plain voting decides: gold would settle it"
+    # A mistyped name would otherwise change nothing, and say nothing.
     used = {weighed.survey.ontology.renamed.get(name, name) for name in weighed.survey.spelled}
     for name in dict.fromkeys(rule.property for rule in policy.rules):
         if name not in used:
             yield f"the policy has a rule for {name}, which no claim uses"
-    sources = {source for stored in weighed.buckets for source in stored.census.sources}
-    for name in sorted(policy.trust.keys() - sources):
+    for name in sorted(policy.trust.keys() - {group.source for group in weighed.estimate.tree.groups}):
         yield f"the policy gives a trust for {name}, which is no claim's source"
-
-
-def _remove(paths: Iterable[Path]) -> None:
-    for path in paths:
-        path.unlink(missing_ok=True)

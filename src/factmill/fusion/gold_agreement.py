@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 
 from factmill.model import values
-from factmill.model.vocab import XSD_DATE_TIME, XSD_DOUBLE, XSD_TIME
 
 SEVERAL_GOLD = 0.1
 """With several values on this share of its gold items, a property's whole set must be right."""
@@ -11,19 +10,10 @@ SEVERAL_GOLD = 0.1
 Answer = Sequence[values.Value]
 
 
-def typed(value: values.Value) -> values.Value:
-    """The number, date or time that a text spells in XSD's way, or else the value as it is."""
-    if isinstance(value, values.Text) and value.text.rstrip()[-1:] in "0123456789.Z":
-        for datatype in (XSD_DOUBLE, XSD_DATE_TIME, XSD_TIME):
-            if not isinstance(read := values.read(value.text, datatype), values.Text):
-                return read
-    return value
-
-
 def agrees(value: values.Value, reference: values.Value, tolerance: values.Tolerance = values.EXACT) -> bool:
     """Many sources type nothing, so text agrees with a typed value that it spells. Two texts stay text."""
     if isinstance(value, values.Text) != isinstance(reference, values.Text):
-        value, reference = typed(value), typed(reference)
+        value, reference = values.spelled(value), values.spelled(reference)
     return values.same(value, reference, tolerance)
 
 
@@ -31,7 +21,7 @@ def typed_gold(gold: Sequence[Answer], tolerance: values.Tolerance) -> Sequence[
     """One property's gold as numbers or times, if every value spells one and a tolerance needs them so."""
     if tolerance == values.EXACT:
         return gold
-    read = [[typed(value) for value in answer] for answer in gold]
+    read = [[values.spelled(value) for value in answer] for answer in gold]
     return gold if any(isinstance(value, values.Text) for answer in read for value in answer) else read
 
 

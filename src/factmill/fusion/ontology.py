@@ -3,19 +3,29 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 from functools import partial
+from itertools import groupby, islice, zip_longest
 from pathlib import Path
+from statistics import fmean
 from typing import NamedTuple
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from factmill.engine.core import Engine
+from factmill.fusion.arrays import save_table
+from factmill.fusion.metrics.provenance import LAST_UPDATE
 from factmill.fusion.policy.model import Policy
+from factmill.fusion.times import UPDATES
+from factmill.fusion.vocabulary import OPEN_ENDED, names_a_reading
 from factmill.kb import roles
 from factmill.kb.interface import KnowledgeBase
-from factmill.model.iri import expand
+from factmill.kb.known import NOT_JUDGED
+from factmill.kb.records import PropertyInfo
+from factmill.model import values
+from factmill.model.claim import Claim
 from factmill.model.vocab import OWL, RDF_TYPE
 from factmill.store.claims import ClaimStore, current_batches
+from factmill.store.parquet import read_table
 
 EQUIVALENT = OWL + "equivalentProperty"
 _FUNCTIONAL = OWL + "FunctionalProperty"
@@ -23,16 +33,14 @@ _ON_PROPERTY = OWL + "onProperty"
 _AT_MOST = (OWL + "maxCardinality", OWL + "cardinality")
 _AT_LEAST = OWL + "minCardinality"
 
-_LISTS = (
-    "rdfs:seeAlso rdfs:subPropertyOf rdfs:domain rdfs:range rdfs:member owl:equivalentClass "
-    "owl:equivalentProperty owl:differentFrom owl:disjointWith skos:exactMatch skos:closeMatch skos:broader "
-    "skos:narrower skos:related dct:subject dct:references schema:sameAs schema:mentions foaf:knows "
-    "foaf:page foaf:isPrimaryTopicOf dbo:wikiPageWikiLink dbo:wikiPageExternalLink prov:wasDerivedFrom"
-)
-OPEN_ENDED = frozenset(
-    {*roles.TYPES, *roles.SUBCLASSES, *roles.IDENTITY, *roles.ALIASES, *map(expand, _LISTS.split())}
-)
-"""Properties of common vocabularies where one value never tells against another."""
+AUTO, ONE, MANY, USUALLY_ONE = range(4)
+"""How many values a property has. With `USUALLY_ONE`, values that one document states together all stay."""
+
+_KB_SEVERAL_SHARE = 0.1
+_KB_SEVERAL_NUMBERS = 1 / 3
+"""Knowledge bases often hold a number twice, from two dates or sources, so it takes more to make a list."""
+_KB_SUBJECTS = 10
+_KB_SAMPLE = 300
 
 Triple = tuple[str, str, str]
 
@@ -42,6 +50,10 @@ class Ontology(NamedTuple):
     several: frozenset[str] = frozenset()
     renamed: Mapping[str, str] = {}
     """Each property that is read as an equivalent one."""
+    in_kb: Mapping[str, int] = {}
+    """How many values the knowledge base's facts show a property to have; AUTO if they are too few."""
+    forms: Mapping[str, str] = {}
+    """What the knowledge base's values of a property are: see `form_of`."""
 
 
 class Survey(NamedTuple):
@@ -50,6 +62,8 @@ class Survey(NamedTuple):
     """The number of current claims in each file."""
     spelled: frozenset[str]
     """The properties of the claims, before renaming."""
+    updates: list[Path]
+    """Files that say when graphs and documents were last updated."""
 
 
 def survey(
@@ -57,18 +71,22 @@ def survey(
     policy: Policy,
     kb: KnowledgeBase | None,
     engine: Engine,
+    folder: Path,
     equivalent: Iterable[tuple[str, str]] = (),
 ) -> Survey:
     """Count the claims and gather the axioms among them. `equivalent` adds pairs of properties."""
     scan = partial(_scan, old=pa.array(claims.superseded(), pa.string()))
-    scans = list(engine.map(scan, claims.files, label="Surveying"))
+    targets = [folder / f"updates-{number:05}.arrow" for number in range(len(claims.files))]
+    tasks = list(zip_longest(claims.files, claims.document_files[: len(targets)], targets))
+    scans = list(engine.map(scan, tasks, label="Surveying"))
     usage: Counter[str] = Counter()
-    for counts, _ in scans:
-        usage.update(counts)
-    axioms = sorted({axiom for _, found in scans for axiom in found})
+    for found in scans:
+        usage.update(found.usage)
+    axioms = sorted({axiom for found in scans for axiom in found.axioms})
     pairs = [*equivalent, *((a, b) for a, predicate, b in axioms if predicate == EQUIVALENT)]
     single, several = _cardinalities(axioms)
     known: Counter[str] = Counter()
+    described: dict[str, PropertyInfo] = {}
     if kb:
         pairs += [(fact.subject, fact.object) for fact in kb.facts_with(EQUIVALENT)]
         described = kb.properties({*usage, *(name for pair in pairs for name in pair)})
@@ -76,13 +94,54 @@ def survey(
         known.update({iri: info.facts for iri, info in described.items()})
     renamed = _renamings([] if policy.by_graph else pairs, policy, known, usage)
     single, several = ({renamed.get(p, p) for p in names} for names in (single, several))
-    ontology = Ontology(frozenset(single - several), frozenset(several), renamed)
-    return Survey(ontology, [counts.total() for counts, _ in scans], frozenset(usage))
+    used = {iri: info for iri, info in described.items() if info.facts and iri not in OPEN_ENDED}
+    in_kb = {iri: _shown_by(kb, info) for iri, info in used.items() if kb}
+    forms = {iri: form_of(info.datatype) for iri, info in used.items() if iri not in NOT_JUDGED}
+    ontology = Ontology(frozenset(single - several), frozenset(several), renamed, in_kb, forms)
+    updates = [target for target, found in zip(targets, scans, strict=True) if found.dated]
+    return Survey(ontology, [found.usage.total() for found in scans], frozenset(usage), updates)
 
 
-def _scan(file: Path, old: pa.Array) -> tuple[Counter[str], list[Triple]]:
+def form_of(datatype: str) -> str:
+    """`entity`, `text`, or the kind of a typed value, such as `number`."""
+    return (values.kind_of(datatype) or "text") if datatype else "entity"
+
+
+def _shown_by(kb: KnowledgeBase, info: PropertyInfo) -> int:
+    measured = form_of(info.datatype) not in ("entity", "text")
+    if measured and names_a_reading(info.iri, info.label):
+        return ONE
+    most = _KB_SEVERAL_NUMBERS if measured else _KB_SEVERAL_SHARE
+    if 1 - info.single_share > most and (info.takes_entities or _several_share(kb, info.iri) > most):
+        return MANY
+    return ONE if measured else USUALLY_ONE if info.subjects >= _KB_SUBJECTS else AUTO
+
+
+def _several_share(kb: KnowledgeBase, iri: str) -> float:
+    """The share of subjects with values that are more than spellings or roundings of each other."""
+
+    def differ(facts: list[Claim]) -> bool:
+        alike = [
+            values.value_of(f) for f in facts if (f.language, f.scope) == (facts[0].language, facts[0].scope)
+        ]
+        return not all(values.agree(value, alike[0], values.ROUGH, iri) for value in alike[1:])
+
+    subjects = islice(groupby(kb.facts_with(iri), lambda fact: fact.subject), _KB_SAMPLE)
+    return fmean([differ(list(facts)) for _, facts in subjects] or [0])
+
+
+class _Scan(NamedTuple):
+    usage: Counter[str]
+    axioms: list[Triple]
+    dated: bool
+
+
+def _scan(task: tuple[Path, Path | None, Path], old: pa.Array) -> _Scan:
+    """Also saves when the file's graphs and documents were last updated, if that is known of any."""
+    file, documents, target = task
     usage: Counter[str] = Counter()
     axioms: list[Triple] = []
+    updates = [UPDATES.empty_table()]
     wanted = pa.array([EQUIVALENT, _ON_PROPERTY, _AT_LEAST, *_AT_MOST])
     for batch in current_batches(file, old, ["subject", "predicate", "object"]):
         counts = pc.value_counts(batch["predicate"])
@@ -91,7 +150,15 @@ def _scan(file: Path, old: pa.Array) -> tuple[Counter[str], list[Triple]]:
             pc.or_(pc.is_in(batch["predicate"], wanted), pc.equal(batch["object"], _FUNCTIONAL))
         )
         axioms += zip(*(found[name].to_pylist() for name in ("subject", "predicate", "object")), strict=True)
-    return usage, axioms
+        if usage[LAST_UPDATE]:
+            found = batch.filter(pc.equal(batch["predicate"], LAST_UPDATE))
+            updates.append(pa.table([found["subject"], found["object"]], schema=UPDATES))
+    if documents:
+        dates = read_table(documents, ["key", "date"])
+        updates.append(pa.table(dates.filter(pc.not_equal(dates["date"], "")).columns, schema=UPDATES))
+    if dated := any(map(len, updates)):
+        save_table(pa.concat_tables(updates), target)
+    return _Scan(usage, axioms, dated)
 
 
 def _cardinalities(axioms: list[Triple]) -> tuple[set[str], set[str]]:

@@ -1,8 +1,12 @@
 """The first pass: apply identity links to the claims and deal them into buckets by subject."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property, partial
+from itertools import count
 from pathlib import Path
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 import pyarrow as pa
@@ -11,16 +15,21 @@ from msgspec import structs
 from xxhash import xxh3_64_intdigest
 
 from factmill.engine.core import Engine
-from factmill.fusion.arrays import Array, save_table, starts
+from factmill.fusion.arrays import Array, load_part, save_parts, starts
 from factmill.fusion.metrics.names import PROVENANCE_GRAPH
 from factmill.model.claim import Claim
 from factmill.model.vocab import OWL_SAME_AS
 from factmill.store.claims import CLAIM_SCHEMA, current_batches
+from factmill.store.files import remove_file
 from factmill.store.parquet import read_table
+
+T = TypeVar("T")
 
 BUCKET_CLAIMS = 200_000
 """What a bucket holds on average. It bounds a worker's memory."""
 _TASK_CLAIMS = 400_000
+_FAN_OUT = 100
+"""A task deals its claims into at most this many heaps. With more buckets, each heap is dealt again."""
 
 _LINK = Claim("", OWL_SAME_AS, "", dataset="identity", graph="urn:factmill:identity", source="identity")
 
@@ -28,6 +37,24 @@ _LINK = Claim("", OWL_SAME_AS, "", dataset="identity", graph="urn:factmill:ident
 def bucket_count(claims: int) -> int:
     """It depends on nothing but the number of claims."""
     return claims // BUCKET_CLAIMS + 1
+
+
+class Piece(NamedTuple):
+    """The claims that one task dealt to one range of buckets. All of a task's pieces share a file."""
+
+    file: Path
+    offset: int
+    size: int
+    claims: int
+
+
+def load_pieces(pieces: Sequence[Piece]) -> pa.Table:
+    return pa.concat_tables([load_part(piece.file, piece.offset, piece.size) for piece in pieces])
+
+
+def remove_pieces(heaps: Mapping[int, list[Piece]]) -> None:
+    for file in {piece.file for pieces in heaps.values() for piece in pieces}:
+        remove_file(file)
 
 
 @dataclass(frozen=True)
@@ -40,31 +67,47 @@ class Partitioner:
     keep_provenance: bool = False
     """Statements about graphs are indicators, and facts only where values stay in their graphs."""
 
-    def run(self, files: Sequence[Path], sizes: Sequence[int], engine: Engine) -> list[list[Path]]:
-        """The pieces of each bucket."""
-        pieces: list[list[Path]] = [[] for _ in range(self.buckets)]
-        for written in engine.map(self.deal, list(enumerate(_tasks(files, sizes))), label="Partitioning"):
-            for bucket, path in written.items():
-                pieces[bucket].append(path)
-        return pieces
+    def run(self, files: Sequence[Path], sizes: Sequence[int], engine: Engine) -> dict[int, list[Piece]]:
+        """The pieces of each bucket that has any."""
+        width, *narrower = _widths(self.buckets)
+        tasks = list(enumerate(_batches(files, sizes)))
+        heaps = _gathered(engine.map(partial(self._deal_files, width), tasks, label="Partitioning"))
+        for width in narrower:
+            batches = (b for heap in heaps.values() for b in _batches(heap, [piece.claims for piece in heap]))
+            dealt = engine.map(
+                partial(self._deal_again, width), list(enumerate(batches)), label="Partitioning"
+            )
+            heaps, spent = _gathered(dealt), heaps
+            remove_pieces(spent)
+        return heaps
 
-    def deal(self, task: tuple[int, list[Path]]) -> dict[int, Path]:
+    def _deal_files(self, width: int, task: tuple[int, list[Path]]) -> dict[int, Piece]:
         number, files = task
-        links = read_table(self.links, ["subject", "canonical"]) if self.links else None
-        table = self._read(files)
+        table, links = self._read(files), self._links
         if links and number == 0:
             table = pa.concat_tables([table, _link_claims(links)])
         if not self.keep_provenance:
             table = _without_refused_links(table, links)
-        table = aligned(table, links, self.renamed).combine_chunks()
-        buckets = _hashes(table["subject"]) % self.buckets
-        order = np.argsort(buckets, kind="stable")
-        written = {}
-        for rows in np.split(order, starts(buckets[order]))[1:]:
-            bucket = int(buckets[rows[0]])
-            written[bucket] = self.folder / f"{bucket:05}.{number:05}.arrow"
-            save_table(table.take(rows) if self.buckets > 1 else table, written[bucket])
-        return written
+        return self._deal(aligned(table, links, self.renamed), width, number)
+
+    def _deal_again(self, width: int, task: tuple[int, list[Piece]]) -> dict[int, Piece]:
+        return self._deal(load_pieces(task[1]), width, task[0])
+
+    def _deal(self, table: pa.Table, width: int, number: int) -> dict[int, Piece]:
+        """Into heaps of `width` buckets each."""
+        if not len(table):
+            return {}
+        table = table.combine_chunks()
+        heap = (_hashes(table["subject"]) % self.buckets // width).astype(np.int64)
+        order = np.argsort(heap, kind="stable")
+        heaps = np.split(order, starts(heap[order]))[1:]
+        file = self.folder / f"pieces-{width}-{number:05}.arrow"
+        places = save_parts((table.take(rows) if len(heaps) > 1 else table for rows in heaps), file)
+        return {int(heap[r[0]]): Piece(file, *place, len(r)) for r, place in zip(heaps, places, strict=True)}
+
+    @cached_property
+    def _links(self) -> pa.Table | None:
+        return read_table(self.links, ["subject", "canonical"]) if self.links else None
 
     def _read(self, files: list[Path]) -> pa.Table:
         old = pa.array(self.superseded, pa.string())
@@ -74,15 +117,30 @@ class Partitioner:
         return pa.Table.from_batches(batches, CLAIM_SCHEMA)
 
 
-def _tasks(files: Sequence[Path], sizes: Sequence[int]) -> Iterator[list[Path]]:
-    """Small files are read together, since every task writes a piece for every bucket."""
-    group: list[Path] = []
+def _widths(buckets: int) -> list[int]:
+    """How many buckets a heap holds after each round: as few rounds as can be, all of one fan-out."""
+    rounds = next(n for n in count(1) if _FAN_OUT**n >= buckets)
+    fan_out = next(n for n in count(1) if n**rounds >= buckets)
+    return [fan_out**n for n in reversed(range(rounds))]
+
+
+def _gathered(dealt: Iterable[dict[int, Piece]]) -> dict[int, list[Piece]]:
+    heaps = defaultdict(list)
+    for pieces in dealt:
+        for heap, piece in pieces.items():
+            heaps[heap].append(piece)
+    return dict(sorted(heaps.items()))
+
+
+def _batches(parts: Sequence[T], sizes: Sequence[int]) -> Iterator[list[T]]:
+    """Small parts are read together, so that the pieces written do not become tiny."""
+    group: list[T] = []
     total = 0
-    for file, size in zip(files, sizes, strict=True):
+    for part, size in zip(parts, sizes, strict=True):
         if group and total + size > _TASK_CLAIMS:
             yield group
             group, total = [], 0
-        group.append(file)
+        group.append(part)
         total += size
     yield group
 

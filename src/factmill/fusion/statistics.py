@@ -1,23 +1,23 @@
 """What fusion did, counted in each bucket and summed for the report."""
 
 from collections import Counter
-from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
-from factmill.fusion.arrays import Array, sums
-from factmill.fusion.assemble import Facts
-from factmill.fusion.bucket import CLAIMED
+from factmill.fusion.arrays import Array, starts, sums
+from factmill.fusion.assemble import FactRows
 from factmill.fusion.model import Model
 from factmill.fusion.policy.model import Policy
-from factmill.fusion.voting.decide import LEFT_OUT, RIVAL
+from factmill.fusion.trust.reporting import listed, trust_tables
+from factmill.fusion.voting.decide import CONFLICT, KNOWN, LEFT_OUT, RIVAL
 from factmill.model.claim import Evidence, Fact
 from factmill.model.iri import compact
 from factmill.model.vocab import PREFIXES
 from factmill.store.parquet import to_structs
+from factmill.store.selection import OVERRULED
 
 Row = dict[str, Any]
 
@@ -27,7 +27,7 @@ _BANDS = 10
 
 
 @dataclass
-class Accounts:
+class Statistics:
     totals: Counter[str] = field(default_factory=Counter)
     properties: Counter[tuple[str, str]] = field(default_factory=Counter)
     """By property and what is counted."""
@@ -36,7 +36,7 @@ class Accounts:
     conflicts: list[Row] = field(default_factory=list)
     disagreements: list[Row] = field(default_factory=list)
 
-    def add(self, other: "Accounts") -> None:
+    def add(self, other: "Statistics") -> None:
         for name in ("totals", "properties", "rules", "bands"):
             getattr(self, name).update(getattr(other, name))
         self.conflicts = _first([*self.conflicts, *other.conflicts], 1)
@@ -49,32 +49,37 @@ def _first(rows: list[Row], sign: int) -> list[Row]:
     return sorted(rows, key=lambda row: (sign * row[measure], row["subject"], row["property"]))[:_ROWS]
 
 
-def take_accounts(facts: Facts, table: pa.Table) -> tuple[Accounts, list[Row]]:
+def count_outcome(facts: FactRows, table: pa.Table) -> tuple[Statistics, list[Row]]:
     """Also every disagreement with the knowledge base."""
-    outcome, bucket = facts.outcome, facts.outcome.bucket
-    claimed = bucket.known == CLAIMED
-    rivalled = facts.rival_counts > 0
+    outcome, bucket = facts.outcome, facts.bucket
+    claimed, lost = bucket.claimed, outcome.lead == RIVAL
+    rivalled = facts.rivals.counts > 0
     conflict = sums(facts.item, rivalled, bucket.items) > 0
-    kb_lost = sums(bucket.item, (outcome.lead == RIVAL) & ~claimed, bucket.items) > 0
-    disputed = rivalled & (facts.in_kb | kb_lost[facts.item])
+    # Where the KB's value is not written, being undated, the claim against it stands for the case.
+    unmet = (facts.status == CONFLICT) & (sums(facts.item, facts.status == KNOWN, bucket.items) == 0)[
+        facts.item
+    ]
+    disputed = (rivalled & (facts.status == KNOWN)) | unmet
     has_fact = sums(facts.item, None, bucket.items) > 0
-    unheard = claimed & ((outcome.lead == LEFT_OUT) | ((outcome.lead == RIVAL) & ~has_fact[bucket.item]))
     disagreements = _rows(table, np.flatnonzero(disputed))
     totals = {
         "claims": claimed.sum(),
         "facts": len(facts.row),
         "conflicts": conflict.sum(),
-        "outvoted claims": (claimed & (outcome.lead == RIVAL) & has_fact[bucket.item]).sum(),
-        "claims left out as weak": unheard.sum(),
-        "facts in the KB": facts.in_kb.sum(),
+        "outvoted claims": (claimed & lost & has_fact[bucket.item]).sum(),
+        "claims left out as weak": (
+            claimed & ((outcome.lead == LEFT_OUT) | (lost & ~has_fact[bucket.item]))
+        ).sum(),
+        "facts in the KB": (facts.status == KNOWN).sum(),
         "KB disagreements": len(disagreements),
     }
+    deciding = np.flatnonzero(rivalled)[starts(facts.item[rivalled])]
     settled = np.flatnonzero(rivalled & ~disputed)
     closest = settled[np.argsort(facts.confidence[settled], kind="stable")[:_ROWS]]
-    accounts = Accounts(
+    statistics = Statistics(
         Counter({name: int(count) for name, count in totals.items()}),
         _by_property(facts, conflict),
-        Counter(outcome.rule[conflict].tolist()),
+        Counter(facts.rule[deciding].tolist()),
         Counter(
             dict(
                 enumerate(np.bincount(np.minimum(facts.confidence * _BANDS, _BANDS - 1).astype(int)).tolist())
@@ -83,17 +88,18 @@ def take_accounts(facts: Facts, table: pa.Table) -> tuple[Accounts, list[Row]]:
         _rows(table, closest),
         _first(disagreements, -1),
     )
-    return accounts, disagreements
+    return statistics, disagreements
 
 
-def _by_property(facts: Facts, conflict: Array) -> Counter[tuple[str, str]]:
-    outcome, bucket = facts.outcome, facts.outcome.bucket
+def _by_property(facts: FactRows, conflict: Array) -> Counter[tuple[str, str]]:
+    seen, bucket = facts.outcome.seen, facts.bucket
     predicates = bucket.names("predicate")
+    overlapping = seen.weighed & (bucket.item_sources > 1) | conflict
     counted = {
         "facts": facts.item,
-        "overlaps": outcome.weighed,
+        "overlaps": overlapping,
         "conflicts": conflict,
-        "several": outcome.weighed & outcome.several,
+        "several": overlapping & seen.several,
     }
     return Counter(
         {
@@ -110,15 +116,20 @@ def _rows(table: pa.Table, positions: Array) -> list[Row]:
 
 
 def _row(fact: Fact) -> Row:
+    overruled = fact.kb_values and fact.rule == OVERRULED
+    rivals = fact.supporters if overruled else fact.rivals or fact.kb_values
+    kept_from = ["knowledge base"] * (fact.in_kb or bool(overruled)) + _sources(
+        [] if overruled else fact.supporters
+    )
     return {
         "subject": fact.subject,
         "property": fact.predicate,
-        "kept": fact.object,
-        "kept from": _listed([*(["knowledge base"] if fact.in_kb else []), *_sources(fact.supporters)]),
-        "confidence": round(fact.confidence, 3),
-        "rivals": _listed(rival.object for rival in fact.rivals),
-        "rivals from": _listed(_sources(fact.rivals)),
-        "rival confidence": round(max(rival.confidence for rival in fact.rivals), 3),
+        "kept": fact.kb_values[0].object if overruled else fact.object,
+        "kept from": listed(kept_from),
+        "confidence": 1.0 if overruled else round(fact.confidence, 3),
+        "rivals": listed(rival.object for rival in rivals),
+        "rivals from": listed(_sources(rivals)),
+        "rival confidence": round(max(rival.probability or 0 for rival in rivals), 3),
         "rule": fact.rule,
     }
 
@@ -127,32 +138,26 @@ def _sources(evidence: list[Evidence]) -> list[str]:
     return [one.source for one in evidence]
 
 
-def _listed(texts: Iterable[str]) -> str:
-    distinct = list(dict.fromkeys(texts))
-    return "; ".join(distinct[:5]) + (f"; and {len(distinct) - 5} more" if len(distinct) > 5 else "")
-
-
-def report(accounts: Accounts, model: Model, policy: Policy) -> dict[str, Any]:
+def report(statistics: Statistics, model: Model, policy: Policy) -> dict[str, Any]:
     """Plain JSON. Each list is a table, cut to its most telling rows."""
     prefixes = {**PREFIXES, **policy.prefixes}
     sections = {
-        "properties": _properties(accounts, policy, prefixes),
-        "functions": [{"function": name, "conflicts": n} for name, n in sorted(accounts.rules.items())],
-        "trust": _source_trust(model, policy),
-        "trust by property": _property_trust(model, policy, prefixes),
+        "properties": _properties(statistics, policy, prefixes),
+        "functions": [{"function": name, "conflicts": n} for name, n in sorted(statistics.rules.items())],
+        **trust_tables(model, prefixes),
         "agreement": _agreement(model),
         "confidence": [
-            {"from": band / _BANDS, "to": (band + 1) / _BANDS, "facts": accounts.bands[band]}
+            {"from": band / _BANDS, "to": (band + 1) / _BANDS, "facts": statistics.bands[band]}
             for band in range(_BANDS)
         ],
-        "closest conflicts": accounts.conflicts,
-        "disagreements": accounts.disagreements,
+        "closest conflicts": statistics.conflicts,
+        "disagreements": statistics.disagreements,
     }
-    return {**accounts.totals, **{name: rows for name, rows in sections.items() if rows}}
+    return {**statistics.totals, **{name: rows for name, rows in sections.items() if rows}}
 
 
-def _properties(accounts: Accounts, policy: Policy, prefixes: dict[str, str]) -> list[Row]:
-    counts = accounts.properties
+def _properties(statistics: Statistics, policy: Policy, prefixes: dict[str, str]) -> list[Row]:
+    counts = statistics.properties
     names = sorted(
         {n for n, kind in counts if kind == "overlaps"}, key=lambda n: (-counts[n, "conflicts"], n)
     )
@@ -165,45 +170,6 @@ def _properties(accounts: Accounts, policy: Policy, prefixes: dict[str, str]) ->
             **{kind: counts[name, kind] for kind in ("facts", "overlaps", "conflicts")},
         }
         for name in names[:_ROWS]
-    ]
-
-
-def _source_trust(model: Model, policy: Policy) -> list[Row]:
-    votes: dict[str, float] = {}
-    weighed: dict[str, float] = {}
-    for (source, predicate), count in model.judged.items():
-        if count:
-            votes[source] = votes.get(source, 0) + count
-            weighed[source] = weighed.get(source, 0) + count * (
-                model.measured(source, predicate, policy) or 0
-            )
-    copies: dict[str, list[str]] = {}
-    for (source, other), strength in model.copying.items():
-        if strength >= 0.5:
-            copies.setdefault(source, []).append(other)
-    return [
-        {
-            "source": source,
-            "trust": round(weighed[source] / votes[source], 3),
-            "votes": round(votes[source]),
-            "shares errors with": _listed(copies.get(source, ())),
-        }
-        for source in sorted(votes, key=lambda source: (-votes[source], source))[:_ROWS]
-    ]
-
-
-def _property_trust(model: Model, policy: Policy, prefixes: dict[str, str]) -> list[Row]:
-    busiest = sorted(model.judged, key=lambda key: (-model.judged[key], key))[: 4 * _ROWS]
-    return [
-        {
-            "property": compact(predicate, prefixes),
-            "source": source,
-            "trust": round(trust, 3),
-            "votes": round(model.judged[source, predicate]),
-            "from": "agreement" if policy.trust_in(source, predicate) is None else "policy",
-        }
-        for source, predicate in sorted(busiest, key=lambda key: key[::-1])
-        if (trust := model.measured(source, predicate, policy)) is not None
     ]
 
 

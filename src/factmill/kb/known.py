@@ -59,7 +59,7 @@ class Known:
 
     def in_language(self, language: str) -> "Known | None":
         """Those in this language or in none."""
-        return self._only([f for f in self.facts if f.language == language or not (f.language and language)])
+        return self.only([f for f in self.facts if f.language == language or not (f.language and language)])
 
     def at(self, scope: str) -> "Known | None":
         """Those that hold at this time. What is undated, on either side, goes with the latest."""
@@ -68,7 +68,7 @@ class Known:
             return self
         latest = max(dated, key=recency)
         current = not scope or recency(scope) >= recency(latest)
-        return self._only(
+        return self.only(
             [f for f in self.facts if (overlap(f.scope, scope or latest) if f.scope else current)]
         )
 
@@ -85,7 +85,7 @@ class Known:
         found = self.names.get(name_key(text)) or self.names.get(name_key(values.without_suffix(text)))
         return None if isinstance(found, Text) and values.signs_differ(text, found.text) else found
 
-    def _only(self, facts: list[Claim]) -> "Known | None":
+    def only(self, facts: list[Claim]) -> "Known | None":
         return self if len(facts) == len(self.facts) else Known(facts, self._labels) if facts else None
 
 

@@ -1,4 +1,4 @@
-"""Fusion as a stage of a run: a given policy, else one learned from gold or the KB, else none."""
+"""Trust and fusion as stages of a run: a given policy, else one learned from gold or the KB, else none."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -11,12 +11,14 @@ from factmill.fusion.policy.model import Policy
 from factmill.fusion.voting.functions import tolerance_of
 from factmill.identity.settings import IdentitySettings
 from factmill.model.errors import FactmillError
+from factmill.model.lists import as_list
 from factmill.pipeline.stage import Stage
 from factmill.store.files import Location, replacing
 
 if TYPE_CHECKING:
-    from factmill.fusion.core import Job
-    from factmill.fusion.policy.learner import Gold
+    from factmill.extractors.base import Extractor
+    from factmill.fusion.core import Job, Weighed
+    from factmill.fusion.gold import Gold
     from factmill.model.claim import Claim
     from factmill.store.claims import ClaimStore
     from factmill.store.facts import FactStore
@@ -47,7 +49,7 @@ class FusionSettings(Struct, forbid_unknown_fields=True, kw_only=True):
 
 
 def _listed(setting: str | list[str]) -> list[str]:
-    return [entry for entry in ([setting] if isinstance(setting, str) else setting) if entry]
+    return [entry for entry in as_list(setting) if entry]
 
 
 def load_policy(path: Location) -> Policy:
@@ -68,64 +70,82 @@ def fusion_stage(
     settings: FusionSettings,
     stage: Stage,
     identity: IdentitySettings | None = None,
-) -> tuple["FactStore", dict[str, Any]]:
-    """The facts, in the stage's folder, and the stage's section of the report.
+    extractors: Sequence["Extractor"] = (),
+) -> tuple["ClaimStore", "FactStore", dict[str, dict[str, Any]]]:
+    """The current claims as fusion used them, the facts, and the report's sections on trust and fusion.
 
     `identity` is how the claims' subjects were merged, and so how those of the gold are.
     """
-    from factmill.fusion.core import Job, fuse_claims
+    from factmill.fusion.core import Job, conclude
     from factmill.fusion.mapping import read_mapping
+    from factmill.pipeline.trust import TrustStage
 
+    trusting = TrustStage(stage, extractors)
+    claims = trusting.conform(claims, links)
     equivalent = read_mapping(stage.folder / settings.mapping) if settings.mapping else []
     job = Job(claims, stage.work / "fusion", stage.engine, links, stage.kb, settings.now or None, equivalent)
-    policy, origin = _policy(job, settings, stage, identity)
-    fused = fuse_claims(job, policy, threshold=settings.threshold)
+    if settings.gold:
+        job = job._replace(gold=_gold(claims, settings, stage, identity))
+    given, origin = _given_policy(settings, stage)
+    weighed = trusting.weigh(job, given or Policy())
+    policy, origin = (given, origin) if given else _learned_policy(job, weighed, settings, stage)
+    fused = conclude(job, weighed, policy, threshold=settings.threshold)
     if stage.kb:
         with replacing(stage.work / DISAGREEMENTS_FILE) as stream:
             stream.writelines(part.read_bytes() for part in fused.disagreements)
         stage.attach(DISAGREEMENTS_FILE, stage.work / DISAGREEMENTS_FILE)
-    if count := fused.report.get("KB disagreements"):
-        note = (
-            f"sources disagree with the knowledge base on {count:,} of its values; see {DISAGREEMENTS_FILE}"
-        )
-        fused.report.setdefault("warnings", []).append(note)
-    return fused.facts, origin | fused.report
+    sections = {"trust": trusting.report(weighed), "fusion": origin | fused.report}
+    return trusting.stamp(claims, weighed), fused.facts, sections
 
 
-def _policy(
-    job: "Job", settings: FusionSettings, stage: Stage, identity: IdentitySettings | None
-) -> tuple[Policy, dict[str, Any]]:
-    from factmill.fusion.policy.file import parse_policy, policy_text
-    from factmill.fusion.policy.learner import learn_policy
+def _given_policy(settings: FusionSettings, stage: Stage) -> tuple[Policy | None, dict[str, Any]]:
+    from factmill.fusion.policy.file import parse_policy
 
     if settings.policy:
         return load_policy(stage.folder / settings.policy), {"policy": Path(settings.policy).name}
     if stage.learned.edited(POLICY_FILE) is not None:
         text = stage.learned.stored(POLICY_FILE) or ""
         return parse_policy(text, str(stage.learned.folder / POLICY_FILE)), {"policy": "learned, then edited"}
-    gold = _gold(job, _listed(settings.gold), stage, identity) if settings.gold else None
-    learned = learn_policy(job, gold, ", ".join(_listed(settings.tolerance))) if gold or stage.kb else None
+    return None, {}
+
+
+def _learned_policy(
+    job: "Job", weighed: "Weighed", settings: FusionSettings, stage: Stage
+) -> tuple[Policy, dict[str, Any]]:
+    from factmill.fusion.policy.file import policy_text
+    from factmill.fusion.policy.learner import learn_policy
+
+    learned = learn_policy(job, weighed, ", ".join(_listed(settings.tolerance)))
     if not learned:
-        return Policy(), {"policy": "trust from agreement, without gold"}
+        if stage.learned.stored(POLICY_FILE) is not None:
+            stage.learned.put(POLICY_FILE, policy_text(weighed.policy))
+        return weighed.policy, {"policy": "trust from agreement, without gold"}
     stage.learned.put(POLICY_FILE, policy_text(learned.policy, learned.notes))
     report = dict(learned.report)
     report["learned rules"], report["errors of the functions"] = (
         report.pop("properties"),
         report.pop("functions"),
     )
-    return learned.policy, {"policy": f"learned from {'gold' if gold else 'the knowledge base'}", **report}
+    return learned.policy, {
+        "policy": f"learned from {'gold' if job.gold else 'the knowledge base'}",
+        **report,
+    }
 
 
-def _gold(job: "Job", names: list[str], stage: Stage, identity: IdentitySettings | None) -> "Gold":
-    from factmill.fusion.policy.learner import Gold
+def _gold(
+    claims: "ClaimStore", settings: FusionSettings, stage: Stage, identity: IdentitySettings | None
+) -> "Gold":
+    from factmill.fusion.gold import Gold
     from factmill.sources.rdf import read_rdf
 
+    names = _listed(settings.gold)
     facts = list(read_rdf([name if "://" in name else str(stage.folder / name) for name in names]))
     if not facts:
         raise FactmillError(
             f"{names[0]}: the gold holds no statements; give N-Triples or Turtle with true values"
         )
-    return Gold(names[0], facts, _gold_links(job.claims, facts, stage, identity) if identity else ())
+    same = _gold_links(claims, facts, stage, identity) if identity else ()
+    return Gold(names[0], facts, same, tolerance_of(", ".join(_listed(settings.tolerance))))
 
 
 def _gold_links(

@@ -26,7 +26,6 @@ from factmill.pipeline.sources import Source, build_extractors, find_sources
 from factmill.pipeline.stage import LearnedFiles, Stage
 from factmill.pipeline.streaming import summarise_notes
 from factmill.pipeline.supplied_files import given_files
-from factmill.pipeline.trust import trust_stage
 from factmill.report.html import render_report
 from factmill.report.run import run_report
 from factmill.store.claims import CLAIM_SCHEMA, ClaimStore
@@ -138,11 +137,11 @@ class _Running:
         passes, claims = self._extract(lessons)
 
         links, identity = identity_stage(claims, keys.identity, stage)
-        trusted, trust = trust_stage(claims, links, stage)
-        facts, fusion = fusion_stage(trusted, links, keys.fusion, stage, keys.identity)
+        extractors = [extractor for source in self.sources for extractor in source.extractors]
+        trusted, facts, fused = fusion_stage(claims, links, keys.fusion, stage, keys.identity, extractors)
 
         inputs = list_inputs(zip((source.name for source in self.sources), passes, strict=True))
-        sections = {"identity": identity, "trust": trust, "fusion": fusion}
+        sections = {"identity": identity, **fused}
         sections["changes"] = describe_changes(self.previous, inputs, facts)
         sections["repairs"] = _repairs(self.damaged, stage.learned)
         sections["learned"] = _kept_files(stage.learned)

@@ -1,57 +1,79 @@
-"""The trust stage: the knowledge base judges the claims that overlap it."""
+"""The trust stage: claims take the knowledge base's terms, and their sources' trust sets their confidence."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import zip_longest
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from factmill.extractors.base import Extractor
+from factmill.fusion.core import Job, Weighed, weigh
+from factmill.fusion.policy.model import Policy
+from factmill.fusion.trust.file import Trust, parse_trust, trust_text
+from factmill.fusion.trust.groups import Group, Reading
+from factmill.fusion.trust.passes import Conforming, Shard, Stamping
+from factmill.fusion.trust.readings import ReadingCounts
+from factmill.fusion.trust.reporting import trust_report
 from factmill.pipeline.stage import Stage
 from factmill.store.claims import ClaimStore
-
-if TYPE_CHECKING:
-    from factmill.fusion.trust.groups import Group, Reading
-    from factmill.fusion.trust.passes import Judge, Shard
 
 TRUST_FILE = "trust.toml"
 
 
-def trust_stage(claims: ClaimStore, links: Path | None, stage: Stage) -> tuple[ClaimStore, dict[str, Any]]:
-    """The same claims in the KB's terms and with calibrated confidences, and the report's section."""
-    if stage.kb is None or not claims.files:
-        return claims, {}
-    from factmill.fusion.trust.estimate import Trial, learn_trust
-    from factmill.fusion.trust.file import parse_trust, trust_text
-    from factmill.fusion.trust.groups import Verdicts
-    from factmill.fusion.trust.passes import Judge, Shard, recalibrate
-    from factmill.fusion.trust.reporting import trust_report
+class TrustStage:
+    """Call `conform`, `weigh` and `stamp` in that order."""
 
-    folder, judge = stage.work / "trust", Judge(stage.kb, links, claims.superseded())
-    files = enumerate(zip_longest(claims.files, claims.document_files))
-    shards = [Shard(file, documents, folder / f"{n}.judged.parquet") for n, (file, documents) in files]
-    trust = None
-    if stage.learned.edited(TRUST_FILE) is not None:
-        trust = parse_trust(stage.learned.stored(TRUST_FILE) or "", str(stage.learned.folder / TRUST_FILE))
-    readings = trust.readings() if trust else _readings(judge, shards, stage)
-    verdicts = Verdicts()
-    for found in stage.engine.map(partial(judge.judge, readings), shards, label="judging claims"):
-        verdicts.update(found)
-    trials: list[Trial] = []
-    if trust is None:
-        trust, trials = learn_trust(verdicts, readings)
-        stage.learned.put(TRUST_FILE, trust_text(trust))
-    judged = [Shard(shard.target, None, folder / f"{n}.claims.parquet") for n, shard in enumerate(shards)]
-    calibrated = list(stage.engine.map(partial(recalibrate, trust), judged, label="calibrating"))
-    return replace(claims, files=calibrated), trust_report(trust, verdicts, trials)
+    def __init__(self, stage: Stage, extractors: Sequence[Extractor]) -> None:
+        self._stage = stage
+        self._calibrated = frozenset(extractor.name for extractor in extractors if extractor.calibrated)
+        self._finished = {
+            (e.name, dataset)
+            for e in extractors
+            for dataset in (e.datasets if e.calibrated else e.in_kb_terms)
+        }
+        self._edited: Trust | None = None
+        if stage.learned.edited(TRUST_FILE) is not None:
+            self._edited = parse_trust(
+                stage.learned.stored(TRUST_FILE) or "", str(stage.learned.folder / TRUST_FILE)
+            )
+        self._readings = self._edited.readings() if self._edited else {}
 
+    def conform(self, claims: ClaimStore, links: Path | None) -> ClaimStore:
+        """The current claims, with the datatypes, units and entities that the KB uses."""
+        kb, engine = self._stage.kb, self._stage.engine
+        if kb is None:
+            return claims
+        conforming = Conforming(kb, links, claims.superseded(), sorted(self._finished))
+        shards = self._shards(claims, "conformed")
+        if not self._edited:
+            counts: dict[Group, ReadingCounts] = defaultdict(ReadingCounts)
+            for found in engine.map(conforming.survey, shards, label="comparing values"):
+                for group, counted in found.items():
+                    counts[group].counts.update(counted.counts)
+            self._readings = {group: how for group, c in counts.items() if (how := c.reading()) != Reading()}
+        files = engine.map(partial(conforming.conform, self._readings), shards, label="conforming values")
+        return replace(claims, files=list(files))
 
-def _readings(judge: "Judge", shards: list["Shard"], stage: Stage) -> dict["Group", "Reading"]:
-    from factmill.fusion.trust.groups import Reading
-    from factmill.fusion.trust.readings import Survey
+    def weigh(self, job: Job, policy: Policy) -> Weighed:
+        weighed = weigh(job._replace(calibrated=self._calibrated), policy, self._edited)
+        trust, learned = weighed.model.trust, self._stage.learned
+        if job.kb or any(entry.source for entry in trust.trust) or learned.stored(TRUST_FILE) is not None:
+            learned.put(TRUST_FILE, trust_text(trust, self._readings))
+        return weighed
 
-    surveys: dict[Group, Survey] = defaultdict(Survey)
-    for found in stage.engine.map(judge.survey, shards, label="comparing values"):
-        for group, survey in found.items():
-            surveys[group].counts.update(survey.counts)
-    return {group: reading for group, survey in surveys.items() if (reading := survey.reading()) != Reading()}
+    def stamp(self, claims: ClaimStore, weighed: Weighed) -> ClaimStore:
+        """The current claims, each with the confidence that fusion used."""
+        model = weighed.model
+        stamping = Stamping(model.trust, model.grouping, weighed.survey.ontology.renamed, claims.superseded())
+        files = self._stage.engine.map(stamping, self._shards(claims, "claims"), label="setting confidences")
+        return replace(claims, files=list(files))
+
+    def report(self, weighed: Weighed) -> dict[str, Any]:
+        judged = self._stage.kb or weighed.references.gold
+        return trust_report(weighed.model.trust, weighed.estimate) if judged else {}
+
+    def _shards(self, claims: ClaimStore, name: str) -> list[Shard]:
+        files = enumerate(zip_longest(claims.files, claims.document_files))
+        return [Shard(*pair, self._stage.work / "trust" / f"{n}.{name}.parquet") for n, pair in files]

@@ -65,7 +65,7 @@ def fuse(
         if scores:
             files.append(job.folder / "scores.parquet")
             write_table(facts_table(list(fused.quality.facts())), files[-1])
-        export_facts(FactStore(files), output)
+        export_facts(FactStore(files), output, base=engine.options.base)
     summary.details["fusion"] = fused.report
     summary.counts |= {f"fusion.{name}": fused.report.get(name, 0) for name in _COUNTED}
     return summary

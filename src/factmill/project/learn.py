@@ -5,8 +5,11 @@ from typing import Any
 
 from factmill.engine.core import Engine
 from factmill.engine.summary import Summary
+from factmill.fusion.core import weigh
+from factmill.fusion.gold import Gold
 from factmill.fusion.policy.file import policy_text
-from factmill.fusion.policy.learner import Gold, learn_policy
+from factmill.fusion.policy.learner import learn_policy, with_trust
+from factmill.fusion.policy.model import Policy
 from factmill.fusion.voting.functions import tolerance_of
 from factmill.model.errors import UsageError
 from factmill.model.lists import Names, as_list
@@ -48,13 +51,15 @@ def learn(
     check_not_input(target, gold_files)
     if target:
         check_replaceable(target, force=force)
-    answers = Gold(str(gold), list(read_rdf(gold)))
+    answers = Gold(str(gold), list(read_rdf(gold)), tolerance=tolerance_of(tolerances))
     # Gold that lies in an input folder would otherwise vote, and be the source that is never wrong.
     files = find_files(inputs, exclude=[*gold_files, target] if target else gold_files)
     with rdf_job(files, output, engine, links, mapping) as (job, summary):
-        learned = learn_policy(job._replace(now=now), answers, tolerances)
+        job = job._replace(now=now, gold=answers)
+        weighed = weigh(job, Policy())
+        learned = learn_policy(job, weighed, tolerances)
     assert learned, "gold that overlaps no claim is an error"
-    text = policy_text(learned.policy, learned.notes)
+    text = policy_text(with_trust(learned.policy, weighed.model.trust), learned.notes)
     if target:
         write_learned(target, text, force=force)
     else:

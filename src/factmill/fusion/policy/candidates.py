@@ -18,26 +18,20 @@ from factmill.store.claims import ClaimStore
 from factmill.store.parquet import read_batches
 
 _MOST_METRICS = 12
+_SCALED = {values.Number, values.Date, values.Time}
 _CENTURY = 36_500
 _DATE = -1.0
 """In place of an indicator's largest number: it is a date."""
 
 
-class Candidate(NamedTuple):
-    rule: Rule
-    trusts_gold: bool = False
-    """It goes with the trust that is learned from gold."""
-
-    def __str__(self) -> str:
-        rule = self.rule
-        settings = [
-            f"by {rule.metric}" if rule.metric else "",
-            "with learned trust" if self.trusts_gold and rule.metric != TRUST_METRIC else "",
-            f"within {rule.tolerance}" if rule.tolerance else "",
-            f"at support {rule.support}" if rule.support else "",
-            f"({rule.values})" if rule.values != "auto" else "",
-        ]
-        return " ".join([rule.function, *filter(None, settings)])
+def describe(rule: Rule) -> str:
+    settings = [
+        f"by {rule.metric}" if rule.metric else "",
+        f"within {rule.tolerance}" if rule.tolerance else "",
+        f"at support {rule.support}" if rule.support else "",
+        f"({rule.values})" if rule.values != "auto" else "",
+    ]
+    return " ".join([rule.function, *filter(None, settings)])
 
 
 class Traits(NamedTuple):
@@ -51,52 +45,46 @@ class Traits(NamedTuple):
     claimed_many: bool
     kinds: frozenset[type]
     """Of its gold values."""
+    disputed: bool
+    """Sources differ on enough of its gold items for one rule to prove better than another."""
 
 
-def candidates(traits: Traits, tolerance: str, metrics: Mapping[str, Metric], dated: bool) -> list[Candidate]:
+def candidates(traits: Traits, tolerance: str, metrics: Mapping[str, Metric], dated: bool) -> list[Rule]:
     """The first is used unless another is clearly better."""
     if traits.many or (traits.claimed_many and not traits.one):
-        return list(_for_several(Rule(values="many")))
-    scaled = bool(traits.kinds & {values.Number, values.Date, values.Time})
-    usual = Rule(values="one" if traits.always_one and not traits.claimed_many else "auto")
-    found = [Candidate(usual, True), Candidate(usual)]
-    tolerances = ["", tolerance] if tolerance and scaled else [""]
-    found += [Candidate(structs.replace(usual, tolerance=t), True) for t in tolerances[1:]]
-    if traits.one:
-        found += _for_one(traits, tolerances, metrics, dated)
-    return list({str(candidate): candidate for candidate in found}.values())
+        found = list(_for_several(Rule(values="many")))
+    else:
+        usual = Rule(values="one" if traits.always_one else "auto")
+        tolerances = ["", tolerance] if tolerance and traits.kinds & _SCALED else [""]
+        found = [structs.replace(usual, tolerance=text) for text in tolerances]
+        found += _for_one(traits, tolerances, metrics, dated) if traits.one else ()
+    return list({describe(rule): rule for rule in found}.values())[: None if traits.disputed else 1]
 
 
-def _for_several(usual: Rule) -> Iterator[Candidate]:
-    yield Candidate(usual, True)
-    yield Candidate(usual)
-    for support in (0.1, 0.15, 0.3, 0.4, 0.5):
-        yield Candidate(structs.replace(usual, support=support), True)
-    yield Candidate(
-        structs.replace(usual, function="KeepAllValuesWithHighestScore", metric=TRUST_METRIC), True
-    )
-    yield Candidate(Rule("Union"))
-    yield from (Candidate(Rule("Support", support=support)) for support in (0.25, 0.5))
+def _for_several(usual: Rule) -> Iterator[Rule]:
+    yield usual
+    yield from (structs.replace(usual, support=support) for support in (0.1, 0.15, 0.3, 0.4, 0.5))
+    yield structs.replace(usual, function="KeepAllValuesWithHighestScore", metric=TRUST_METRIC)
+    yield Rule("Union")
+    yield from (Rule("Support", support=support) for support in (0.25, 0.5))
 
 
 def _for_one(
     traits: Traits, tolerances: list[str], metrics: Mapping[str, Metric], dated: bool
-) -> Iterator[Candidate]:
-    yield Candidate(Rule(TRUTH, values="one"), True)
-    yield Candidate(Rule("KeepFirst", metric=TRUST_METRIC), True)
+) -> Iterator[Rule]:
+    yield Rule(TRUTH, values="one")
+    yield Rule("KeepFirst", metric=TRUST_METRIC)
     for tolerance in tolerances:
-        yield Candidate(Rule("WeightedVoting", metric=TRUST_METRIC, tolerance=tolerance), True)
-        yield Candidate(Rule("Voting", tolerance=tolerance))
+        yield Rule("WeightedVoting", metric=TRUST_METRIC, tolerance=tolerance)
+        yield Rule("Voting", tolerance=tolerance)
     functions = [MOST_RECENT] if dated else []
-    if traits.kinds & {values.Number, values.Date, values.Time}:
+    if traits.kinds & _SCALED:
         functions += ["Median", "Maximum", "Minimum"]
     functions += ["Average"] * (values.Number in traits.kinds) + ["Longest"] * (values.Text in traits.kinds)
-    yield from (Candidate(Rule(function)) for function in functions)
+    yield from map(Rule, functions)
     for name, metric in metrics.items():
         counted = ["WeightedVoting"] if metric.function == "NormalizedCount" else []
-        yield from (
-            Candidate(Rule(function, metric=name)) for function in ("KeepFirst", "KeepLast", *counted)
-        )
+        yield from (Rule(function, metric=name) for function in ("KeepFirst", "KeepLast", *counted))
 
 
 def discover_metrics(claims: ClaimStore, engine: Engine) -> tuple[dict[str, Metric], bool]:

@@ -1,37 +1,27 @@
 """Trying rules on the claims that gold can judge, each time with trust learned from other subjects."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 from msgspec import structs
 
-from factmill.fusion.arrays import Array, distinct, firsts, group_ids, maxima, order_by, run_ids, starts, sums
-from factmill.fusion.bucket import Bucket
-from factmill.fusion.gold import gold_terms, subject_hash
-from factmill.fusion.gold_agreement import (
-    SEVERAL_GOLD,
-    Answer,
-    is_correct,
-    is_gold,
-    several_share,
-    typed_gold,
-)
+from factmill.fusion.arrays import Array, distinct, maxima, order_by, starts
+from factmill.fusion.bucket import UNJUDGED, Bucket
+from factmill.fusion.core import decide_bucket
+from factmill.fusion.gold_agreement import SEVERAL_GOLD, Answer, is_correct, several_share, typed_gold
 from factmill.fusion.ontology import Ontology
-from factmill.fusion.policy.candidates import Candidate
-from factmill.fusion.policy.item_rules import Ruling
-from factmill.fusion.policy.model import Policy
-from factmill.fusion.trust.agreement import shrunk
-from factmill.fusion.trust.copying import discounted
-from factmill.fusion.voting.by_function import Terms
-from factmill.fusion.voting.contested import Unit, cast_ballots
-from factmill.fusion.voting.decide import Outcome
+from factmill.fusion.policy.model import Rule
+from factmill.fusion.policy.sample import gold_terms, subject_hash
+from factmill.fusion.trust.estimate import Estimate
+from factmill.fusion.trust.file import Trust
+from factmill.fusion.trust.verdicts import verdicts_of
+from factmill.fusion.voting.by_function import Grounds
+from factmill.fusion.voting.functions import TRUST_METRIC, TRUTH
 from factmill.model import values
 
 FOLDS = 4
-
-Trust = dict[str, dict[str, float]]
-"""By property and source."""
 
 
 class Marks(NamedTuple):
@@ -42,9 +32,11 @@ class Marks(NamedTuple):
     """For a number, relative to the gold and at most 1; otherwise NaN."""
 
 
-class Trial:
-    def __init__(self, sample: Bucket, terms: Terms, ontology: Ontology, tolerance: values.Tolerance) -> None:
-        self.sample, self.terms, self.ontology, self.tolerance = sample, terms, ontology, tolerance
+class CrossValidation:
+    def __init__(
+        self, sample: Bucket, grounds: Grounds, ontology: Ontology, tolerance: values.Tolerance
+    ) -> None:
+        self.sample, self.grounds, self.ontology, self.tolerance = sample, grounds, ontology, tolerance
         self.stated = sample.parsed(sample.spokesman)
         self.items: dict[str, Array] = {}
         """By property, and so is the next."""
@@ -60,63 +52,48 @@ class Trial:
             self.several[items] = self.several_share[name] > SEVERAL_GOLD
         folds = np.array([subject_hash(subject) % FOLDS for subject in sample.names("subject")])
         self.fold: Array = folds[sample.codes("subject")[sample.item_row]]
-        self.true = np.array(
-            [
-                is_gold(value, self.gold[item], tolerance)
-                for value, item in zip(self.stated, sample.value_item, strict=True)
-            ]
+
+    def held_out_trust(self, estimate: Estimate, unaided: Array) -> list[Trust]:
+        """For each fold, the trust that agreement and the verdicts on the other folds give."""
+        sample, grouping, index = self.sample, self.grounds.model.grouping, estimate.tree.index
+        group, groups = grouping.groups(sample, self.grounds.model.trust.names_graphs(sample))
+        nearest = np.array([next(index[g] for g in reversed(one.lineage()) if g in index) for one in groups])
+        verdicts = (
+            np.where(self.fold[sample.item] == n, UNJUDGED, sample.array("verdict")) for n in range(FOLDS)
         )
-        self._held_out_trust = [self.trust(self.fold != fold) for fold in range(FOLDS)]
+        return [
+            estimate.trust(unaided, verdicts_of(sample, nearest[group], one, grouping)) for one in verdicts
+        ]
 
-    def trust(self, training: Array) -> Trust:
-        """Each source's accuracy on these items, shrunk towards its record elsewhere."""
-        sample, model = self.sample, self.terms.model
-        rows = starts(run_ids(sample.value, sample.codes("source")))
-        rows = rows[training[sample.item[rows]]]
-        source, predicate = sample.codes("source")[rows], sample.codes("predicate")[rows]
-        pair = group_ids(predicate, source)
-        first = firsts(pair)
-        sources, predicates = sample.names("source"), sample.names("predicate")
-        names = [(sources[s], predicates[p]) for s, p in zip(source[first], predicate[first], strict=True)]
-        expected = np.array([model.trust(Unit(s, "", p), self.terms.policy) for s, p in names])
-        judged, right = sums(pair, None, len(first)), sums(pair, self.true[sample.value[rows]], len(first))
-        surplus, owner = right - judged * expected, source[first]
-        elsewhere = [sums(owner, counts, len(sources))[owner] - counts for counts in (surplus, judged)]
-        prior = np.clip(expected + shrunk(elsewhere[0], elsewhere[1], 0), 0.05, 0.95)
-        trust: Trust = {}
-        for (name, of), share in zip(names, shrunk(right, judged, prior), strict=True):
-            trust.setdefault(of, {})[name] = round(float(share), 3)
-        return trust
-
-    def run(self, candidate: Candidate, properties: list[str]) -> Marks:
+    def run(self, rule: Rule, properties: list[str], trust: Sequence[Trust]) -> Marks:
         """Marks for all the sample's items, of which only those of these properties mean anything."""
         marks = Marks(np.zeros(self.sample.items, bool), np.full(self.sample.items, np.nan))
         wanted = np.zeros(self.sample.items, bool)
         wanted[np.concatenate([self.items[name] for name in properties])] = True
-        parts: list[tuple[Array, Trust]] = [(wanted, {})]
-        if candidate.trusts_gold:
-            parts = [(wanted & (self.fold == fold), trust) for fold, trust in enumerate(self._held_out_trust)]
-        for items, trust in parts:
+        policy = structs.replace(
+            self.grounds.policy, rules=[structs.replace(rule, property=p) for p in properties]
+        )
+        parts = [(wanted & (self.fold == fold), one) for fold, one in enumerate(trust)]
+        if rule.function != TRUTH and rule.metric != TRUST_METRIC:
+            # Here trust only breaks ties, for which what agreement shows will do.
+            parts = [(wanted, self.grounds.model.trust)]
+        for items, one in parts:
             if items.any():
-                rules = [
-                    structs.replace(candidate.rule, property=p, trust=trust.get(p, {})) for p in properties
-                ]
-                self._mark(self._answers(items, structs.replace(self.terms.policy, rules=rules)), marks)
+                model = replace(self.grounds.model, trust=one)
+                self._mark(self._answers(items, self.grounds._replace(policy=policy, model=model)), marks)
         return marks
 
-    def _answers(self, items: Array, policy: Policy) -> dict[int, list[values.Value]]:
+    def _answers(self, items: Array, grounds: Grounds) -> dict[int, list[values.Value]]:
         rows = np.flatnonzero(items[self.sample.item])
-        bucket = Bucket(self.sample.table.take(rows))
-        ruling = Ruling(bucket, policy, self.ontology)
-        ballots, units = cast_ballots(bucket, ruling)
-        model = self.terms.model
-        copying = model.verbatim if any(rule.trust for rule in policy.rules) else model.copying
-        ballots = discounted(ballots, bucket.names("source"), copying)
-        outcome = Outcome(bucket, ruling, ballots, units, self.terms._replace(policy=policy))
+        outcome = decide_bucket(Bucket(self.sample.table.take(rows)), self.ontology, grounds)
+        computed = {choice.rows[0]: choice.computed for choice in outcome.choices.values() if choice.computed}
         answers: dict[int, list[values.Value]] = {}
         for lead in np.flatnonzero(outcome.lead == np.arange(len(rows))).tolist():
-            computed = outcome.computed.get(lead)
-            value = values.read(*computed) if computed else self.stated[self.sample.value[rows[lead]]]
+            value = (
+                values.read(*computed[lead])
+                if lead in computed
+                else self.stated[self.sample.value[rows[lead]]]
+            )
             answers.setdefault(self.sample.item[rows[lead]], []).append(value)
         return answers
 

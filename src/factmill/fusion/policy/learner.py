@@ -1,8 +1,7 @@
-"""Learning a policy from gold: each source's trust for each property, and the rule that does best."""
+"""Learning a policy from gold: for each property, the rule that does best."""
 
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -12,34 +11,30 @@ from msgspec import structs
 
 from factmill.fusion.arrays import Array, load_table
 from factmill.fusion.bucket import Bucket
-from factmill.fusion.core import Job, Weighed, unordered_versions, weigh
-from factmill.fusion.gold import SAMPLE_CLAIMS, Sampler, save_gold
+from factmill.fusion.core import Job, Weighed, unordered_versions
+from factmill.fusion.gold import Gold
 from factmill.fusion.gold_agreement import SEVERAL_GOLD
 from factmill.fusion.metrics.names import PROVENANCE_GRAPH
 from factmill.fusion.metrics.quality import assess
-from factmill.fusion.ontology import EQUIVALENT, OPEN_ENDED, Ontology
-from factmill.fusion.policy.candidates import Candidate, Traits, candidates, discover_metrics
-from factmill.fusion.policy.cross_validation import FOLDS, Marks, Trial
-from factmill.fusion.policy.model import Policy
-from factmill.fusion.voting.by_function import Terms
+from factmill.fusion.ontology import EQUIVALENT, MANY, Ontology
+from factmill.fusion.policy.candidates import Traits, candidates, describe, discover_metrics
+from factmill.fusion.policy.cross_validation import FOLDS, CrossValidation, Marks
+from factmill.fusion.policy.model import Policy, Rule
+from factmill.fusion.policy.sample import SAMPLE_CLAIMS, Sampler
+from factmill.fusion.trust.estimate import Estimate
+from factmill.fusion.trust.file import Trust
+from factmill.fusion.vocabulary import OPEN_ENDED
+from factmill.fusion.voting.by_function import Grounds
 from factmill.fusion.voting.functions import tolerance_of
-from factmill.model.claim import Claim
 from factmill.model.errors import FactmillError
 from factmill.model.iri import compact
 
+_DISPUTES = 3
 _ENOUGH_GOLD = 10
 """With fewer items than this, gold cannot show that a property has just one value."""
 _AMPLE_GOLD = 30
 _SLIPS = 0.05
 """The share of gold items that may have a second value although the property has one."""
-
-
-class Gold(NamedTuple):
-    name: str
-    """Of its file, for errors."""
-    facts: Sequence[Claim]
-    same: Sequence[tuple[str, str]] = ()
-    """Pairs of IRIs that are one thing, besides the links of the claims."""
 
 
 class Learned(NamedTuple):
@@ -49,45 +44,53 @@ class Learned(NamedTuple):
     report: dict[str, Any]
 
 
-def learn_policy(job: Job, gold: Gold | None, tolerance: str = "") -> Learned | None:
-    """Without `gold` the knowledge base is the gold, and None means that it overlaps no claim."""
-    stated = [(f.subject, f.object) for f in gold.facts if f.predicate == EQUIVALENT] if gold else []
-    job = job._replace(equivalent=[*job.equivalent, *stated])
-    # The KB must not vote here: trust that had seen the answers would flatter every held-out figure.
-    weighed = weigh(job, Policy(), blind=True)
-    try:
-        samples = _samples(job, weighed, gold)
-    finally:
-        weighed.discard()
+def learn_policy(job: Job, weighed: Weighed, tolerance: str = "") -> Learned | None:
+    """Without gold in the job the knowledge base is the gold, and None means that it judges no claim."""
+    samples = _samples(job, weighed)
     if not samples:
-        if gold:
-            raise FactmillError(_no_overlap(job, gold))
+        if job.gold:
+            raise FactmillError(_no_overlap(job, job.gold))
         return None
     metrics, dated = discover_metrics(job.claims, job.engine)
     ontology = weighed.survey.ontology
     merged = {old: new for old, new in ontology.renamed.items() if old in weighed.survey.spelled}
     policy = Policy(metrics=metrics, equivalent=dict(sorted(merged.items())))
     quality = assess(metrics, {}, job.claims, job.now, timed=dated)
-    terms = Terms(policy, weighed.model, quality, versions=unordered_versions(job.claims))
-    (learned,) = job.engine.map(
-        _Chooser(terms, ontology, tolerance, dated, not gold), [samples], label="Trying rules"
-    )
+    # Trust that had seen the answers would flatter every held-out figure.
+    estimate = weighed.estimate
+    model = replace(weighed.model, trust=estimate.trust(weighed.unaided, estimate.verdicts.none()))
+    grounds = Grounds(policy, model, quality, versions=unordered_versions(job.claims))
+    chooser = _Chooser(grounds, ontology, estimate, weighed.unaided, tolerance, dated, not job.gold)
+    (learned,) = job.engine.map(chooser, [samples], label="Trying rules")
     if quality.now:
         learned.report["now"] = quality.now
     return learned
 
 
-def _samples(job: Job, weighed: Weighed, gold: Gold | None) -> list[Path]:
-    source = job.folder / "gold.arrow" if gold else job.kb
-    if gold:
-        save_gold(
-            gold.facts, gold.same, job.links, weighed.survey.ontology.renamed, job.folder / "gold.arrow"
-        )
-    if not source or not weighed.buckets:
+def with_trust(policy: Policy, trust: Trust) -> Policy:
+    """A policy that carries the trust in the sources, so that it needs no gold beside it."""
+    by_property: dict[str, dict[str, float]] = {}
+    for entry in trust.trust:
+        if entry.judged and not entry.rule:
+            by_property.setdefault(entry.property, {})[entry.source] = entry.trust
+    rules = [structs.replace(rule, trust=by_property.get(rule.property, {})) for rule in policy.rules]
+    return structs.replace(policy, rules=rules)
+
+
+def _samples(job: Job, weighed: Weighed) -> list[Path]:
+    if not weighed.estimate.verdicts.claims.any():
         return []
-    sampler = Sampler(source, SAMPLE_CLAIMS // len(weighed.buckets) + 1)
-    tasks = list(enumerate(stored.rows for stored in weighed.buckets))
-    return [path for path in job.engine.map(sampler, tasks, label="Finding gold") if path]
+    # A knowledge base's lists are seldom whole, so they cannot show which rule gives the whole list.
+    lists = (
+        [] if job.gold else [name for name, count in weighed.survey.ontology.in_kb.items() if count == MANY]
+    )
+    budget = SAMPLE_CLAIMS // len(weighed.buckets) + 1
+    sampler = Sampler(weighed.references.gold, weighed.model.grouping, lists, budget)
+    return [
+        path
+        for path in job.engine.map(sampler, list(enumerate(weighed.buckets)), label="Finding gold")
+        if path
+    ]
 
 
 def _no_overlap(job: Job, gold: Gold) -> str:
@@ -105,38 +108,37 @@ def _no_overlap(job: Job, gold: Gold) -> str:
 
 
 class _Choice(NamedTuple):
-    candidate: Candidate
+    candidate: Rule
     held_out: int
     """Items right when each fold's rule is chosen, and its trust learned, on the other folds."""
 
 
 @dataclass(frozen=True)
 class _Chooser:
-    terms: Terms
+    grounds: Grounds
     ontology: Ontology
+    estimate: Estimate
+    unaided: Array
     tolerance: str
     dated: bool
     from_kb: bool
 
     def __call__(self, samples: list[Path]) -> Learned:
         sample = Bucket(pa.concat_tables(map(load_table, samples)))
-        trial = Trial(sample, self.terms, self.ontology, tolerance_of(self.tolerance))
-        metrics = self.terms.policy.metrics
+        trial = CrossValidation(sample, self.grounds, self.ontology, tolerance_of(self.tolerance))
+        metrics = self.grounds.policy.metrics
         pools = {
             name: candidates(self._traits(trial, name), self.tolerance, metrics, self.dated)
             for name in trial.items
         }
-        tried = {str(candidate): candidate for pool in pools.values() for candidate in pool}
+        tried = {describe(rule): rule for pool in pools.values() for rule in pool}
+        trust = trial.held_out_trust(self.estimate, self.unaided)
         marks = {
-            label: trial.run(candidate, [name for name, pool in pools.items() if candidate in pool])
-            for label, candidate in tried.items()
+            label: trial.run(rule, [name for name, pool in pools.items() if rule in pool], trust)
+            for label, rule in tried.items()
         }
         choices = {name: _choose(pool, marks, trial.items[name], trial.fold) for name, pool in pools.items()}
-        trust = trial.trust(np.ones(sample.items, bool))
-        rules = [
-            structs.replace(chosen.rule, property=name, trust=trust[name] if chosen.trusts_gold else {})
-            for name, (chosen, _) in choices.items()
-        ]
+        rules = [structs.replace(chosen, property=name) for name, (chosen, _) in choices.items()]
         used = {
             name: metric for name, metric in metrics.items() if any(rule.metric == name for rule in rules)
         }
@@ -146,21 +148,25 @@ class _Chooser:
             for (name, (_, held_out)), items in zip(choices.items(), trial.items.values(), strict=True)
         }
         report = _summary(trial, choices, voting) | {"functions": _errors(trial, pools, marks, choices)}
-        return Learned(structs.replace(self.terms.policy, rules=rules, metrics=used), notes, report)
+        return Learned(structs.replace(self.grounds.policy, rules=rules, metrics=used), notes, report)
 
-    def _traits(self, trial: Trial, name: str) -> Traits:
+    def _traits(self, trial: CrossValidation, name: str) -> Traits:
         items, share = trial.items[name], trial.several_share[name]
         declared = name in self.ontology.single
         many = not declared and (share > SEVERAL_GOLD or name in self.ontology.several)
         one = declared or (len(items) >= _ENOUGH_GOLD and share <= _SLIPS)
-        # Gold that was given may list alternatives. A knowledge base's second value is simply true.
-        always_one = len(items) >= _AMPLE_GOLD and share <= (0 if self.from_kb else _SLIPS)
+        # What the knowledge base shows of the number of values is known without a rule.
+        always_one = len(items) >= _AMPLE_GOLD and share <= _SLIPS and not self.from_kb
+        claimed_many = (
+            not declared and not self.from_kb and self.grounds.model.profiles[name].cardinality == MANY
+        )
         kinds = frozenset(type(value) for item in items for value in trial.gold[item])
-        return Traits(one, always_one, many, not declared and self.terms.model.profiles[name].several, kinds)
+        disputed = (trial.sample.item_values[items] > 1).sum() >= _DISPUTES
+        return Traits(one, always_one, many and not self.from_kb, claimed_many, kinds, disputed)
 
 
-def _choose(pool: list[Candidate], marks: dict[str, Marks], items: Array, folds: Array) -> _Choice:
-    correct = np.array([marks[str(candidate)].correct[items] for candidate in pool])
+def _choose(pool: list[Rule], marks: dict[str, Marks], items: Array, folds: Array) -> _Choice:
+    correct = np.array([marks[describe(candidate)].correct[items] for candidate in pool])
     fold = folds[items]
     held_out = sum(int(correct[_best(correct[:, fold != n]), fold == n].sum()) for n in range(FOLDS))
     return _Choice(pool[_best(correct)], held_out)
@@ -173,7 +179,7 @@ def _best(correct: Array) -> int:
     return int(np.argmax(lead * clear))
 
 
-def _summary(trial: Trial, choices: dict[str, _Choice], voting: Array) -> dict[str, Any]:
+def _summary(trial: CrossValidation, choices: dict[str, _Choice], voting: Array) -> dict[str, Any]:
     return {
         "gold items": trial.sample.items,
         "held-out accuracy": round(
@@ -184,7 +190,7 @@ def _summary(trial: Trial, choices: dict[str, _Choice], voting: Array) -> dict[s
             {
                 "property": compact(name),
                 "gold": len(items),
-                "rule": str(choices[name].candidate),
+                "rule": describe(choices[name].candidate),
                 "held out": round(choices[name].held_out / len(items), 3),
                 "voting": round(float(voting[items].mean()), 3),
             }
@@ -194,17 +200,17 @@ def _summary(trial: Trial, choices: dict[str, _Choice], voting: Array) -> dict[s
 
 
 def _errors(
-    trial: Trial, pools: dict[str, list[Candidate]], marks: dict[str, Marks], choices: dict[str, _Choice]
+    trial: CrossValidation, pools: dict[str, list[Rule]], marks: dict[str, Marks], choices: dict[str, _Choice]
 ) -> list[dict[str, Any]]:
     rows = []
     for name, items in trial.items.items():
         for candidate in pools[name]:
-            correct, errors = (column[items] for column in marks[str(candidate)])
+            correct, errors = (column[items] for column in marks[describe(candidate)])
             errors = errors[~np.isnan(errors)]
             rows.append(
                 {
                     "property": compact(name),
-                    "function": str(candidate),
+                    "function": describe(candidate),
                     "error": round(1 - float(correct.mean()), 3),
                     "mean relative error": round(math.fsum(errors) / len(errors), 4) if len(errors) else None,
                     "chosen": candidate == choices[name].candidate,

@@ -1,1 +1,1 @@
-"""How far each source is trusted, so that a confidence of 0.9 is right nine times in ten."""
+"""The one estimate of how far each source is trusted: from agreement, the knowledge base and gold."""

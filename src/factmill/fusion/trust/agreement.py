@@ -1,148 +1,163 @@
 """Trust from agreement: rounds in which every bucket counts, and the counts are summed here."""
 
-from collections import Counter
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 
 from factmill.engine.core import Engine
-from factmill.fusion.arrays import SCALE, Array, group_ids, sums
-from factmill.fusion.cardinality import Census, Profile
-from factmill.fusion.model import PRIOR, Model
-from factmill.fusion.policy.model import Policy
-from factmill.fusion.trust.copying import PARTIAL, VERBATIM, Comparison
-from factmill.fusion.voting.contested import Ballots
-from factmill.fusion.voting.weighing import Tally, Weights, tally
+from factmill.fusion.arrays import SCALE, Array, sigmoid, sums
+from factmill.fusion.model import Model
+from factmill.fusion.trust.camps import (
+    LEADING,
+    NEITHER,
+    OPPOSING,
+    SIDES,
+    camps_of,
+    right_camp,
+    sides_by_camp,
+    sides_by_outcome,
+)
+from factmill.fusion.trust.copying import Comparison, Voting
+from factmill.fusion.trust.estimate import Estimate
+from factmill.fusion.voting.contested import Contested
+from factmill.fusion.voting.weighing import START, Tally, Weights, tally
 
-_SHRINK = 3
-"""A trust is pulled towards the one above it as if by this many votes."""
 _SOURCE_ROUNDS = 6
 """Trust is first learned for whole sources. Learned by property from the start, it would only confirm
 whichever camp is larger on each property; this way, being right elsewhere counts."""
 _FINE_ROUNDS = 4
-_MISLED = 0.75
-"""Trust may overturn majorities, but not so many that the winners keep under this share of the backing."""
-_SETTLED = 0.001
+_SETTLED = 0.005
+"""In log-odds."""
 
 
-def estimate_trust(
-    buckets: Sequence[tuple[Path, Census]], profiles: dict[str, Profile], policy: Policy, engine: Engine
-) -> Model:
-    """`buckets` pairs each file of ballots with its census."""
-    model = Model(profiles)
-    voting = [(path, census) for path, census in buckets if census.units]
-    if voting:
-        _Estimator(voting, model, policy, engine).run()
-    return model
+class Agreement:
+    """Fills in the estimate's `votes`, and the model's copying and spread."""
 
+    def __init__(self, buckets: Sequence[Voting], estimate: Estimate, model: Model, engine: Engine) -> None:
+        self.estimate, self.model, self.engine = estimate, model, engine
+        voting = [n for n, bucket in enumerate(buckets) if bucket.votes.any()]
+        self.buckets = [buckets[n] for n in voting]
+        self.positions = [estimate.positions[n] for n in voting]
+        self.learns = np.array(
+            [g.extractor not in model.grouping.calibrated for g in estimate.tree.groups], bool
+        )
 
-def shrunk(right: Array, judged: Array, prior: Array | float) -> Array:
-    return np.asarray((right + _SHRINK * prior) / (judged + _SHRINK))
+    def learn_unaided(self) -> None:
+        """Without a look at the verdicts, which can then test what was learned."""
+        if not self.buckets:
+            return
+        estimate = self.estimate
+        self._comparison = Comparison(self.buckets, self.model, self.engine)
+        self._comparison.discount_verbatim()
+        self._count(self._start(), learn_spread=False)
+        self._iterate(self._by_source, _SOURCE_ROUNDS - 1, learn_spread=False)
+        # Trust that is given has already said which camp is right.
+        given = estimate.votes[0][estimate.is_given].sum() > estimate.votes[0].sum() / 2
+        if not given and not self._settle_camps():
+            return
+        self._discount(self._by_source())
+        self._iterate(self._by_source, 2, learn_spread=True)
+        self._iterate(lambda: estimate.shifts(estimate.votes), _FINE_ROUNDS, learn_spread=True)
 
+    def learn_from_verdicts(self) -> None:
+        """Sources that agree with confirmed ones gain, and those that agree with refuted ones lose."""
+        estimate = self.estimate
 
-def _numbers(keys: Iterable[Hashable]) -> Array:
-    seen: dict[Hashable, int] = {}
-    return np.array([seen.setdefault(key, len(seen)) for key in keys], np.int64)
+        def shifts() -> Array:
+            return estimate.shifts(estimate.votes, estimate.verdicts)
+
+        if self.buckets and len(estimate.verdicts.group):
+            self._discount(shifts())
+            self._iterate(shifts, _FINE_ROUNDS, learn_spread=True)
+
+    def _by_source(self) -> Array:
+        return self.estimate.shifts(self.estimate.tree.by_source(self.estimate.votes))
+
+    def _start(self) -> Array:
+        unlearned = self.estimate.shifts(np.zeros_like(self.estimate.votes))
+        return np.where(self.estimate.is_given | ~self.learns, unlearned, START)
+
+    def _settle_camps(self) -> bool:
+        """Whether it is clear which camp to believe. If not, more rounds would only pick one by chance."""
+        tree, shift = self.estimate.tree, self._by_source()
+        camp = camps_of(tree.by_source(self._count_sides(shift, None)))
+        if (camp == OPPOSING).sum() < 2 or not (camp == LEADING).any():
+            return True
+        sides = self._count_sides(shift, tree.inherited(camp))
+        believed = right_camp(tree.by_source(sides), camp)
+        judged, right, _ = self.estimate.votes
+        if believed == OPPOSING:
+            right[:] = np.clip(right + sides[OPPOSING] - sides[LEADING], 0, judged)
+            self._iterate(self._by_source, 2, learn_spread=False)
+        elif believed == NEITHER:
+            self._vote_plainly(tree.inherited(camp) != NEITHER)
+        return believed != NEITHER
+
+    def _vote_plainly(self, members: Array) -> None:
+        """The members of both camps get the same trust, and a whole vote each."""
+        self.model.undecided = True
+        self._comparison.discount_nothing()
+        self._count(self._start(), learn_spread=False)
+        judged, right, _ = self.estimate.votes
+        right[members] = judged[members] * right[members].sum() / judged[members].sum()
+
+    def _count_sides(self, shift: Array, camp: Array | None) -> Array:
+        pairs = list(zip(self.buckets, self.positions, strict=True))
+        tasks = [
+            (b.file, self.model.weights(b.predicates, shift[at]), None if camp is None else camp[at])
+            for b, at in pairs
+        ]
+        sides = np.zeros((len(SIDES), len(shift)))
+        for found, at in zip(
+            self.engine.map(_sides, tasks, label="Finding camps"), self.positions, strict=True
+        ):
+            sides += [sums(at, row, len(shift)) for row in found]
+        return np.asarray(sides / SCALE * self.learns)
+
+    def _discount(self, shift: Array) -> None:
+        estimate = self.estimate
+        source = {name: n for n, name in enumerate(self._comparison.names)}
+        position = np.array([source.get(group.source, len(source)) for group in estimate.tree.groups])
+        votes, errors = (
+            sums(position, estimate.votes[0] * part, len(source) + 1)[:-1]
+            for part in (1, sigmoid(-estimate.untested - shift))
+        )
+        self._comparison.discount_shared_errors(errors / np.maximum(votes, 1e-9))
+
+    def _iterate(self, shifts: Callable[[], Array], rounds: int, *, learn_spread: bool) -> None:
+        shift = shifts()
+        for number in range(rounds):
+            self._count(shift, learn_spread)
+            before, shift = shift, shifts()
+            if number and np.abs(shift - before).max() < _SETTLED:
+                return
+
+    def _count(self, shift: Array, learn_spread: bool) -> int:
+        """One round. Returns how much independent support the winners have."""
+        pairs = list(zip(self.buckets, self.positions, strict=True))
+        tasks = ((b.file, self.model.weights(b.predicates, shift[positions])) for b, positions in pairs)
+        votes = np.zeros_like(self.estimate.votes)
+        errors: dict[str, Array] = {}
+        backing = 0
+        tallies = self.engine.map(_count_votes, tasks, label="Weighing sources", total=len(pairs))
+        for found, (bucket, positions) in zip(tallies, pairs, strict=True):
+            votes += [sums(positions, row, len(shift)) for row in found.groups]
+            backing += found.backing
+            for name, counts in zip(bucket.predicates, found.errors.T, strict=True):
+                errors[name] = errors.get(name, 0) + counts
+        self.estimate.votes = votes / SCALE * self.learns
+        for name, (wrong, agreeing) in errors.items() if learn_spread else ():
+            # As if two more pairs had agreed out of eight, for a property with few errors.
+            spread = (wrong / SCALE + 8) / (agreeing / SCALE + 2)
+            self.model.profiles[name] = self.model.profiles[name]._replace(spread=min(max(spread, 1), 100))
+        return backing
 
 
 def _count_votes(task: tuple[Path, Weights]) -> Tally:
-    return tally(Ballots.load(task[0]), task[1])
+    return tally(Contested.load(task[0]), task[1])
 
 
-class _Levels(NamedTuple):
-    """Each unit's trust by its source, by source and property, and by itself."""
-
-    source: Array
-    property: Array
-    unit: Array
-
-
-class _Estimator:
-    def __init__(
-        self, buckets: list[tuple[Path, Census]], model: Model, policy: Policy, engine: Engine
-    ) -> None:
-        self.buckets, self.model, self.engine = buckets, model, engine
-        self.units = sorted({unit for _, census in buckets for unit in census.units})
-        index = {unit: n for n, unit in enumerate(self.units)}
-        self.unit_ids = [np.array([index[unit] for unit in census.units]) for _, census in buckets]
-        self.extractor = _numbers(unit.extractor for unit in self.units)
-        self.source = _numbers(unit.source for unit in self.units)
-        self.property = _numbers((unit.source, unit.predicate) for unit in self.units)
-        self.given = np.array([policy.trust_in(unit.source, unit.predicate) for unit in self.units], float)
-        self.right = self.judged = np.zeros(len(self.units))
-
-    def run(self) -> None:
-        comparison = Comparison(self.buckets, self.model, self.engine)
-        comparison.discount(VERBATIM)
-        self.model.verbatim = self.model.copying
-        self._learn_sources()
-        # Trust that is given cannot have been earned by copying, so mere likeness is not held against it.
-        given = self.judged[~np.isnan(self.given)].sum() > self.judged.sum() / 2
-        if not given and comparison.discount(PARTIAL) and self._misled():
-            self.right = self.judged = np.zeros(len(self.units))
-            self._learn_sources()
-        self._iterate(lambda: self._levels().unit, _FINE_ROUNDS, learn_spread=True)
-        by_source, by_property, by_unit = self._levels()
-        judged = sums(self.property, self.judged, len(self.units))[self.property]
-        for n, unit in enumerate(self.units):
-            self.model.units[unit] = float(by_unit[n])
-            self.model.sources[unit.source] = float(by_source[n])
-            self.model.properties[unit.source, unit.predicate] = float(by_property[n])
-            self.model.judged[unit.source, unit.predicate] = float(judged[n])
-
-    def _learn_sources(self) -> None:
-        self._iterate(lambda: self._levels().source, _SOURCE_ROUNDS, learn_spread=False)
-
-    def _misled(self) -> bool:
-        """Whether the trust so far goes far against the independent votes: then copies earned it."""
-        earned = self._levels().source
-        unweighted = self._count(np.full(len(self.units), PRIOR), learn_spread=False)
-        return self._count(earned, learn_spread=False) < _MISLED * unweighted
-
-    def _iterate(self, estimate: Callable[[], Array], rounds: int, *, learn_spread: bool) -> None:
-        for number in range(rounds):
-            trust = estimate()
-            self._count(trust, learn_spread)
-            if number and np.abs(estimate() - trust).max() < _SETTLED:
-                return
-
-    def _levels(self) -> _Levels:
-        by_source = self._shrunk(self.source, self._source_priors())
-        by_property = self._shrunk(self.property, by_source)
-        return _Levels(by_source, by_property, self._shrunk(np.arange(len(self.units)), by_property))
-
-    def _source_priors(self) -> Array:
-        """How sources of about the same size do, read by the same extractor: occasional ones err more."""
-        votes = sums(self.source, self.judged, len(self.source))[self.source]
-        peers = group_ids(self.extractor, np.frexp(np.rint(votes))[1])
-        return self._shrunk(peers, PRIOR)
-
-    def _shrunk(self, group: Array, prior: Array | float) -> Array:
-        right, judged = (sums(group, counts, len(group))[group] for counts in (self.right, self.judged))
-        return shrunk(right, judged, prior)
-
-    def _count(self, trust: Array, learn_spread: bool) -> int:
-        """One round. Returns how much independent support the winners have."""
-        trust = np.where(np.isnan(self.given), trust, self.given)
-        tasks = (
-            (path, self.model.weights(census.predicates, trust[ids]))
-            for (path, census), ids in zip(self.buckets, self.unit_ids, strict=True)
-        )
-        counts = np.zeros((2, len(self.units)), np.int64)
-        backing = 0
-        wrong: Counter[str] = Counter()
-        agreeing: Counter[str] = Counter()
-        tallies = self.engine.map(_count_votes, tasks, label="Weighing sources", total=len(self.buckets))
-        for found, (_, census), ids in zip(tallies, self.buckets, self.unit_ids, strict=True):
-            counts[:, ids] += (found.right, found.judged)
-            backing += found.backing
-            wrong.update(dict(zip(census.predicates, found.wrong_pairs.tolist(), strict=True)))
-            agreeing.update(dict(zip(census.predicates, found.agreeing_pairs.tolist(), strict=True)))
-        self.right, self.judged = counts / SCALE
-        for name in wrong if learn_spread else ():
-            # As if two more pairs had agreed out of eight, for a property with few errors.
-            spread = (wrong[name] / SCALE + 8) / (agreeing[name] / SCALE + 2)
-            self.model.profiles[name] = self.model.profiles[name]._replace(spread=min(max(spread, 1), 100))
-        return backing
+def _sides(task: tuple[Path, Weights, Array | None]) -> Array:
+    contested, weights, camp = Contested.load(task[0]), task[1], task[2]
+    return sides_by_outcome(contested, weights) if camp is None else sides_by_camp(contested, weights, camp)

@@ -4,10 +4,10 @@ from collections.abc import Mapping
 
 from factmill.fusion.trust.groups import Reading
 from factmill.kb.interface import KnowledgeBase
+from factmill.kb.known import Known
 from factmill.kb.records import PropertyInfo
-from factmill.linking import scales
-from factmill.linking.agreement import Known
-from factmill.linking.objects import object_linker
+from factmill.linking.resolve import Query, resolver
+from factmill.matching import scales
 from factmill.model import values
 from factmill.model.claim import Claim
 from factmill.model.iri import is_iri
@@ -24,8 +24,7 @@ class Conformer:
     def __init__(self, kb: KnowledgeBase, properties: Mapping[str, PropertyInfo]) -> None:
         self._kb, self._properties = kb, properties
 
-    def conform(self, claim: Claim, known: Known | None, notation: Notation, reading: Reading) -> bool:
-        """Whether the claim's value now has the KB's form."""
+    def conform(self, claim: Claim, known: Known | None, notation: Notation, reading: Reading) -> None:
         info = self._properties[claim.predicate]
         if info.takes_entities:
             term = self._entity(claim, known)
@@ -35,11 +34,10 @@ class Conformer:
         elif info.datatype == XSD_STRING and values.kind_of(claim.datatype) and not claim.unit:
             term = Term(claim.object, XSD_STRING)
         else:
-            return bool(claim.datatype)
+            return
         if term:
             claim.found = claim.found or (claim.object if term.object != claim.object else "")
             claim.object, claim.datatype, claim.language, claim.unit, claim.precision = term
-        return term is not None
 
     def _entity(self, claim: Claim, known: Known | None) -> Term | None:
         if not claim.datatype:
@@ -48,9 +46,11 @@ class Conformer:
             return Term(own.iri)
         if claim.object.startswith(("http://", "https://")) and is_iri(claim.object):
             return Term(claim.object)
-        linked = object_linker(self._kb, claim.predicate).link(claim.object)
+        (linked,) = resolver(self._kb).resolve(
+            [Query(claim.object, neighbours=[claim.subject])], property=claim.predicate
+        )
         if linked:
-            claim.confidence *= linked.share
+            claim.confidence *= linked.score
         return Term(linked.iri) if linked else None
 
 

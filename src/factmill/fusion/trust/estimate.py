@@ -1,125 +1,122 @@
-"""From counts of confirmed and refuted claims to trust, and to a curve for each extractor."""
+"""The estimate of trust. Agreement says what to expect of each group, and verdicts correct that."""
 
-from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Sequence
 from typing import NamedTuple
 
-from factmill.fusion.trust.file import Curve, Entry, ReadingEntry, Trust, believable, logit, sigmoid
-from factmill.fusion.trust.groups import Group, Reading, Verdicts
+import numpy as np
 
-_SHRINK = 4
-"""A group's trust is pulled towards what is expected of it as if by this many claims."""
-_MOST_VOICE = 3
-"""However large a group is, it tells its siblings no more than this many claims would."""
-_CURVE_PRIOR = 10
-_SLOPES = (0.5, 1.5)
+from factmill.fusion.arrays import SCALE, Array, logit, sigmoid, sums
+from factmill.fusion.policy.model import Policy
+from factmill.fusion.trust.file import Entry, Trust
+from factmill.fusion.trust.tree import Fit, Tree, shift_of
+from factmill.fusion.trust.verdicts import GroupCounts, Verdicts
 
 
-class _Tally(NamedTuple):
-    judged: float = 0.0
-    right: float = 0.0
-    stated: float = 0.0
-    """The sum of the confidences that the claims came with."""
+class Trials(NamedTuple):
+    """Judged claims, with the confidence that each would have had without its own verdict."""
 
-    def plus(self, other: "_Tally", weight: float = 1.0) -> "_Tally":
-        return _Tally(*(mine + weight * theirs for mine, theirs in zip(self, other, strict=True)))
-
-    def voice(self) -> "_Tally":
-        return _Tally().plus(self, _MOST_VOICE / (self.judged + _MOST_VOICE))
-
-    def shift(self, prior: float) -> float:
-        """How far its claims' log-odds should move, given that those of similar claims move by `prior`."""
-        if self.judged < 1e-6:
-            return prior
-        stated = logit(self.stated / self.judged)
-        return logit((self.right + _SHRINK * sigmoid(stated + prior)) / (self.judged + _SHRINK)) - stated
+    confidence: Array
+    right: Array
+    claims: Array
 
 
-class Trial(NamedTuple):
-    """Claims whose confidence was worked out without their own verdict, as a new claim's must be."""
+class Estimate:
+    """All the groups of a job. The arrays are by group."""
 
-    extractor: str
-    log_odds: float
-    right: bool
-    claims: int
-
-
-class _Tree:
-    def __init__(self, verdicts: Verdicts) -> None:
-        self.tallies: dict[Group, _Tally] = {}
-        for (group, percent, right), count in sorted(verdicts.items()):
-            self._add(group, _Tally(count, count * right, count * believable(percent / 100)))
-        groups = sorted({wider for group in self.tallies for wider in group.lineage()})
-        for group in reversed(groups):
-            for parent in group.lineage()[-2:-1]:
-                self._add(parent, self.tallies[group].voice())
-        self.priors: dict[Group, float] = {}
-        """What the rest of the tree says of each group, so that no claim is counted twice."""
-        for group in groups:
-            self.priors[group] = 0.0
-            for parent in group.lineage()[-2:-1]:
-                siblings = self.tallies[parent].plus(self.tallies[group].voice(), -1)
-                self.priors[group] = siblings.shift(self.priors[parent])
-
-    def _add(self, group: Group, tally: _Tally) -> None:
-        self.tallies[group] = self.tallies.get(group, _Tally()).plus(tally)
-
-    def shift(self, group: Group) -> float:
-        return self.tallies[group].shift(self.priors[group])
-
-
-def learn_trust(verdicts: Verdicts, readings: Mapping[Group, Reading]) -> tuple[Trust, list[Trial]]:
-    tree = _Tree(verdicts)
-    trials = []
-    for (group, percent, right), count in sorted(verdicts.items()):
-        stated = believable(percent / 100)
-        others = tree.tallies[group].plus(_Tally(1, right, stated), -1)
-        trials.append(Trial(group.extractor, logit(stated) + others.shift(tree.priors[group]), right, count))
-    extractors = sorted({trial.extractor for trial in trials})
-    trust = Trust(
-        calibration={
-            name: _fit([trial for trial in trials if trial.extractor == name]) for name in extractors
-        },
-        trust=_entries(tree, verdicts),
-        reading=[
-            ReadingEntry(**group._asdict(), **reading._asdict())
-            for group, reading in sorted(readings.items())
-        ],
-    )
-    return trust, trials
-
-
-def _entries(tree: _Tree, verdicts: Verdicts) -> list[Entry]:
-    counts = Counter[tuple[Group, bool]]()
-    for (group, _, right), count in verdicts.items():
-        counts.update({(wider, right): count for wider in group.lineage()})
-    entries = []
-    for group, tally in sorted(tree.tallies.items()):
-        stated = logit(tally.stated / tally.judged)
-        above = sum(map(tree.shift, group.lineage()[-2:-1]))
-        entries.append(
-            Entry(
-                **group._asdict(),
-                trust=round(sigmoid(stated + tree.shift(group)), 3),
-                expected=round(sigmoid(stated + above), 3),
-                right=counts[group, True],
-                judged=counts[group, True] + counts[group, False],
-            )
+    def __init__(self, buckets: Sequence[GroupCounts], policy: Policy, fixed: Trust | None = None) -> None:
+        """With `fixed`, nothing is learned: only the policy can change it."""
+        self.tree = tree = Tree(
+            {g for counts in buckets for g, n in zip(counts.groups, counts.claims, strict=True) if n}
         )
-    return entries
+        self.positions = [np.array([tree.index.get(g, 0) for g in counts.groups]) for counts in buckets]
+        """For each bucket, of its groups in the tree. A group with no claims to trust never votes."""
+        self.claims, chances = np.zeros((2, tree.size))
+        verdicts = [Verdicts.none()]
+        for counts, positions in zip(buckets if tree.size else (), self.positions, strict=False):
+            self.claims += sums(positions, counts.claims, tree.size)
+            chances += sums(positions, counts.chances, tree.size)
+            verdicts.append(counts.verdicts._replace(group=positions[counts.verdicts.group]))
+        self.verdicts = Verdicts(*map(np.concatenate, zip(*verdicts, strict=True))).counted()
+        self.untested = logit(tree.totals(chances / SCALE) / tree.totals(self.claims))
+        """The mean chance of its claims before anything is learned, in log-odds."""
+        self.votes = np.zeros((3, tree.size))
+        """The tally of agreement."""
+        self.fixed = fixed
+        self._fixed = np.array([fixed.shift(group) for group in tree.groups]) if fixed else None
+        self._given = self._given_by(policy)
 
+    def _given_by(self, policy: Policy) -> Array:
+        """The shifts that make a source's trust what the policy says, and otherwise NaN."""
+        trust = [policy.trust_in(g.source, g.property) if g.property else None for g in self.tree.groups]
+        shift = logit(np.array(trust, float)) - self.untested
+        rules = self.tree.levels[-1]
+        shift[rules] = shift[self.tree.parent[rules]]
+        return shift
 
-def _fit(trials: list[Trial]) -> Curve:
-    """Platt scaling, held near the line that changes nothing for as long as claims are few."""
-    import numpy as np
-    from scipy.optimize import minimize
+    @property
+    def is_given(self) -> Array:
+        return np.asarray(~np.isnan(self._given) | (self.fixed is not None))
 
-    log_odds, right, claims = np.array([trial[1:] for trial in trials], float).T
+    def shifts(self, votes: Array, verdicts: Verdicts | None = None) -> Array:
+        """How far each group's log-odds move, by this tally of agreement and these verdicts."""
+        if self._fixed is not None:
+            shift = self._fixed
+        else:
+            shift = self.tree.fit(votes).shift
+            if verdicts and len(verdicts.group):
+                shift = shift + self._correction(shift, verdicts)[0].shift
+        return np.where(np.isnan(self._given), shift, self._given)
 
-    def loss(line: np.ndarray) -> float:
-        scaled = line[0] * log_odds + line[1]
-        misfit = (claims * (np.logaddexp(0, scaled) - right * scaled)).sum()
-        return float(misfit + _CURVE_PRIOR * ((line[0] - 1) ** 2 + line[1] ** 2))
+    def _correction(self, agreement: Array, verdicts: Verdicts) -> tuple[Fit, Array]:
+        """Also the chance that agreement alone gives to the claims of each entry of the verdicts."""
+        expected = sigmoid(logit(verdicts.percent / 100) + agreement[verdicts.group])
+        rows = (
+            sums(verdicts.group, verdicts.claims * part, self.tree.size)
+            for part in (1, verdicts.right, expected)
+        )
+        return self.tree.fit(np.array(list(rows))), expected
 
-    slope, offset = minimize(loss, [1.0, 0.0], bounds=[_SLOPES, (None, None)]).x
-    return Curve(round(float(slope), 2), round(float(offset), 2))
+    def trials(self) -> Trials:
+        verdicts = self.verdicts
+        fit, expected = self._correction(self.tree.fit(self.votes).shift, verdicts)
+        others = fit.tally[:, verdicts.group] - [np.ones(len(expected)), verdicts.right, expected]
+        confidence = sigmoid(logit(expected) + shift_of(others, fit.prior[verdicts.group]))
+        return Trials(confidence, verdicts.right, verdicts.claims)
+
+    def trust(self, votes: Array, verdicts: Verdicts) -> Trust:
+        """An entry for each extractor, and for every group of each source of which anything is known."""
+        if self.fixed and np.isnan(self._given).all():
+            return self.fixed
+        tree = self.tree
+        judged, right = (sums(verdicts.group, verdicts.claims * n, tree.size) for n in (1, verdicts.right))
+        trust = self._with_means(sigmoid(self.untested + self.shifts(votes, verdicts)), judged + votes[0])
+        above = np.r_[logit(trust) - self.untested, 0][tree.parent]
+        given = tree.totals(~np.isnan(self._given)) > 0
+        counts = np.array([tree.totals(row) for row in (right, judged, votes[0])])
+        listed = (tree.parent < 0) | (counts.sum(axis=0) > 0) | given | (self.fixed is not None)
+        for level in tree.levels[1:]:
+            listed[level] = listed[tree.parent[level]]
+        figures = np.round([trust, sigmoid(self.untested + above)], 3).T.tolist()
+        entries = []
+        for n, (right_claims, judged_claims, voted) in zip(
+            np.flatnonzero(listed).tolist(), np.rint(counts.T[listed]).astype(int).tolist(), strict=True
+        ):
+            entries.append(
+                Entry(
+                    **tree.groups[n]._asdict(),
+                    trust=figures[n][0],
+                    expected=figures[n][1],
+                    right=right_claims,
+                    judged=judged_claims,
+                    votes=voted,
+                    given=bool(given[n]),
+                )
+            )
+        return Trust(trust=entries, calibration=self.fixed.calibration if self.fixed else {})
+
+    def _with_means(self, trust: Array, evidence: Array) -> Array:
+        """A source or property that only holds other groups is trusted as they are, on average."""
+        tree = self.tree
+        weight = evidence + 1e-9 * self.claims
+        mean = tree.totals(weight * trust) / np.maximum(tree.totals(weight), 1e-12)
+        return np.where((self.claims == 0) & (tree.parent >= 0) & np.isnan(self._given), mean, trust)

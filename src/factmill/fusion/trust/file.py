@@ -1,42 +1,30 @@
-"""What was learned, as it is applied and as it is saved."""
+"""The trust that was learned, as it is applied and as it is saved."""
 
-import math
+from collections.abc import Mapping
 from functools import cached_property
-from typing import Annotated, Literal
+from typing import Annotated, Literal, NamedTuple
 
 import msgspec
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 import tomli_w
 from msgspec import Meta, Struct
 
-from factmill.fusion.trust.groups import Group, Reading
+from factmill.fusion.arrays import SUREST, Array, Columns, logit, sigmoid
+from factmill.fusion.trust.groups import UNTESTED, Group, Grouping, Reading
 from factmill.store.toml import parse_toml
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 Share = Annotated[float, Meta(ge=0, le=1)]
 
 _HEADING = """\
-# How far each extractor, source, property and rule is trusted, from its agreement with the knowledge base.
-# `right` of its `judged` claims agreed. `expected` is what the entries above it predicted.
-# Change a `trust`, and all the entries under it move too.
+# How far each extractor, source, property and rule is trusted: the chance that one of its claims is right.
+# The KB or gold confirmed `right` of its `judged` claims. `votes` of its claims met other sources'.
+# `expected` is what the entries above it predicted. Change a `trust`, and all the entries under it move too.
 
 """
-_SUREST_CLAIM = 0.95
-"""Many extractors say 1 for every claim. Only the KB can show that they deserve more than this."""
-_SUREST = 0.999
-
-
-def logit(share: float) -> float:
-    share = min(max(share, 1 - _SUREST), _SUREST)
-    return math.log(share / (1 - share))
-
-
-def sigmoid(log_odds: float) -> float:
-    return 1 / (1 + math.exp(-min(max(log_odds, -30), 30)))
-
-
-def believable(confidence: float) -> float:
-    return min(max(confidence, 0.01), _SUREST_CLAIM)
 
 
 class _Grouped(Struct, kw_only=True, omit_defaults=True, forbid_unknown_fields=True):
@@ -52,9 +40,12 @@ class _Grouped(Struct, kw_only=True, omit_defaults=True, forbid_unknown_fields=T
 
 class Entry(_Grouped, kw_only=True):
     trust: Share
-    expected: Share = _SUREST_CLAIM
+    expected: Share = UNTESTED
     right: int = 0
     judged: int = 0
+    votes: int = 0
+    given: bool = False
+    """The policy gives this trust."""
 
 
 class ReadingEntry(_Grouped, kw_only=True):
@@ -64,19 +55,24 @@ class ReadingEntry(_Grouped, kw_only=True):
 
 
 class Curve(Struct, forbid_unknown_fields=True):
-    """The last correction, a straight line in log-odds."""
+    """A straight line in log-odds, which files of format 1 apply last."""
 
     slope: Annotated[float, Meta(ge=0, le=100)] = 1.0
     offset: Annotated[float, Meta(ge=-100, le=100)] = 0.0
 
-    def apply(self, log_odds: float) -> float:
-        return min(sigmoid(self.slope * log_odds + self.offset), _SUREST)
+
+class Trusted(NamedTuple):
+    """For each claim."""
+
+    confidence: Array
+    """The chance that it is right, before the other claims about its item are heard."""
+    trust: Array
+    """In its source, on its property."""
 
 
 class Trust(Struct, kw_only=True, forbid_unknown_fields=True, dict=True):
     format: int = FORMAT_VERSION
     calibration: dict[str, Curve] = {}
-    """By extractor."""
     trust: list[Entry] = []
     reading: list[ReadingEntry] = []
 
@@ -86,26 +82,56 @@ class Trust(Struct, kw_only=True, forbid_unknown_fields=True, dict=True):
         }
 
     @cached_property
-    def _steps(self) -> dict[Group, float]:
-        return {entry.group(): logit(entry.trust) - logit(entry.expected) for entry in self.trust}
+    def entries(self) -> dict[Group, Entry]:
+        return {entry.group(): entry for entry in self.trust}
 
-    def confidence(self, group: Group, stated: float) -> float:
-        """A claim keeps the confidence it came with if nothing is known of its extractor."""
-        steps = [self._steps[wider] for wider in group.lineage() if wider in self._steps]
-        if not steps:
-            return stated
-        curve = self.calibration.get(group.extractor, Curve())
-        return round(curve.apply(logit(believable(stated)) + sum(steps)), 4)
+    @cached_property
+    def _steps(self) -> dict[Group, float]:
+        trust, expected = (
+            np.array([getattr(e, name) for e in self.trust], float) for name in ("trust", "expected")
+        )
+        steps = (logit(trust) - logit(expected)).tolist()
+        return {entry.group(): step for entry, step in zip(self.trust, steps, strict=True)}
+
+    def shift(self, group: Group) -> float:
+        """How far the log-odds of the group's claims move."""
+        return sum(self._steps.get(wider, 0.0) for wider in group.lineage())
+
+    def in_source(self, group: Group) -> float:
+        """The trust in the group's source on its property, or else the nearest entry's above."""
+        above = reversed(group._replace(rule="").lineage())
+        return next((self.entries[wider].trust for wider in above if wider in self.entries), UNTESTED)
+
+    def names_graphs(self, claims: Columns) -> Array:
+        """For each claim, whether its graph may have an entry of its own."""
+        rules = pa.array({entry.rule for entry in self.trust}, pa.string())
+        return np.asarray(pc.is_in(claims.table["graph"], rules).to_numpy())
+
+    def apply(self, claims: Columns, grouping: Grouping) -> Trusted:
+        """Claims about rows and other nodes, which are never judged, keep their confidence."""
+        group, groups = grouping.groups(claims, self.names_graphs(claims))
+        curves = (self.calibration.get(one.extractor, Curve()) for one in groups)
+        learned = [
+            (self.shift(g), c.slope, c.offset, self.in_source(g)) for g, c in zip(groups, curves, strict=True)
+        ]
+        shift, slope, offset, trust = np.array(learned)[group].T
+        chance = sigmoid(slope * (logit(grouping.untested(claims)) + shift) + offset)
+        confidence = np.round(np.minimum(chance, SUREST), 4)
+        return Trusted(np.where(claims.array("node"), claims.array("confidence"), confidence), trust)
 
 
 def parse_trust(text: str, name: str) -> Trust:
     return parse_toml(text, Trust, name, FORMAT_VERSION)
 
 
-def trust_text(trust: Trust) -> str:
-    data = msgspec.to_builtins(trust)
-    # One table for each entry, so that a person can change a line and a diff shows it.
-    lists = [
-        f"[[{name}]]\n{tomli_w.dumps(entry)}" for name in ("trust", "reading") for entry in data.pop(name)
+def trust_text(trust: Trust, readings: Mapping[Group, Reading]) -> str:
+    how = [
+        ReadingEntry(**group._asdict(), **reading._asdict()) for group, reading in sorted(readings.items())
     ]
-    return _HEADING + "\n".join([tomli_w.dumps(data), *lists])
+    # One table for each entry, so that a person can change a line and a diff shows it.
+    tables = [
+        f"[[{name}]]\n{tomli_w.dumps(entry)}"
+        for name, entries in (("trust", trust.trust), ("reading", how))
+        for entry in msgspec.to_builtins(entries)
+    ]
+    return _HEADING + "\n".join([f"format = {FORMAT_VERSION}\n", *tables])

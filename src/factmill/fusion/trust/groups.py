@@ -1,9 +1,16 @@
-"""The groups of claims that trust is learned for, and the counts that it is learned from."""
+"""The groups of claims that trust is learned for."""
 
-from collections import Counter
-from typing import NamedTuple
+from collections.abc import Mapping
+from typing import Any, NamedTuple
 
+import numpy as np
+
+from factmill.fusion.arrays import SUREST, Array, Columns, firsts, group_ids
+from factmill.fusion.ontology import form_of
 from factmill.model.claim import Claim
+
+UNTESTED = 0.95
+"""The chance of a claim that was read with certainty, while nothing is known of its source."""
 
 
 class Group(NamedTuple):
@@ -11,20 +18,73 @@ class Group(NamedTuple):
 
     extractor: str
     misfit: bool = False
-    """Its values could not take the KB's form, such as text that names no entity. They fare differently."""
+    """Its values lack the KB's form, such as text that names no entity. They fare differently."""
     source: str = ""
     property: str = ""
     rule: str = ""
+    """Or the graph, for claims that no rule read."""
 
     @classmethod
-    def of(cls, claim: Claim, misfit: bool = False) -> "Group":
-        return cls(claim.extractor, misfit, claim.source, claim.predicate, claim.rule)
+    def of(cls, claim: Claim) -> "Group":
+        return cls(claim.extractor, False, claim.source, claim.predicate, claim.rule)
 
     def lineage(self) -> list["Group"]:
         """From its extractor down to itself, through its source and its property."""
-        extractor = Group(self.extractor, self.misfit)
-        source = extractor._replace(source=self.source)
-        return list(dict.fromkeys((extractor, source, self._replace(rule=""), self)))
+        extractor, misfit, source, name, _ = self
+        wider = (
+            Group(extractor, misfit),
+            Group(extractor, misfit, source),
+            Group(extractor, misfit, source, name),
+        )
+        return list(dict.fromkeys((*wider, self)))
+
+
+class Grouping(NamedTuple):
+    """What it takes to tell a claim's group, and its chance before anything is learned."""
+
+    forms: Mapping[str, str] = {}
+    """The form of the KB's values, by property."""
+    calibrated: frozenset[str] = frozenset()
+    """The extractors whose confidences are probabilities fitted on the KB."""
+
+    def groups(self, claims: Columns, by_graph: Array) -> tuple[Array, list[Group]]:
+        """Each claim's position among the groups. `by_graph` marks those whose graph may stand for a rule."""
+        rules = claims.names("rule")
+        rule = claims.codes("rule")
+        by_graph = by_graph & (rule == 0) & (rules[0] == "")
+        if by_graph.any():
+            rule, rules = (
+                np.where(by_graph, len(rules) + claims.codes("graph"), rule),
+                rules + claims.names("graph"),
+            )
+        fields: list[tuple[Array, list[Any]]] = [
+            (claims.codes("extractor"), claims.names("extractor")),
+            (self._misfits(claims), [False, True]),
+            (claims.codes("source"), claims.names("source")),
+            (claims.codes("predicate"), claims.names("predicate")),
+            (rule, rules),
+        ]
+        group = group_ids(*(codes for codes, _ in fields))
+        first = firsts(group)
+        columns = ([names[code] for code in codes[first].tolist()] for codes, names in fields)
+        return group, list(map(Group, *columns))
+
+    def _misfits(self, claims: Columns) -> Array:
+        if not self.forms:
+            return np.zeros(len(claims.table), np.int8)
+        wanted = np.array([self.forms.get(name, "") for name in claims.names("predicate")])
+        given = np.array([form_of(name) for name in claims.names("datatype")])
+        misfit = (wanted[:, None] != given) & (wanted[:, None] != "")
+        return np.asarray(misfit[claims.codes("predicate"), claims.codes("datatype")], np.int8)
+
+    def is_calibrated(self, claims: Columns) -> Array:
+        found = np.array([name in self.calibrated for name in claims.names("extractor")])
+        return np.asarray(found[claims.codes("extractor")])
+
+    def untested(self, claims: Columns) -> Array:
+        """An extractor says how surely it read a claim. However sure it is, the source may still be wrong."""
+        most = np.where(self.is_calibrated(claims), SUREST, UNTESTED)
+        return np.asarray(np.clip(claims.array("confidence"), 1 - SUREST, most))
 
 
 class Reading(NamedTuple):
@@ -34,13 +94,3 @@ class Reading(NamedTuple):
     day_first: bool | None = None
     factor: float | None = None
     """From its figures to the KB's, if the KB confirms any."""
-
-
-class Verdict(NamedTuple):
-    group: Group
-    percent: int
-    """The confidence that the claim came with. Whole numbers add up the same in any order."""
-    right: bool
-
-
-Verdicts = Counter[Verdict]

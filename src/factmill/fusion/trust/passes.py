@@ -1,7 +1,7 @@
-"""The three passes over the claim files: find how values are written, conform and judge, recalibrate."""
+"""The passes over the claim files: find how values are written, conform them, and set confidences."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -10,26 +10,22 @@ from typing import NamedTuple
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from factmill.fusion.ontology import OPEN_ENDED
+from factmill.fusion.arrays import Columns
 from factmill.fusion.partition import aligned
 from factmill.fusion.trust.conforming import Conformer
 from factmill.fusion.trust.file import Trust
-from factmill.fusion.trust.groups import Group, Reading, Verdict, Verdicts
-from factmill.fusion.trust.readings import Survey
+from factmill.fusion.trust.groups import Group, Grouping, Reading
+from factmill.fusion.trust.readings import ReadingCounts
+from factmill.fusion.vocabulary import OPEN_ENDED
 from factmill.kb.interface import KnowledgeBase
+from factmill.kb.known import NOT_JUDGED, Known, known_facts
 from factmill.kb.records import PropertyInfo
-from factmill.linking.agreement import NOT_JUDGED, Known, known_facts
 from factmill.model import values
 from factmill.model.claim import Claim
-from factmill.model.values import Notation, Number, Resource, Value
+from factmill.model.values import Notation
 from factmill.model.values.notation import language_notation
 from factmill.store.claims import CLAIM_SCHEMA, current_batches
-from factmill.store.parquet import parquet_writer, read_batches, read_table, to_structs, to_table
-
-_MISFIT = pa.field("misfit", pa.bool_())
-"""Null for a claim that the KB cannot judge even in principle."""
-_SEVERAL = 0.8
-"""A property has several true values if fewer of its subjects than this have just one."""
+from factmill.store.parquet import parquet_writer, read_table, to_structs, to_table
 
 
 class Shard(NamedTuple):
@@ -47,40 +43,36 @@ class _Case(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Judge:
+class Conforming:
     kb: KnowledgeBase
     links: Path | None
     superseded: list[str]
+    finished: Collection[tuple[str, str]] = ()
+    """Pairs of an extractor and a dataset whose values are in the KB's terms already."""
 
-    def survey(self, shard: Shard) -> dict[Group, Survey]:
+    def survey(self, shard: Shard) -> dict[Group, ReadingCounts]:
         """What the shard shows of how each group writes its numbers and dates."""
-        surveys: dict[Group, Survey] = defaultdict(Survey)
+        counts: dict[Group, ReadingCounts] = defaultdict(ReadingCounts)
         for batch in self._batches(shard):
             typed = {
                 iri: info for iri, info in self._properties(batch).items() if values.kind_of(info.datatype)
             }
-            for claim, gold, notation in self._cases(batch.filter(_about(batch, typed)), shard):
-                surveys[Group.of(claim)].add(claim, typed[claim.predicate], gold, notation)
-        return surveys
+            for claim, gold, notation in self._cases(batch.filter(self._about(batch, typed)), shard):
+                counts[Group.of(claim)].add(claim, typed[claim.predicate], gold, notation)
+        return counts
 
-    def judge(self, readings: Mapping[Group, Reading], shard: Shard) -> Verdicts:
-        """Write the shard's claims in the KB's terms, and count those that it confirms and refutes."""
-        verdicts = Verdicts()
-        with parquet_writer(shard.target, CLAIM_SCHEMA.append(_MISFIT)) as writer:
+    def conform(self, readings: Mapping[Group, Reading], shard: Shard) -> Path:
+        """Write the shard's claims in the KB's terms."""
+        with parquet_writer(shard.target, CLAIM_SCHEMA) as writer:
             for batch in self._batches(shard):
                 properties = self._properties(batch)
-                conformer, wanted = Conformer(self.kb, properties), _about(batch, properties)
+                conformer, wanted = Conformer(self.kb, properties), self._about(batch, properties)
                 cases = self._cases(batch.filter(wanted), shard)
-                misfits = [
-                    not conformer.conform(*case, readings.get(Group.of(case.claim), Reading()))
-                    for case in cases
-                ]
-                verdicts.update(self._verdicts(cases, misfits, properties))
+                for case in cases:
+                    conformer.conform(*case, readings.get(Group.of(case.claim), Reading()))
                 conformed = to_table([case.claim for case in cases], CLAIM_SCHEMA)
-                writer.write_table(conformed.append_column(_MISFIT, pa.array(misfits, pa.bool_())))
-                others = pa.Table.from_batches([batch.filter(pc.invert(wanted))])
-                writer.write_table(others.append_column(_MISFIT, pa.nulls(len(others), pa.bool_())))
-        return verdicts
+                writer.write_table(pa.concat_tables([conformed, pa.table(batch.filter(pc.invert(wanted)))]))
+        return shard.target
 
     def _batches(self, shard: Shard) -> Iterator[pa.RecordBatch]:
         return current_batches(shard.claims, pa.array(self.superseded, pa.string()))
@@ -89,61 +81,31 @@ class Judge:
         found = self.kb.properties(set(pc.unique(batch["predicate"]).to_pylist()) - NOT_JUDGED - OPEN_ENDED)
         return {iri: info for iri, info in found.items() if info.facts or info.range}
 
+    def _about(self, batch: pa.RecordBatch, properties: Mapping[str, PropertyInfo]) -> pa.Array:
+        wanted = pc.and_not(pc.is_in(batch["predicate"], pa.array(properties, pa.string())), batch["node"])
+        for extractor, dataset in self.finished:
+            wanted = pc.and_not(
+                wanted, pc.and_(pc.equal(batch["extractor"], extractor), pc.equal(batch["dataset"], dataset))
+            )
+        return wanted
+
     def _cases(self, batch: pa.RecordBatch, shard: Shard) -> list[_Case]:
         if not len(batch):
             return []
-        claims = to_structs(batch, Claim)
-        merged = self._merged(batch)["subject"].to_pylist()
+        merged = aligned(pa.table(batch), self._links, {})["subject"].to_pylist()
         facts = known_facts(self.kb, set(merged))
         languages = _languages(shard.documents)
         cases = []
-        for claim, subject in zip(claims, merged, strict=True):
-            gold = facts.get(subject, {}).get(claim.predicate)
+        for claim, subject in zip(to_structs(batch, Claim), merged, strict=True):
+            known = facts.get(subject, {}).get(claim.predicate)
+            known = known and known.in_language(claim.language)
             notation = language_notation(claim.language or languages.get(claim.document, ""))
-            cases.append(_Case(claim, gold and gold.rivals_of(claim), notation))
+            cases.append(_Case(claim, known and known.at(claim.scope), notation))
         return cases
-
-    def _merged(self, claims: pa.RecordBatch | pa.Table) -> pa.Table:
-        return aligned(pa.table(claims), self._links, {})
 
     @cached_property
     def _links(self) -> pa.Table | None:
         return read_table(self.links) if self.links else None
-
-    def _values(self, claims: list[Claim]) -> list[Value]:
-        """With each entity under the IRI that the KB writes."""
-        objects = self._merged(to_table(claims, CLAIM_SCHEMA))["object"].to_pylist()
-        pairs = list(zip(claims, objects, strict=True))
-        written = self.kb.resolve({iri for claim, iri in pairs if not claim.datatype})
-        return [values.value_of(c) if c.datatype else Resource(written.get(iri, iri)) for c, iri in pairs]
-
-    def _verdicts(
-        self, cases: list[_Case], misfits: list[bool], properties: Mapping[str, PropertyInfo]
-    ) -> Iterator[Verdict]:
-        judged = [
-            (claim, gold, misfit) for (claim, gold, _), misfit in zip(cases, misfits, strict=True) if gold
-        ]
-        found = self._values([claim for claim, _, _ in judged])
-        matches = [gold.match(value) for (_, gold, _), value in zip(judged, found, strict=True)]
-        confirmed: dict[tuple[str, str, str], set[Value | None]] = {}
-        for (claim, _, _), match in zip(judged, matches, strict=True):
-            confirmed.setdefault((claim.document, claim.subject, claim.predicate), set()).add(match)
-        for (claim, gold, misfit), match in zip(judged, matches, strict=True):
-            if not match and _other_currency(values.value_of(claim), gold):
-                continue
-            # A list that has all of the KB's values may well be fuller than the KB.
-            fuller = confirmed[claim.document, claim.subject, claim.predicate].issuperset(gold.values)
-            if match or not (fuller and properties[claim.predicate].single_share < _SEVERAL):
-                yield Verdict(Group.of(claim, misfit), round(100 * claim.confidence), match is not None)
-
-
-def _about(batch: pa.RecordBatch, properties: Mapping[str, PropertyInfo]) -> pa.Array:
-    return pc.and_not(pc.is_in(batch["predicate"], pa.array(properties, pa.string())), batch["node"])
-
-
-def _other_currency(value: Value, gold: Known) -> bool:
-    """A sum in euros is not refuted by one in dollars."""
-    return isinstance(value, Number) and values.is_currency(value.unit) and not gold.units & {value.unit, ""}
 
 
 def _languages(documents: Path | None) -> dict[str, str]:
@@ -151,17 +113,20 @@ def _languages(documents: Path | None) -> dict[str, str]:
     return dict(zip(*columns, strict=True))
 
 
-def recalibrate(trust: Trust, shard: Shard) -> Path:
-    """From the file that `Judge.judge` wrote to one with calibrated confidences."""
-    names = [name.replace("property", "predicate") for name in Group._fields]
-    with parquet_writer(shard.target, CLAIM_SCHEMA) as writer:
-        for batch in read_batches(shard.claims):
-            table = pa.table(batch)
-            if batch["misfit"].null_count < len(batch):
-                rows = zip(*batch.select([*names, "confidence"]).to_pydict().values(), strict=True)
-                confidence = [
-                    row[-1] if row[1] is None else trust.confidence(Group(*row[:-1]), row[-1]) for row in rows
-                ]
-                table = table.set_column(table.column_names.index("confidence"), "confidence", [confidence])
-            writer.write_table(table.select(CLAIM_SCHEMA.names))
-    return shard.target
+@dataclass(frozen=True)
+class Stamping:
+    """Writes a shard's current claims again, each with the confidence that fusion used."""
+
+    trust: Trust
+    grouping: Grouping
+    renamed: Mapping[str, str]
+    superseded: list[str]
+
+    def __call__(self, shard: Shard) -> Path:
+        with parquet_writer(shard.target, CLAIM_SCHEMA) as writer:
+            for batch in current_batches(shard.claims, pa.array(self.superseded, pa.string())):
+                if len(table := pa.table(batch)):
+                    trusted = self.trust.apply(Columns(aligned(table, None, self.renamed)), self.grouping)
+                    position = table.column_names.index("confidence")
+                    writer.write_table(table.set_column(position, "confidence", [trusted.confidence]))
+        return shard.target

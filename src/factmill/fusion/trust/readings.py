@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 
 from factmill.fusion.trust.conforming import typed_value
 from factmill.fusion.trust.groups import Reading
+from factmill.kb.known import Known
 from factmill.kb.records import PropertyInfo
-from factmill.linking import scales
-from factmill.linking.agreement import Known
+from factmill.matching import scales
 from factmill.model import values
 from factmill.model.claim import Claim
 from factmill.model.values import Notation, Number, Text
@@ -17,7 +17,7 @@ _MARKS = (".", ",")
 
 
 @dataclass
-class Survey:
+class ReadingCounts:
     """Each count is by what is counted, and then by the answer."""
 
     counts: Counter[tuple[str, object]] = field(default_factory=Counter)

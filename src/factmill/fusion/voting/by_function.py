@@ -8,72 +8,97 @@ from typing import NamedTuple
 
 import numpy as np
 
-from factmill.fusion.arrays import Array, order_by, starts
+from factmill.fusion.arrays import Array, distinct, group_ids, order_by, starts
 from factmill.fusion.bucket import Bucket
+from factmill.fusion.item_rules import ItemRules
 from factmill.fusion.metrics.quality import Quality
-from factmill.fusion.model import PRIOR, Model
-from factmill.fusion.policy.item_rules import Ruling
+from factmill.fusion.model import Model
 from factmill.fusion.policy.model import Policy, Rule
 from factmill.fusion.vote import Decision, Vote
-from factmill.fusion.voting.functions import MOST_RECENT, TRUST_METRIC, fusion_function
+from factmill.fusion.voting.assessment import Assessment
+from factmill.fusion.voting.functions import KEEP_ALL, MOST_RECENT, TRUST_METRIC, TRUTH, fusion_function
 from factmill.model.errors import FactmillError
+from factmill.model.values import Term
 
 
-class Terms(NamedTuple):
+class Grounds(NamedTuple):
     """All that a decision depends on besides the bucket."""
 
     policy: Policy
     model: Model
     quality: Quality
-    weak: float = 0.0
-    """A value whose claims together are less confident than this is never a fact."""
     threshold: float = 0.0
-    """Nor is one whose confidence ends up below this."""
+    """The least confidence of a fact that the knowledge base lacks."""
     versions: Mapping[str, str] = {}
     """For each document that is one of several versions that cannot be ordered, their identity."""
 
 
-def poll(
-    bucket: Bucket, ruling: Ruling, terms: Terms, rows: Array, trust: Array, belief: Array
-) -> Iterator[tuple[int, list[int], Decision]]:
-    """Each item of these rows, with the rows that its function chose. `trust` is by row, `belief` by value.
+class Choice(NamedTuple):
+    """A function's answer for one item."""
 
-    Ties go to the first vote: that for the likelier value, except in Sieve's reading; then that of the
+    rows: list[int]
+    function: str
+    reason: str
+    computed: Term | None
+
+
+def choices(seen: Assessment, open_items: Array, grounds: Grounds) -> dict[int, Choice]:
+    """For those of the open items that a function decides. It is shown no value that is wild or weak."""
+    bucket, rules, by_graph = seen.bucket, seen.rules, grounds.policy.by_graph
+    named = rules.each(lambda rule: rule.function not in (TRUTH, *KEEP_ALL)) & ~rules.keep_all
+    asked = open_items & named & (_differ_by_graph(bucket) if by_graph else _differ_by_source(seen))
+    credible = (seen.support >= grounds.threshold) & (by_graph | ~seen.wild)
+    rows = np.flatnonzero(asked[bucket.item] & credible[bucket.value] & seen.voting)
+    # Where a function has no answer, as Average on text, the likeliest value stays. In Sieve, none does.
+    return {item: choice for item, choice in _ask(seen, rules, grounds, rows) if choice.rows or by_graph}
+
+
+def _differ_by_graph(bucket: Bucket) -> Array:
+    return np.asarray(distinct(bucket.item, group_ids(bucket.term, bucket.codes("graph")), bucket.items) > 1)
+
+
+def _differ_by_source(seen: Assessment) -> Array:
+    """A default cannot know each property, so it leaves alone what has several values or one source."""
+    rules, bucket = seen.rules, seen.bucket
+    thins = seen.several & rules.each(lambda rule: fusion_function(rule.function).single)
+    fitting = ~rules.is_default | (seen.weighed & ~thins & ~(seen.several & (bucket.item_sources < 2)))
+    return np.asarray(fitting & (bucket.item_values > 1))
+
+
+def _ask(seen: Assessment, rules: ItemRules, grounds: Grounds, rows: Array) -> Iterator[tuple[int, Choice]]:
+    """Ties go to the first vote: that for the likelier value, except in Sieve's reading; then that of the
     smallest graph IRI; then the smallest lexical form.
     """
     if not len(rows):
         return
-    by_graph = terms.policy.by_graph
-    likelier = np.zeros(len(rows)) if by_graph else -np.round(belief[bucket.value[rows]], 9)
+    bucket, by_graph = seen.bucket, grounds.policy.by_graph
+    likelier = np.zeros(len(rows)) if by_graph else -np.round(seen.score[bucket.value[rows]], 9)
     rows = rows[order_by([bucket.item[rows], likelier, bucket.codes("graph")[rows], bucket.term[rows]])]
-    columns = (np.nan_to_num(trust[rows], nan=PRIOR), belief[bucket.value[rows]], bucket.value[rows])
+    columns = (seen.trust[rows], seen.probability[bucket.value[rows]], bucket.value[rows])
     votes = [
-        Vote(
-            claim, trust=trusted, belief=chance, voter=claim.graph if by_graph else claim.source, key=str(key)
-        )
-        for claim, trusted, chance, key in zip(
-            bucket.claims(rows), *(c.tolist() for c in columns), strict=True
-        )
+        Vote(claim, trust=trust, belief=chance, voter=claim.graph if by_graph else claim.source, key=str(key))
+        for claim, trust, chance, key in zip(bucket.claims(rows), *(c.tolist() for c in columns), strict=True)
     ]
     row_of = dict(zip(map(id, votes), rows.tolist(), strict=True))
     for begin, end in pairwise([*starts(bucket.item[rows]).tolist(), len(rows)]):
         item, group = int(bucket.item[rows[begin]]), votes[begin:end]
-        rule = ruling.rules[ruling.rule[item]]
+        rule = rules.rules[rules.rule[item]]
         for vote in group:
-            vote.score = _score(vote, rule, terms)
-        if terms.versions:
-            _share_among_versions(group, terms.versions)
+            vote.score = _score(vote, rule, grounds)
+        if grounds.versions:
+            _share_among_versions(group, grounds.versions)
         decision = _call(rule, group) if len(group) > 1 else Decision(group, "the only credible value")
-        yield item, [row_of[id(vote)] for vote in decision.votes], decision
+        chosen = [row_of[id(vote)] for vote in decision.votes]
+        yield item, Choice(chosen, rule.function, decision.reason, decision.computed if chosen else None)
 
 
-def _score(vote: Vote, rule: Rule, terms: Terms) -> float:
-    if rule.metric in terms.policy.metrics:
-        return terms.quality.score(rule.metric, vote.claim)
+def _score(vote: Vote, rule: Rule, grounds: Grounds) -> float:
+    if rule.metric in grounds.policy.metrics:
+        return grounds.quality.score(rule.metric, vote.claim)
     if rule.metric == TRUST_METRIC:
         return vote.trust
     if rule.function == MOST_RECENT:
-        time = terms.quality.time(vote.claim)
+        time = grounds.quality.time(vote.claim)
         return -math.inf if time is None else time
     return 0.0
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from decimal import ROUND_HALF_EVEN, Decimal
 from functools import cache
 
-from factmill.fusion.gold_agreement import agrees, typed
+from factmill.fusion.gold_agreement import agrees
 from factmill.fusion.policy.model import Rule
 from factmill.fusion.vote import Decision, FusionFunction, Vote
 from factmill.model import values
@@ -128,14 +128,14 @@ def _as_term(mean: values.Number, model: Vote) -> values.Term | None:
 
 def _number(vote: Vote) -> values.Number | None:
     """As in Sieve, text that spells a number is one."""
-    value = typed(vote.value)
+    value = values.spelled(vote.value)
     return value if isinstance(value, values.Number) else None
 
 
 def _on_scale(votes: Votes) -> list[tuple[float, Vote]]:
     """The numbers, or else the dates and times, each with its magnitude."""
     numbers = [(values.magnitude(number), vote) for vote in votes if (number := _number(vote))]
-    pairs = numbers or [(values.magnitude(typed(vote.value)), vote) for vote in votes]
+    pairs = numbers or [(values.magnitude(values.spelled(vote.value)), vote) for vote in votes]
     return [(magnitude, vote) for magnitude, vote in pairs if magnitude is not None]
 
 
@@ -165,7 +165,7 @@ def _near(key: str, groups: dict[str, list[Vote]], rule: Rule) -> list[Vote]:
     """The votes for a value and for those within the rule's tolerance of it."""
     if not rule.tolerance:
         return groups[key]
-    value, tolerance = typed(groups[key][0].value), tolerance_of(rule.tolerance)
+    value, tolerance = values.spelled(groups[key][0].value), tolerance_of(rule.tolerance)
     agreeing = (g for other, g in groups.items() if other == key or agrees(g[0].value, value, tolerance))
     return [vote for group in agreeing for vote in group]
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from factmill.fusion.arrays import Array, order_by, starts, sums
-from factmill.fusion.voting.contested import Ballots
+from factmill.fusion.voting.contested import Contested
 
 _ONE_DIGIT = 0.9
 _HUNDREDFOLD = 2.0
@@ -24,18 +24,18 @@ class Wild(NamedTuple):
     """Also unlike the property's other numbers. It loses, whoever states it."""
 
 
-def find_wild(ballots: Ballots, sizes: Array, backing: Array) -> Wild:
+def find_wild(contested: Contested, sizes: Array, backing: Array) -> Wild:
     """`sizes` has the low, median and high size of each predicate's numbers; low and high may be NaN."""
-    item, size = ballots.value_item, ballots.size
-    smallest, typical, largest = sizes[ballots.predicate[item]].T
+    item, size = contested.value_item, contested.size
+    smallest, typical, largest = sizes[contested.predicate[item]].T
     usual = (size >= smallest - _MARGIN) & (size <= largest + _MARGIN)
     strongest = order_by([item, -backing])[starts(item)][item]
     anchor = np.where(usual[strongest], size[strongest], typical)
-    low, high = ballots.middle[:, item]
+    low, high = contested.middle[:, item]
     centre = np.where(np.abs(low - anchor) <= np.abs(high - anchor), low, high)
     distance = np.nan_to_num(np.abs(size - centre))
     undecided = (size >= low) & (size <= high) & (distance < _WITHOUT_MAJORITY) & (usual | np.isnan(largest))
     distance[undecided | (centre > largest + _OUTLANDISH)] = 0
-    has_sane = sums(item, size <= largest + _OUTLANDISH, len(ballots.item)) > 0
+    has_sane = sums(item, size <= largest + _OUTLANDISH, len(contested.item)) > 0
     outlandish = (size > largest + _OUTLANDISH) & has_sane[item]
     return Wild(outlandish | (distance >= _ONE_DIGIT), outlandish | ((distance >= _HUNDREDFOLD) & ~usual))

@@ -4,27 +4,29 @@ from typing import NamedTuple
 
 import numpy as np
 
-from factmill.fusion.arrays import Array, exact_sums, maxima, scaled, sums
-from factmill.fusion.bucket import KB_GOLD
-from factmill.fusion.policy.item_rules import AUTO, MANY
-from factmill.fusion.voting.contested import Ballots
-from factmill.fusion.voting.outliers import find_wild
+from factmill.fusion.arrays import SUREST, Array, bests, exact_sums, maxima, scaled, sigmoid, starts, sums
+from factmill.fusion.ontology import AUTO, MANY, ONE
+from factmill.fusion.voting.contested import Contested
+from factmill.fusion.voting.outliers import Wild, find_wild
 
+START = -1.85
+"""The shift with which learning begins: it makes a trust of 0.95 one of 0.75."""
 SUPPORT = 0.22
 """Of several true values, each needs this share of the weight behind the best supported."""
 _SUPPORT_EVIDENCE = 10
 """With only this many overlapping items, little is known of what sources omit, and the share is halved."""
 _LEAST_WEIGHT = 0.05
 """Even the worst source breaks a tie, and never counts against its own value."""
+_MOST_ODDS = 4.6
 _CREDIBLE = 1e5
 """More than any votes add up to."""
 
 
 class Weights(NamedTuple):
-    """What a bucket needs to know of the whole. `trust` is by unit, and the rest by predicate."""
+    """What a bucket needs to know of the whole. `shift` is by group, and the rest by predicate."""
 
-    trust: Array
-    several: Array
+    shift: Array
+    cardinality: Array
     overlaps: Array
     sizes: Array
     spread: Array
@@ -32,83 +34,120 @@ class Weights(NamedTuple):
 
 class Beliefs(NamedTuple):
     several: Array
-    """For each item."""
+    """For each item: its values do not compete. The rest are by value."""
     score: Array
-    """For each value. The highest wins; of several true values, each from 1 up is kept."""
-    chance: Array
-    wild: Array
+    """The highest wins; of several true values, each from 1 up is kept."""
+    probability: Array
+    wild: Wild
 
 
-def believe(ballots: Ballots, weights: Weights) -> Beliefs:
-    items, item = len(ballots.item), ballots.value_item
-    inferred = weights.several[ballots.predicate]
-    several = np.where(ballots.cardinality == AUTO, inferred, ballots.cardinality == MANY)
-    listed = several[item]
-    own = sums(ballots.vote_value, _log_odds(ballots, weights) * ballots.worth(several), len(item))
-    pooled = ballots.pooled(own)
+def cardinalities(contested: Contested, weights: Weights) -> Array:
+    """For each item. What only one source says passes whole, unless something shows that it cannot."""
+    known = np.where(
+        contested.cardinality == AUTO, weights.cardinality[contested.predicate], contested.cardinality
+    )
+    return np.where((known == AUTO) & contested.lone, np.where(contested.revised, ONE, MANY), known)
 
-    wild = find_wild(ballots, weights.sizes, own)
-    untypical = np.nan_to_num(np.abs(ballots.size - weights.sizes[ballots.predicate[item], 1])).astype(int)
+
+def believe(contested: Contested, weights: Weights) -> Beliefs:
+    items, item, size = len(contested.item), contested.value_item, len(contested.value)
+    several = cardinalities(contested, weights) == MANY
+    listed, lone = several[item], contested.lone[item]
+    log_odds = contested.untested + weights.shift[contested.group]
+    spread = weights.spread[contested.predicate][contested.vote_item]
+    weight = np.maximum(np.minimum(log_odds, _MOST_ODDS) + np.log(spread), _LEAST_WEIGHT * sigmoid(log_odds))
+    own = sums(contested.vote_value, weight * _worth(contested, several), size)
+    pooled = contested.pooled(own)
+    surest = np.maximum.reduceat(log_odds, starts(contested.vote_value)) if size else own
+    # The first vote for a value has no other to agree with, so it is worth just its own odds.
+    odds = pooled + surest - maxima(contested.vote_value, weight, size)
+    odds = np.where(lone, _lone_odds(contested, surest), odds)
+
+    wild = find_wild(contested, weights.sizes, own)
+    untypical = np.nan_to_num(np.abs(contested.size - weights.sizes[contested.predicate[item], 1])).astype(
+        int
+    )
     # Among values that back each other the one stated most wins, and in a dead heat the likelier size.
-    single = pooled + 0.1 * (own - pooled) - 1e-6 * untypical + _CREDIBLE * ~wild.barred
-    likelihood = np.exp(single - maxima(item, single, items)[item])
-    likeliest = likelihood / np.maximum(sums(item, likelihood, items), 1e-300)[item]
-
-    backing = pooled / np.maximum(maxima(item, pooled, items) * _needed(ballots, weights), 1e-9)[item]
-    chance = np.where(listed, backing**4 / (1 + backing**4), likeliest)
-    return Beliefs(several, np.where(listed, backing, single), chance, wild.suspect & ~listed)
-
-
-def _log_odds(ballots: Ballots, weights: Weights) -> Array:
-    """How much likelier each vote's source is to state its value if it is true than if it is false."""
-    trust = weights.trust[ballots.unit]
-    right = np.clip(np.where(ballots.confidence < 1, np.sqrt(trust * ballots.confidence), trust), 0.02, 0.98)
-    odds = weights.spread[ballots.predicate][ballots.vote_item] * right / (1 - right)
-    return np.asarray(np.maximum(np.log(odds), _LEAST_WEIGHT * right))
+    single = odds + 0.1 * (own - pooled) * ~lone - 1e-6 * untypical + _CREDIBLE * ~wild.barred
+    backing = pooled / np.maximum(maxima(item, pooled, items) * _needed(contested, weights), 1e-9)[item]
+    backing = np.where(lone, 1, backing)
+    one_of_several = np.where(lone, sigmoid(surest), sigmoid(odds) * backing**4 / (1 + backing**4))
+    probability = np.where(listed, one_of_several, _exclusive(contested, np.where(wild.barred, -30, odds)))
+    return Beliefs(several, np.where(listed, backing, single), np.minimum(probability, SUREST), wild)
 
 
-def _needed(ballots: Ballots, weights: Weights) -> Array:
+def _worth(contested: Contested, several: Array) -> Array:
+    """How much of a vote each is. On items with several true values, a source has one for each."""
+    return np.asarray(contested.independence * np.where(several[contested.vote_item], 1, contested.share))
+
+
+def _lone_odds(contested: Contested, surest: Array) -> Array:
+    """One source's values are as sure as its best claims, less those that it states less or earlier."""
+    item, items = contested.value_item, len(contested.item)
+    share = sums(contested.vote_value, contested.share, len(item))
+    stated = np.log(share) - sums(contested.vote_value, contested.untested, len(item))
+    return np.asarray(surest + stated - (maxima(item, stated + 100, items) - 100)[item])
+
+
+def _exclusive(contested: Contested, log_odds: Array) -> Array:
+    """The probability of each value, where at most one is true. Values near it do not count against it."""
+    item, items = contested.value_item, len(contested.item)
+    top = maxima(item, log_odds, items)[item]
+    odds = np.exp(log_odds - top)
+    # What a source says doubtfully in one place takes nothing from what it says surely in another.
+    heard = odds * ~(contested.lone[item] & (log_odds < 0) & (top > 0))
+    against = np.maximum(sums(item, heard, items)[item] - heard - contested.around(heard), 0)
+    return np.asarray(odds / np.maximum(np.exp(-top) + odds + against, 1e-300))
+
+
+def _needed(contested: Contested, weights: Weights) -> Array:
     usual = SUPPORT * weights.overlaps / (weights.overlaps + _SUPPORT_EVIDENCE)
-    return np.where(np.isnan(ballots.support), usual[ballots.predicate], ballots.support)
+    return np.where(np.isnan(contested.support), usual[contested.predicate], contested.support)
+
+
+def winners(contested: Contested, score: Array) -> Array:
+    """Each item's best value. Ties go to the first."""
+    return bests(contested.value_item, -np.round(score, 9))
 
 
 class Tally(NamedTuple):
     """One round's counts, in units of 1/SCALE."""
 
-    right: Array
-    """For each unit: its votes, weighed by the chance that they are true."""
-    judged: Array
-    wrong_pairs: Array
-    """For each predicate: pairs of independent wrong votes on one item."""
-    agreeing_pairs: Array
-    """Those that agree with each other."""
+    groups: Array
+    """For each group: its votes, those votes weighed by the chance that they are true, and as expected."""
+    errors: Array
+    """For each predicate: pairs of independent wrong votes on one item, and those that agree."""
     backing: int
     """The independent votes that are for their item's winner."""
 
 
-def tally(ballots: Ballots, weights: Weights) -> Tally:
-    beliefs = believe(ballots, weights)
-    items, units, predicates = len(ballots.item), len(weights.trust), len(weights.spread)
-    item, vote_item = ballots.value_item, ballots.vote_item
+def tally(contested: Contested, weights: Weights) -> Tally:
+    beliefs = believe(contested, weights)
+    items, groups, predicates = len(contested.item), len(weights.shift), len(weights.spread)
+    item, vote_value = contested.value_item, contested.vote_value
     listed = beliefs.several[item]
-    gold = (ballots.known == KB_GOLD) & ballots.kb_wins[item]
-    settled = (sums(item, gold, items) > 0)[item] & ~listed
-    chance = np.where(gold | settled, gold, beliefs.chance)
-    # A source with no other beside it, and no gold to be judged by, must not confirm itself.
-    witnessed = (sums(vote_item, ballots.share, items) > 1.5)[item] | gold | settled
-    judged = witnessed[ballots.vote_value] * np.where(listed[ballots.vote_value], 1, ballots.share)
-    right = np.minimum(ballots.pooled(chance), 1)
+    # Trust divides the chance that some value is true, but must not lower it, or doubt would feed on itself.
+    odds = np.exp(beliefs.score - maxima(item, beliefs.score, items)[item])
+    rivals = np.maximum(sums(item, odds, items)[item] - odds - contested.backing(odds), 0)
+    chance = np.where(
+        listed, beliefs.score**4 / (1 + beliefs.score**4), odds / np.maximum(odds + rivals, 1e-300)
+    )
+    doubt = sums(vote_value, np.log(sigmoid(-contested.untested)) * contested.original, len(item))
+    chance *= -np.expm1(np.where(listed, doubt, sums(item, doubt, items)[item]))
+    # A source with no other beside it must not confirm itself.
+    witnessed = sums(contested.vote_item, contested.share * contested.original, items) > 1.4
+    judged = witnessed[contested.vote_item] * np.where(listed[vote_value], 1, contested.share)
+    parts = (1, chance[vote_value], sigmoid(contested.untested))
 
-    voices = sums(ballots.vote_value, ballots.independence * ballots.share, len(item)) * ~listed
-    others = sums(item, voices, items)[item] - voices
+    voices = sums(vote_value, contested.independence * contested.share, len(item)) * ~listed
+    right = voices * chance
+    others, others_right = (sums(item, n, items)[item] - n - contested.backing(n) for n in (voices, right))
+    agreeing = (voices - right) * np.maximum(voices + contested.backing(voices) - 1, 0)
+    pairs = (agreeing + np.maximum((voices - right) * others - voices * others_right, 0), agreeing)
     won = beliefs.score == maxima(item, beliefs.score, items)[item]
-    winners = voices * won / np.maximum(sums(item, won, items), 1)[item]
+    backing = voices * won / np.maximum(sums(item, won, items), 1)[item]
     return Tally(
-        exact_sums(ballots.unit, judged * right[ballots.vote_value], units),
-        exact_sums(ballots.unit, judged, units),
-        exact_sums(
-            ballots.predicate[item], chance * np.maximum(others * (others - 1), 0) * ~listed, predicates
-        ),
-        exact_sums(ballots.predicate[item], (1 - chance) * np.maximum(voices * (voices - 1), 0), predicates),
-        int(scaled(winners).sum()),
+        np.array([exact_sums(contested.group, judged * part, groups) for part in parts]),
+        np.array([exact_sums(contested.predicate[item], counts, predicates) for counts in pairs]),
+        int(scaled(backing).sum()),
     )

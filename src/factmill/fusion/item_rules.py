@@ -1,4 +1,4 @@
-"""What the policy and the ontology say about each item of a bucket, before any vote is counted."""
+"""What the policy, the ontology and the KB say about each item of a bucket, before any vote is counted."""
 
 from collections.abc import Callable
 from typing import Any
@@ -7,17 +7,16 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from factmill.fusion.arrays import Array, sums
+from factmill.fusion.arrays import Array
 from factmill.fusion.bucket import Bucket
-from factmill.fusion.ontology import OPEN_ENDED, Ontology
+from factmill.fusion.ontology import AUTO, MANY, ONE, Ontology
 from factmill.fusion.policy.model import Policy, Rule
+from factmill.fusion.vocabulary import OPEN_ENDED
 from factmill.fusion.voting.functions import KEEP_ALL, fusion_function
 from factmill.model.vocab import RDF_TYPE
 
-AUTO, ONE, MANY = 0, 1, 2
 
-
-class Ruling:
+class ItemRules:
     def __init__(self, bucket: Bucket, policy: Policy, ontology: Ontology) -> None:
         self.rules = [*policy.rules, policy.default]
         self.rule = _rule_numbers(bucket, policy)
@@ -27,13 +26,17 @@ class Ruling:
         predicates = bucket.names("predicate")
         declared = np.array([_declared(name, ontology) for name in predicates])[bucket.item_predicate]
         stated = self.each(_stated)
-        self.cardinality = np.where(
-            self.is_default & (declared > 0), declared, np.where(stated, stated, declared)
-        )
+        given = np.where(self.is_default & (declared > 0), declared, np.where(stated, stated, declared))
+        in_kb = np.array([ontology.in_kb.get(name, AUTO) for name in predicates])[bucket.item_predicate]
+        self.cardinality: Array = np.where(given, given, in_kb)
+        """AUTO where only the claims can tell."""
+        self.judged_by_kb: Array = np.array([name in ontology.forms for name in predicates])[
+            bucket.item_predicate
+        ]
         open_ended = np.array([name in OPEN_ENDED for name in predicates])[bucket.item_predicate]
         unruled = open_ended & self.is_default & (declared != ONE)
         # Two sellers' offers for one book are no rivals.
-        holds_nodes = sums(bucket.item, bucket.array("to_node"), bucket.items) > 0
+        holds_nodes = bucket.items_with(bucket.array("to_node"))
         unruled |= holds_nodes & (declared != ONE)
         self.keep_all: Array = self.node | unruled | self.each(lambda rule: rule.function in KEEP_ALL)
         self.kb_wins = self.each(lambda rule: (rule.kb or policy.kb) == "wins")
