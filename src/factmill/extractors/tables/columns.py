@@ -14,7 +14,7 @@ from factmill.model.values import Term
 from factmill.pages.tables.table import Cell, Column
 
 NAMED_CONFIDENCE = 0.9
-"""Of an entity that was found by its name alone."""
+"""The most for an entity that was found by its name alone."""
 
 
 def read_column(cells: Sequence[Cell], column: Column, rule: ColumnRule, entities: Entities) -> Readings:
@@ -61,22 +61,15 @@ def _entities(cells: Sequence[Cell], rule: ColumnRule, entities: Entities) -> Re
     every = [piece for own in named for piece in own]
     linked = entities.linked(every)
     unlinked = dict.fromkeys(piece.text for piece in every if piece not in linked)
-    known = entities.named(unlinked, _classes(rule, entities))
+    classes = [rule.entity_class] if rule.entity_class else []
+    known = entities.named(unlinked, classes, "" if rule.role == "subject" else rule.property)
 
     def reading(piece: pieces.Piece) -> Reading:
         if piece in linked:
             return Reading(Term(linked[piece]))
-        if piece.text in known:
-            return Reading(Term(known[piece.text]), confidence=NAMED_CONFIDENCE)
+        if entity := known.get(piece.text):
+            return Reading(Term(entity.iri), confidence=min(entity.score, NAMED_CONFIDENCE))
         url = entities.url(piece.link) if told and piece.link and not entities.on_wikipedia else ""
         return Reading(Term(url)) if url else text_reading(piece.text)
 
     return [[reading(piece) for piece in own] for own in named]
-
-
-def _classes(rule: ColumnRule, entities: Entities) -> Sequence[str]:
-    """What the column's entities should be: as the rule says, else as the knowledge base has them."""
-    if rule.entity_class or rule.role == "subject":
-        return [rule.entity_class] if rule.entity_class else []
-    known = entities.property(rule.property)
-    return [*known.range, *known.object_types] if known else []

@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING
 from urllib.parse import unquote, urljoin
 
 from factmill.extractors.tables.pieces import Piece
-from factmill.kb.records import Candidate, NameKind, PropertyInfo
+from factmill.kb.records import PropertyInfo
+from factmill.linking.resolve import Resolved, resolver
 from factmill.model.document import Document
 from factmill.model.iri import dbpedia_iri, page_url
 from factmill.pages.tables.table import Link
@@ -63,14 +64,13 @@ class Entities:
         known = self._resolve(iris.values())
         return {piece: known.get(iri, iri) for piece, iri in iris.items()}
 
-    def named(self, texts: Collection[str], classes: Collection[str]) -> dict[str, str]:
-        """The knowledge base's entity for each name that leaves no doubt, among those of these classes."""
-        if self.kb is None:
+    def named(self, texts: Collection[str], classes: Collection[str], property: str) -> dict[str, Resolved]:
+        """The knowledge base's entity for each name that leaves little doubt."""
+        names = [text for text in texts if any(map(str.isalpha, text))]
+        if self.kb is None or not names:
             return {}
-        found = self.kb.candidates(texts)
-        misfits = self._outside({c.iri for candidates in found.values() for c in candidates}, classes)
-        chosen = {text: _only([c for c in found[text] if c.iri not in misfits], text) for text in found}
-        return {text: iri for text, iri in chosen.items() if iri}
+        found = resolver(self.kb).resolve(names, classes=classes, property=property)
+        return {text: entity for text, entity in zip(names, found, strict=True) if entity}
 
     def property(self, iri: str) -> PropertyInfo | None:
         """How the knowledge base uses a property."""
@@ -78,18 +78,3 @@ class Entities:
 
     def _resolve(self, iris: Collection[str]) -> dict[str, str]:
         return self.kb.resolve(iris) if self.kb else {}
-
-    def _outside(self, iris: Collection[str], classes: Collection[str]) -> set[str]:
-        """Those that are known to be something else."""
-        if self.kb is None or not classes:
-            return set()
-        types = {iri: entity.types for iri, entity in self.kb.entities(iris).items() if entity.types}
-        above = self.kb.ancestors({kind for kinds in types.values() for kind in kinds})
-        return {iri for iri, kinds in types.items() if not any(c in above[k] for k in kinds for c in classes)}
-
-
-def _only(candidates: Sequence[Candidate], text: str) -> str:
-    """The one entity that has this name in the most trusted way. A short code must be spelled the same."""
-    named = [c for c in candidates if c.kind < NameKind.ANCHOR and (len(text) > 3 or text in c.spellings)]
-    best = [c for c in named if c.kind == min(other.kind for other in named)]
-    return best[0].iri if len(best) == 1 and any(map(str.isalpha, text)) else ""
