@@ -1,0 +1,53 @@
+"""A fact that was read, as a claim with its sentence and its time."""
+
+from factmill.extractors.prose.learned import Property
+from factmill.extractors.prose.quantities import as_term
+from factmill.extractors.prose.reading import ReadFact
+from factmill.extractors.prose.sentence import End, Sentence
+from factmill.extractors.prose.times import stated_time
+from factmill.extractors.prose.wording import token_spans, wording
+from factmill.model.claim import Claim
+from factmill.model.context import Context
+from factmill.model.document import digest
+from factmill.model.values.names import words
+
+_ALWAYS_ONE = 0.9
+
+
+def claim_of(fact: ReadFact, learned: Property, text: str, language: str, context: Context) -> Claim | None:
+    """None if the value does not fit the property's datatype, as 2.5 fits no count."""
+    subject, value, sentence = fact.subject, fact.object, fact.sentence
+    term = as_term(value, learned)
+    if term is None:
+        return None
+    said = text[sentence.start : sentence.end]
+    excerpt = {"kind": "text", "start": sentence.start, "text": said}
+    # "Born in Paris in 1950" dates an event. It does not say that the birthplace might be another later.
+    points = bool(learned.datatype) or learned.single < _ALWAYS_ONE
+    marked = ";subject={},{}".format(*_span(subject, sentence, text)) if subject.place >= 0 else ""
+    start, end = _span(value, sentence, text)
+    return Claim(
+        subject.thing,
+        fact.property,
+        term.object,
+        term.datatype,
+        unit=term.unit,
+        precision=term.precision,
+        scope=stated_time(sentence, subject, value, wording(language), points=points),
+        rule=learned.label,
+        locator=f"char={start},{end}{marked}",
+        excerpt=context.excerpt(f"char={sentence.start},{sentence.end}", excerpt),
+        found=text[start:end],
+        confidence=round(fact.probability, 4),
+        witness=digest(*words(said))[:16],
+    )
+
+
+def _span(end: End, sentence: Sentence, text: str) -> tuple[int, int]:
+    """Of a name or value, of the pronoun or noun that stands for it, or else of the whole sentence."""
+    if end.way not in ("pronoun", "noun"):
+        return end.start, end.end
+    spelled = [other for other in sentence.ends if other.way in ("name", "value") and other.place < end.place]
+    start, first = (spelled[-1].end, spelled[-1].place + 1) if spelled else (sentence.start, 0)
+    spans = token_spans(text, start, sentence.end)
+    return spans[min(end.place - first, len(spans) - 1)]

@@ -1,0 +1,125 @@
+"""From a document to the sentences that the learner and the reader see."""
+
+import re
+from collections.abc import Collection, Iterator
+
+from factmill.extractors.prose.antecedents import follow
+from factmill.extractors.prose.sentence import UNKNOWN, End, Page, Sentence
+from factmill.extractors.prose.things import Things, value_end
+from factmill.extractors.prose.wording import tokens_of, wording
+from factmill.linking.linked_text import LinkedText
+from factmill.linking.linker import Linker
+from factmill.linking.mention import Mention
+from factmill.model.document import Document
+from factmill.model.values import find_values
+from factmill.model.values.names import words
+from factmill.pages.prose import paragraphs
+
+_LEAST_LINK = 0.2
+"""A name whose best entity is less likely than this is taken for one that the KB lacks."""
+_LONGEST = 1000
+"""In characters. What is longer is a list or a table without its markup."""
+_FULL_STOP = re.compile(r"[.!?。！？।؟]\W{0,3}$")
+_LEAST_WORDS = 6
+"""A table's cell or a list's item is a sentence if it has so many words that are not capitalised."""
+
+
+class Outliner:
+    def __init__(self, things: Things) -> None:
+        self.things = things
+        self.linker = Linker(things.kb)
+
+    def outline(self, document: Document, languages: Collection[str] = ()) -> Page | None:
+        """The sentences that could state a fact. None for a text in another language."""
+        if not self.things.kb.has_language(document.lang):
+            return None
+        linked = self.linker.read(document)
+        if not self.things.kb.has_language(linked.language) or (
+            languages and linked.language not in languages
+        ):
+            return None
+        if not any(name.candidates for name in linked.names):
+            return None
+        sentences = list(self._sentences(linked, list(_running(document, linked))))
+        topic = _topic(document, linked.text, sentences)
+        page = Page(document.key, linked.language, topic.thing if topic else "", sentences)
+        follow(page, topic, wording(linked.language))
+        page.sentences = [s for s in sentences if len(s.ends) > 1 and any(end.is_entity for end in s.ends)]
+        return page
+
+    def _sentences(self, linked: LinkedText, spans: list[tuple[int, int]]) -> Iterator[Sentence]:
+        text, names, n = linked.text, self._names(linked.names), 0
+        for start, stop in spans:
+            ends = [
+                end
+                for found in find_values(text[start:stop], linked.language)
+                if (end := value_end(found.value, start + found.start, start + found.end))
+            ]
+            while n < len(names) and names[n].start < stop:
+                ends.append(names[n])
+                n += 1
+            sentence, position = Sentence(start, stop, [], []), start
+            for end in sorted(ends, key=lambda end: (end.start, -end.end)):
+                if end.start >= position:
+                    sentence.tokens += tokens_of(text[position : end.start])
+                    end.place, position = len(sentence.tokens), end.end
+                    sentence.tokens.append(end.token)
+                    sentence.ends.append(end)
+            sentence.tokens += tokens_of(text[position:stop])
+            sentence.end = max(stop, position)
+            yield sentence
+
+    def _names(self, mentions: list[Mention]) -> list[End]:
+        best = [
+            m.candidates[0] if m.candidates and m.candidates[0].score >= _LEAST_LINK else None
+            for m in mentions
+        ]
+        sorts = self.things.entities(choice.iri for choice in best if choice)
+        return [
+            End(
+                choice.iri,
+                sort.kind,
+                "name",
+                name.start,
+                name.end,
+                -1,
+                choice.score,
+                sort.person,
+                sort.traits,
+            )
+            if choice and (sort := sorts.get(choice.iri))
+            else End(name.text, UNKNOWN, "name", name.start, name.end, person=None)
+            for name, choice in zip(mentions, best, strict=True)
+            if not name.slang
+        ]
+
+
+def _running(document: Document, linked: LinkedText) -> Iterator[tuple[int, int]]:
+    """A page's headings, cells and labels are left to the readers of records."""
+    blocks, n = paragraphs(document), 0
+    for start, end in linked.sentences:
+        while n + 1 < len(blocks) and blocks[n].end <= start:
+            n += 1
+        said, role = linked.text[start:end], blocks[n].role
+        if len(said) > _LONGEST:
+            continue
+        is_whole = role != "heading" and _FULL_STOP.search(said[-4:])
+        if document.kind != "html" or (is_whole and (role == "text" or _plain_words(said) >= _LEAST_WORDS)):
+            yield start, end
+
+
+def _plain_words(text: str) -> int:
+    return sum(word.isalpha() and word == word.lower() for word in text.split())
+
+
+def _topic(document: Document, text: str, sentences: list[Sentence]) -> End | None:
+    """The first name of a text. A page must bear that out with its title."""
+    if document.kind != "html":
+        return next((end for sentence in sentences[:1] for end in sentence.ends if end.way == "name"), None)
+    title = set(words(document.title))
+    for sentence in sentences[:3]:
+        for end in [end for end in sentence.ends if end.way == "name"][:1]:
+            name = words(text[end.start : end.end])
+            if 2 * len(title.intersection(name)) > len(name):
+                return end
+    return None

@@ -1,0 +1,72 @@
+"""A sentence's dates and numbers in the datatypes and units of the knowledge base."""
+
+from collections import Counter
+from collections.abc import Iterable
+from decimal import Decimal
+from functools import cache
+
+from factmill.extractors.prose.learned import Property
+from factmill.extractors.prose.sentence import DATE, End
+from factmill.extractors.prose.things import value_kind
+from factmill.extractors.prose.vocabulary import ANY_QUANTITY
+from factmill.kb.known import Known
+from factmill.model import values
+from factmill.model.values import Number, Term, Value
+from factmill.model.values.units import UNITS
+
+_SLACK = Decimal("0.02")
+
+
+def as_value(end: End, wanted: Property) -> Value | None:
+    """An end that is a date or a number, as the KB would hold it."""
+    value = values.read(end.thing, end.datatype, unit=end.unit)
+    if isinstance(value, Number) and (unit := wanted.unit or wanted.measured_in):
+        converted = values.convert(value, unit)
+        return None if converted is None else Number(converted.amount, wanted.unit)
+    return value
+
+
+def as_term(end: End, wanted: Property) -> Term | None:
+    if not wanted.datatype:
+        return Term(end.thing)
+    value = as_value(end, wanted)
+    return None if value is None else values.write(value, wanted.datatype, wanted.unit)
+
+
+def is_known(end: End, known: Known, wanted: Property) -> bool:
+    """Whether an object is among the KB's values."""
+    if not wanted.datatype:
+        return end.thing in known.entities
+    value = as_value(end, wanted) if end.kind in wanted.objects else None
+    return value is not None and known.match(value, values.CLOSE) is not None
+
+
+def settle_unit(wanted: Property, judged: Iterable[tuple[End, Known]]) -> None:
+    """If the KB's numbers are bare, find out from the sentences what they measure."""
+    if ANY_QUANTITY in wanted.objects:
+        wanted.measured_in = _unstated_unit(
+            (end, value.amount)
+            for end, known in judged
+            if end.way == "value" and end.kind != DATE
+            for value in known.values
+            if isinstance(value, Number)
+        )
+        wanted.objects = [value_kind(wanted.measured_in)]
+
+
+def _unstated_unit(pairs: Iterable[tuple[End, Decimal]]) -> str:
+    """The unit in which the numbers of sentences most often equal the KB's bare ones, or "" for none."""
+    votes: Counter[str] = Counter()
+    for end, known in pairs:
+        if not end.unit:
+            votes[""] += Decimal(end.thing) == known
+        for unit in _units_like(end.unit):
+            converted = values.convert(Number(Decimal(end.thing), end.unit), unit)
+            votes[unit] += converted is not None and abs(converted.amount - known) <= _SLACK * abs(known)
+    return max(votes, key=votes.__getitem__) if votes.total() else ""
+
+
+@cache
+def _units_like(unit: str) -> list[str]:
+    dimension = values.dimension_of(unit)
+    return sorted({other.iri for other in UNITS.values() if other.dimension == dimension})

@@ -1,0 +1,58 @@
+"""A page as the learner and the reader see it: sentences of tokens, some of them ends of facts."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+DATE, NUMBER, UNKNOWN, UNTYPED = "date", "number", "name", "thing"
+"""The kinds of end that are neither a class nor a dimension such as `length`."""
+
+Way = Literal["name", "value", "pronoun", "noun", "topic", "previous"]
+"""How a sentence has an end. The page's `topic` and the `previous` sentence's subject go unsaid."""
+
+
+class End(Struct, array_like=True, gc=False):
+    """What could be the subject or the object of a fact."""
+
+    thing: str
+    """An entity's IRI, a value's lexical form, or the text of a name that the KB lacks."""
+    kind: str
+    way: Way
+    start: int
+    end: int
+    """In the page's text."""
+    place: int = -1
+    """Among the sentence's tokens, or -1 if it goes unsaid."""
+    link: float = 1.0
+    """The probability that the name means this entity."""
+    person: bool | None = False
+    """None if the KB does not tell."""
+    traits: tuple[str, ...] = ()
+    """Features of the thing itself, such as its classes and the words of its name."""
+    datatype: str = ""
+    unit: str = ""
+
+    @property
+    def is_entity(self) -> bool:
+        return self.way != "value" and self.kind != UNKNOWN
+
+    @property
+    def token(self) -> str:
+        return f"<{self.kind}>"
+
+
+class Sentence(Struct, array_like=True, gc=False):
+    start: int
+    end: int
+    tokens: list[str]
+    """Each end that is said is one token."""
+    ends: list[End]
+    """In order, the unsaid ones first."""
+
+
+class Page(Struct, array_like=True, gc=False):
+    key: str
+    language: str
+    topic: str
+    """The `thing` that it is about, if any."""
+    sentences: list[Sentence]

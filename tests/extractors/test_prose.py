@@ -1,0 +1,202 @@
+import random
+import tomllib
+
+import pytest
+import turbohtml
+from extractors.villages import FINNISH, FIRMS, GERMAN, PEOPLE, TOWNS, Country, E, iri, write_country
+
+import factmill
+from factmill.extractors.base import Environment
+from factmill.extractors.prose.extractor import ProseExtractor, ProseSettings
+from factmill.model.claim import locator_parts
+from factmill.model.context import Context
+from factmill.model.document import Document
+from factmill.model.errors import FactmillError
+
+ANN, BEA = PEOPLE[-2:]
+TOWN, OTHER = TOWNS[-2:]
+FIRM, SECOND, THIRD = FIRMS[:3]
+BORN = (iri(ANN), E + "birthPlace", iri(TOWN))
+WORKS = (iri(ANN), E + "employer", iri(FIRM))
+
+
+@pytest.fixture(scope="module")
+def country(tmp_path_factory):
+    return Country(tmp_path_factory.mktemp("country"))
+
+
+def found_of_hidden(country, names):
+    items = {fact[:2] for fact in country.hidden if fact[1].removeprefix(E) in names}
+    wanted = {fact for fact in country.hidden if fact[:2] in items}
+    found = {fact for text in country.texts for fact in country.facts(text, 0.7) if fact[:2] in items}
+    assert found <= wanted
+    return len(found) / len(wanted)
+
+
+def test_it_finds_the_facts_that_the_kb_lacks_and_no_others(country):
+    assert found_of_hidden(country, {"birthPlace", "birthDate", "employer", "inhabitants"}) > 0.9
+
+
+@pytest.mark.parametrize(("sayings", "lang"), [(GERMAN, "de"), (FINNISH, "fi")])
+def test_it_learns_other_languages_with_or_without_word_lists(tmp_path, sayings, lang):
+    country = Country(tmp_path, sayings, lang)
+    assert found_of_hidden(country, {"birthPlace", "birthDate", "employer", "inhabitants"}) > 0.85
+    if lang == "de":
+        assert country.facts(f"{ANN} arbeitete bei {FIRM}.", 0.2) == {WORKS}
+        assert not country.facts(f"{ANN} arbeitete bei {FIRM} nie.", 0)
+        assert not country.facts(f"{ANN} soll in {TOWN} geboren sein.", 0)
+
+
+def test_quantities_come_in_the_unit_and_datatype_of_the_kb(country):
+    text = f"{TOWN} is a town. It has a population of 9,310. The town rises 1,000 ft above the sea."
+    claims = {c.predicate: (c.object, c.datatype.partition("#")[2], c.unit) for c in country.claims(text)}
+    assert claims == {E + "inhabitants": ("9310", "integer", ""), E + "elevation": ("304.8", "decimal", "")}
+
+
+def test_pairs_that_only_occur_together_are_no_facts(country):
+    text = f"{ANN} was born in {TOWN}. She once visited {OTHER}. She sued {FIRM} in 1990."
+    assert country.facts(text, 0.3) == {BORN}
+
+
+def test_lists_appositions_and_short_names_are_read(country):
+    text = f"{ANN}, a painter, was born in {TOWN}. {ANN.split()[1]} worked for {FIRM}, {SECOND} and {THIRD}."
+    assert country.facts(text, 0.3) == {BORN, *((*WORKS[:2], iri(firm)) for firm in (FIRM, SECOND, THIRD))}
+
+
+def test_a_pronoun_stands_for_the_subject_of_the_sentence_before(country):
+    text = f"{BEA} was born in {OTHER}. {ANN} was born in {TOWN}. She worked for {FIRM}."
+    assert {fact for fact in country.facts(text) if fact[1] == E + "employer"} == {WORKS}
+
+
+def test_a_pronoun_for_a_stranger_gives_nothing(country):
+    text = f"Quillon Brathwaite was born in {TOWN}. He was employed by {FIRM}."
+    assert not country.facts(text, 0.2)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "{} was not born in {}.",
+        "{} wasn't born in {}.",
+        "{} may have been born in {}.",
+        "It is rumoured that {}, who paints, was born in {}.",
+        "{} was born in {}, allegedly.",
+        "If {} was born in {}, the record is wrong.",
+        "Was {} born in {}?",
+        "Her aunt said that {} was born in {}.",
+    ],
+)
+def test_what_is_not_asserted_is_no_fact(country, text):
+    assert not country.facts(text.format(ANN, TOWN), 0)
+
+
+def test_a_plan_is_no_fact(country):
+    assert country.facts(f"{ANN} was born in {TOWN}. She plans to work for {FIRM}.", 0.1) == {BORN}
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "{}, who never married, was born in {}.",
+        "{} was born in {} and never left.",
+        "{} was not tall, but was born in {}.",
+    ],
+)
+def test_a_negation_of_something_else_does_no_harm(country, text):
+    assert BORN in country.facts(text.format(ANN, TOWN), 0.1)
+
+
+@pytest.mark.parametrize(
+    ("text", "scope"),
+    [
+        (f"{ANN} worked for {FIRM} from 1946 to 1950.", "1946/1950"),
+        (f"From May 1946 until 1950, {ANN} worked for {FIRM}.", "1946-05/1950"),
+        (f"{ANN} worked for {FIRM} (1946–50).", "1946/1950"),
+        (f"{ANN} has worked for {FIRM} since 1990.", "1990/.."),
+        (f"{ANN} worked for {FIRM} until 1950.", "../1950"),
+        (f"{ANN} (1901–1977) worked for {FIRM}.", ""),
+        (f"{ANN} worked for {FIRM} and died in 1977.", ""),
+        (f"{TOWN} has a population of 9,310 in the 2011 census.", "2011"),
+        (f"As of the 2011 census, {TOWN} has a population of 9,310.", "2011"),
+        (f"Founded in 1850, {TOWN} has a population of 9,310.", ""),
+    ],
+)
+def test_a_stated_time_becomes_the_claims_time(country, text, scope):
+    claims = [c for c in country.claims(text, 0) if c.predicate in (E + "employer", E + "inhabitants")]
+    assert [claim.scope for claim in claims] == [scope]
+
+
+def test_a_claim_has_its_sentence_and_both_ends(country):
+    text, context = f"{ANN} was born in {TOWN}. Later she worked for {FIRM}.", Context()
+    claims = country.extractor.extract(country.document(text), context)
+    claim = next(claim for claim in claims if claim.predicate == E + "employer")
+    marked = {
+        end: text[slice(*map(int, span.split(",")))] for end, span in locator_parts(claim.locator).items()
+    }
+    assert marked == {"char": FIRM, "subject": "she"}
+    assert context.excerpts[claim.excerpt]["text"] == f"Later she worked for {FIRM}."
+
+
+def test_copies_of_a_sentence_are_one_witness(country):
+    texts = (
+        f"{ANN} was born in {TOWN}.",
+        f"News.\n\n{ANN} was born in {TOWN}",
+        f"{ANN} is a native of {TOWN}.",
+    )
+    first, copy, other = (country.claims(text, 0)[0].witness for text in texts)
+    assert first == copy != other
+
+
+def test_a_page_is_read_but_not_its_headings_and_cells(country):
+    html = f"""<title>{ANN}</title><h2>{BEA} was born in {OTHER}</h2><p>{ANN} was born in {TOWN}.</p>
+        <table><tr><td>{BEA} worked for {SECOND}</table><p>She worked for {FIRM}.</p>"""
+    page = Document("html", "page", turbohtml.parse(html), title=ANN, lang="en")
+    claims = country.extractor.extract(page, Context())
+    assert {(c.subject, c.predicate, c.object) for c in claims if c.confidence > 0.3} == {BORN, WORKS}
+
+
+def test_the_file_shows_phrases_precision_and_what_was_not_learned(country):
+    learned = tomllib.loads(country.learned)
+    employer = learned["properties"][E + "employer"]
+    assert "S worked for O" in employer["phrases"] and employer["precision"] > 0.9
+    reasons = {row["property"]: row["reason"] for row in country.extractor.summarise([])["not learned"]}
+    assert "hold 0 of its facts" in reasons[E + "seat"] and "not entities" in reasons[E + "motto"]
+
+
+def test_learning_does_not_depend_on_order_and_keeps_a_model_that_still_holds(country):
+    assert country.learn(random.Random(2).sample(country.texts, len(country.texts))) == country.learned
+    assert country.learn(country.texts[:-3], previous=country.learned) == country.learned
+
+
+def test_a_model_reads_another_crawl_without_learning(country):
+    (country.folder / "given.toml").write_text(country.learned, "utf-8")
+    extractor = ProseExtractor(ProseSettings(model="given.toml"), country.environment)
+    claims = extractor.extract(country.document(f"{ANN} was born in {TOWN}."), Context())
+    assert not extractor.needs_learning() and BORN in {(c.subject, c.predicate, c.object) for c in claims}
+
+
+def test_a_broken_model_is_refused_by_name(country):
+    with pytest.raises(FactmillError, match=r"mine\.toml"):
+        ProseExtractor(None, country.environment).use(
+            country.learned.replace("subjects =", "subjets ="), "mine.toml"
+        )
+
+
+@pytest.mark.parametrize("texts", [[], ["Nothing here."], [f"{ANN} met {BEA} in {TOWN} in 1990."]])
+def test_pages_that_teach_nothing_give_an_empty_model(country, texts):
+    assert not tomllib.loads(country.learn(texts))["properties"]
+
+
+def test_it_stays_off_for_a_kb_of_names_alone(tmp_path):
+    (tmp_path / "kb.nt").write_text(f'<{E}a> <http://www.w3.org/2000/01/rdf-schema#label> "A" .\n')
+    factmill.build_knowledge_base([tmp_path / "kb.nt"], tmp_path / "kb.sqlite")
+    assert not ProseExtractor(None, Environment(kb=factmill.open_kb(tmp_path / "kb.sqlite"))).fits()
+    assert not ProseExtractor().fits()
+
+
+def test_a_run_needs_only_a_kb_and_inputs(tmp_path):
+    hidden = {fact for fact in write_country(tmp_path) if fact[1] == E + "birthPlace"}
+    (tmp_path / "factmill.toml").write_text('kb = "kb.ttl"\n[[source]]\ninputs = ["texts.jsonl"]\n')
+    new = factmill.run(tmp_path / "factmill.toml", workers=1).facts(new=True).to_pylist()
+    found = {(f["subject"], f["predicate"], f["object"]) for f in new if f["predicate"] == E + "birthPlace"}
+    assert found <= hidden and len(found) > 0.9 * len(hidden)
