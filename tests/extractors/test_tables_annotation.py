@@ -6,8 +6,8 @@ import lakeland
 import pytest
 from lakeland import EX, LAKES, METRE, TWIN, UNKNOWN, page
 
-from factmill.extractors.tables.annotated import annotated_claims
 from factmill.matching.annotator import annotate_table
+from factmill.matching.claims import group_claims
 from factmill.model.vocab import XSD
 from factmill.pages.tables.reader import read_tables, table_from_rows
 from factmill.report.score.annotations import score
@@ -25,8 +25,9 @@ def annotate(kb, header, rows):
 
 def claims_of(kb, header, rows, skip=()):
     document = html_document("lakes.html", page(header, rows))
-    claims = annotated_claims(next(read_tables(document)), document, kb, skip)
-    return {(claim.subject, claim.predicate.removeprefix(EX)): claim for claim in claims}
+    found = annotate_table(next(iter(read_tables(document))), kb)
+    said = group_claims(found.interpretation.group, *found.reading(EX, skip)) if found else ()
+    return {(claim.subject, claim.predicate.removeprefix(EX)): claim for _, _, claim in said}
 
 
 def test_values_alone_name_the_properties_under_unit_conversion(kb):

@@ -1,1 +1,1 @@
-"""Records against the knowledge base: which entity, which class and which property."""
+"""Records against the knowledge base: which entity, which class, which property."""

@@ -1,91 +1,153 @@
-"""Each row's candidate entities, weighed by name and class."""
+"""Each record's candidate entities, weighed by name and class."""
 
 import math
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from factmill.kb.interface import KnowledgeBase
-from factmill.kb.names import name_key
+from factmill.kb.known import entity_names
+from factmill.kb.names import short_name
 from factmill.kb.records import Entity
-from factmill.linking.agreement import entity_names
-from factmill.matching import lookup
-from factmill.matching.cells import Cells
-from factmill.matching.model import Features, log_odds
-from factmill.matching.names import Likeness, class_words, numbers_differ, spellings
+from factmill.linking import lookup
+from factmill.linking.qualifiers import full_label
+from factmill.matching.group import Cells
+from factmill.matching.names import NameLikeness, numbers_differ
+from factmill.matching.profiles import class_profile
+from factmill.matching.weights import weights
+from factmill.model.iri import dbpedia_iri, local_name
+from factmill.model.linear import Features, log_odds
+from factmill.model.values import name_key, signs_differ, variants
+from factmill.pages.tables.table import Link
 
+Bearers = dict[int, dict[str, str]]
+"""By row: entities, each with the name key it was found under; "" if a link or a key leads to it."""
+
+GENERIC_FROM = 0.015
+"""A word that this share of a class's names have says little of which member is meant."""
 _KEPT = 4
 _HOPELESS = -6.5
-"""The log-odds from which no agreement in other columns could save a candidate."""
+"""The log-odds from which no agreement in other fields could save a candidate."""
 
 
 @dataclass(slots=True)
-class Candidate:
+class RowCandidate:
     entity: Entity
     features: Features
     """Of the name and the class."""
     by_name: float = 0.0
     """The log-odds from `features` alone."""
     evidence: dict[int, float] = field(default_factory=dict)
-    """By column index: how strongly the row's value speaks for the entity or, if negative, against it."""
+    """By `Cells.index`: how strongly the row's value speaks for the entity or, if negative, against it."""
     among_rows: Features = field(default_factory=dict)
     probability: float = 0.0
 
-    def in_context(self, without: int | None = None) -> Features:
-        """The features that come from the rest of the table, leaving one column out if asked."""
-        evidence = [weight for index, weight in self.evidence.items() if index != without]
-        return self.among_rows | {
-            "agreement": min(sum([weight for weight in evidence if weight > 0]), 2.0),
-            "disagreement": min(-sum([weight for weight in evidence if weight < 0]), 2.0),
-        }
+    def witnessed(self) -> tuple[float, float]:
+        """How strongly its row's values speak for it, and against it."""
+        evidence = self.evidence.values()
+        return sum([weight for weight in evidence if weight > 0]), -sum(
+            [weight for weight in evidence if weight < 0]
+        )
+
+    def in_context(self) -> Features:
+        """The features that come from the rest of the group."""
+        agreement, disagreement = self.witnessed()
+        return self.among_rows | {"agreement": min(agreement, 2.0), "disagreement": min(disagreement, 2.0)}
+
+
+def own_link(names: Cells, row: int) -> Link | None:
+    """A link on a small part of the cell, such as a country code, is not what the row is about."""
+    least = len(next(iter(variants(names.texts[row])))) / 2
+    return next((link for link in names.links(row) if len(link.text) > least), None)
+
+
+def exact_bearers(names: Cells, rows: Sequence[int]) -> Bearers:
+    named = _by_row(names, rows, lookup.exact(names.kb, [names.texts[row] for row in rows]))
+    linked = names.linked(rows)
+    for row in rows if linked else ():
+        if (link := own_link(names, row)) in linked:
+            named[row][linked[link]] = ""
+    return named
+
+
+def longer_bearers(names: Cells, rows: Sequence[int], generic: Collection[str] = ()) -> Bearers:
+    return _by_row(names, rows, lookup.longer(names.kb, [names.texts[row] for row in rows], generic))
+
+
+def _by_row(names: Cells, rows: Iterable[int], found: lookup.Bearers) -> Bearers:
+    return {row: {iri: one.key for iri, one in found.get(names.texts[row], {}).items()} for row in rows}
+
+
+def classes_of(names: Cells, bearers: Bearers) -> dict[str, tuple[str, ...]]:
+    """Each entity's classes. "" is the class of those that have none."""
+    found = names.kb.classes_of({iri for own in bearers.values() for iri in own})
+    return {iri: classes or ("",) for iri, classes in found.items()}
 
 
 def row_candidates(
-    kb: KnowledgeBase, column: Cells, class_iri: str, rows: Sequence[int]
-) -> dict[int, list[Candidate]]:
-    """The best few for each row, best first."""
-    generic = class_words(kb, class_iri) if class_iri else frozenset()
-    matches = _matches(kb, column, class_iri, rows, generic)
-    types = lookup.Types(kb, matches)
-    keys = {key for row, found in matches.items() for key in (*found.values(), *spellings(column.texts[row]))}
-    likeness = Likeness(kb.word_counts({word for key in keys for word in key.split()}), generic)
+    names: Cells, class_iri: str, rows: Sequence[int], keyed: Mapping[int, str]
+) -> dict[int, list[RowCandidate]]:
+    """The best few for each row, best first. `keyed` has the entities that identifiers lead to."""
+    kb, generic = names.kb, class_profile(names.kb, class_iri).usual_words(GENERIC_FROM)
+    bearers = _bearers(names, class_iri, [row for row in rows if row not in keyed], generic)
+    bearers = {row: {keyed[row]: ""} if row in keyed else bearers[row] for row in rows}
+    classes = classes_of(names, bearers)
+    entities = kb.entities(classes)
+    keys = {key for row, found in bearers.items() for key in (*found.values(), *variants(names.texts[row]))}
+    likeness = NameLikeness(kb.word_counts({word for key in keys for word in key.split()}), generic)
     family = kb.ancestors([class_iri])[class_iri][:3]
+    candidates = {}
+    for row, found in bearers.items():
+        text, link, options = names.texts[row], own_link(names, row), []
+        for iri, key in found.items():
+            if iri in entities and not (key and _is_another(text, link, entities[iri])):
+                features = _name_features(text, key, entities[iri], likeness)
+                features |= _class_features(classes[iri], family, features)
+                options.append(RowCandidate(entities[iri], features))
+        candidates[row] = _best(options)
+    return candidates
 
-    def candidate(text: str, iri: str, key: str) -> Candidate:
-        features = _name_features(text, key, types.entities[iri], likeness)
-        return Candidate(types.entities[iri], features | _class_features(types.of(iri), family, features))
 
-    return {
-        row: _best(
-            [candidate(column.texts[row], *match) for match in found.items() if match[0] in types.entities]
-        )
-        for row, found in matches.items()
-    }
-
-
-def _matches(
-    kb: KnowledgeBase, column: Cells, class_iri: str, rows: Sequence[int], generic: Collection[str]
-) -> dict[int, lookup.Found]:
+def _bearers(names: Cells, class_iri: str, rows: Sequence[int], generic: Collection[str]) -> Bearers:
     """Exact matches of any class and, for rows with none in the class, near matches within it."""
-    matches = lookup.exact_matches(kb, column, rows)
-    types = lookup.Types(kb, matches)
+    exact = exact_bearers(names, rows)
+    classes = classes_of(names, exact)
     open_rows = [
         row
-        for row, found in matches.items()
+        for row, found in exact.items()
         if all(
-            class_iri not in types.of(i) or spellings(column.texts[row]).get(key) for i, key in found.items()
+            class_iri not in classes.get(i, ()) or variants(names.texts[row]).get(k) for i, k in found.items()
         )
     ]
-    similar = lookup.similar_matches(kb, column, open_rows)
-    longer = lookup.longer_matches(kb, column, open_rows, generic)
-    near = {row: longer[row] | similar[row] for row in open_rows}
-    types = lookup.Types(kb, near)
+    similar = _by_row(names, open_rows, lookup.similar(names.kb, [names.texts[row] for row in open_rows]))
+    near = {row: found | similar[row] for row, found in longer_bearers(names, open_rows, generic).items()}
+    classes = classes_of(names, near)
     for row, found in near.items():
-        matches[row] = {iri: key for iri, key in found.items() if class_iri in types.of(iri)} | matches[row]
-    return matches
+        exact[row] = {iri: key for iri, key in found.items() if class_iri in classes.get(iri, ())} | exact[
+            row
+        ]
+    return exact
 
 
-def _name_features(text: str, key: str, entity: Entity, likeness: Likeness) -> Features:
-    cell = spellings(text)
+def _is_another(text: str, link: Link | None, entity: Entity) -> bool:
+    """Whether the cell rules a namesake out: it says `C++` for `C`, or links to the page of another."""
+    if name_key(text) == name_key(entity.label) and signs_differ(text, entity.label):
+        return signs_differ(text, full_label(entity))
+    if link is None or not link.title:
+        return False
+    namespace = dbpedia_iri("X", link.lang)[:-1]
+    pages = (
+        local_name(iri).replace("_", " ")
+        for iri in (entity.iri, *entity.same_as)
+        if iri.startswith(namespace)
+    )
+    qualified = short_name(link.title) != link.title
+    return qualified and any(
+        short_name(page) == short_name(link.title) and name_key(page) != name_key(link.title)
+        for page in pages
+    )
+
+
+def _name_features(text: str, key: str, entity: Entity, likeness: NameLikeness) -> Features:
+    cell = variants(text)
     whole = next(iter(cell))
     own = entity_names(entity.iri, entity.label)
     names = sorted(own | {key or whole})
@@ -97,6 +159,7 @@ def _name_features(text: str, key: str, entity: Entity, likeness: Likeness) -> F
     best = max(compared, key=lambda pair: sum(compared[pair]) - 0.2 * cell[pair[0]])
     cell_covered, name_covered, letters = compared[best]
     return {
+        "bias": 1,
         "linked": not key,
         "exact": best[0] == best[1],
         "full_name": other_name or cell.get(name_key(entity.label)) == 0,
@@ -122,7 +185,7 @@ def _class_features(classes: Collection[str], family: Sequence[str], name: Featu
     }
 
 
-def _best(options: list[Candidate]) -> list[Candidate]:
+def _best(options: list[RowCandidate]) -> list[RowCandidate]:
     fits = [o.features["cell_covered"] + o.features["name_covered"] + o.features["in_class"] for o in options]
     best = max(fits, default=0.0)
     leaders = [option for option, fit in zip(options, fits, strict=True) if fit > best - 0.15]
@@ -133,9 +196,9 @@ def _best(options: list[Candidate]) -> list[Candidate]:
             "behind": min(best - fit, 1.0),
             "alone": len(leaders) == 1 and fit == best,
         }
-        option.by_name = log_odds("entity", option.features)
+        option.by_name = log_odds(weights().entity, option.features)
     options.sort(key=lambda option: (-option.by_name, option.entity.iri))
-    # Namesakes that only the other columns can tell apart all stay.
+    # Namesakes that only the other fields can tell apart all stay.
     kept = [o for rank, o in enumerate(options) if rank < _KEPT or o.by_name > options[0].by_name - 1.5]
     kept = [option for option in kept if option.by_name > max(_HOPELESS, options[0].by_name - 7)]
     total = 1 + sum(math.exp(option.by_name) for option in kept)

@@ -1,113 +1,110 @@
-"""One way to understand a table: this column names things of this class. Entities and properties follow."""
+"""How a group is understood: this field names things of this class. Entities and properties follow."""
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 
-from factmill.kb.interface import KnowledgeBase
 from factmill.kb.names import words
-from factmill.linking.agreement import known_facts
-from factmill.matching.candidates import Candidate
-from factmill.matching.cells import Cells
-from factmill.matching.model import Features, probability, weighted
-from factmill.matching.properties import Facts, Match, match_columns, possible_properties
+from factmill.matching.classes import class_shares
+from factmill.matching.group import Cells, Group
+from factmill.matching.identifiers import keyed_rows
+from factmill.matching.mapping import GroupMapping
+from factmill.matching.meaning import FieldEvidence, Meaning, chosen
+from factmill.matching.profiles import class_profile
+from factmill.matching.row_entities import LINK_FROM, RowEntities
+from factmill.matching.statements import field_mapping
+from factmill.matching.weights import weights
+from factmill.model.linear import Features, probability
 
-LINK_FROM = 0.25
-"""The probability from which a row is taken to be about its best candidate."""
+ACCEPT_FROM = 0.3
+"""The probability from which a group is read."""
 
+_SAMPLE = 32
+_NAME_FIELDS = 4
+_LEAST_SHARE = 0.2
+_MOST_TRIED = 3
+_LEAST_LINKED = 0.03
 _TELLING = 0.25
-"""The agreement from which a column helps to choose between entities."""
+"""The agreement from which a field helps to choose between entities."""
+_LONG = 400
+_LEAST_KNOWN = 24
+"""A long group with this many known rows is judged by those, whatever their share."""
 
 
-class Study:
+class Interpretation:
     """Names choose the entities, whose facts choose the properties, whose values choose the entities anew."""
 
-    def __init__(
-        self,
-        kb: KnowledgeBase,
-        columns: Sequence[Cells],
-        key: Cells,
-        class_iri: str,
-        candidates: dict[int, list[Candidate]],
-        title: str,
-    ) -> None:
-        self.key, self.class_iri, self.candidates = key, class_iri, candidates
-        self.facts = known_facts(kb, {c.entity.iri for found in candidates.values() for c in found})
-        self._rank([])
-        others = [column for column in columns if column is not key and column.filled]
-        first_guess = self._row_facts(LINK_FROM / 3)
-        pairs = possible_properties(kb, others, first_guess)
-        matches = match_columns(pairs, first_guess, class_iri)
-        self._rank([match for match in matches if match.agreement >= _TELLING and match.probability > 0.03])
-        pairs = [(match.column, match.info) for match in matches if match.probability > 0.003]
-        self.matches = match_columns(pairs, self._row_facts(LINK_FROM), class_iri)
-        self.features = self._name_features() | self._table_features(kb, columns, title)
-        self.probability = probability("table", self.features)
+    def __init__(self, group: Group, entities: RowEntities) -> None:
+        self.group, self.entities = group, entities
+        self.names, self.profile = entities.names, class_profile(group.kb, entities.class_iri)
+        self.settle()
+        self.features = self._name_features() | self._group_features()
+        self.probability = probability(weights().group, self.features)
 
-    def links(self, least: float = LINK_FROM) -> dict[int, Candidate]:
-        """Each row's best candidate, where it is likely enough."""
-        best = ((row, found[0]) for row, found in self.candidates.items() if found)
-        return {row: candidate for row, candidate in best if candidate.probability >= least}
+    def settle(self) -> None:
+        self.entities.rank()
+        guessed = self._evidence(LINK_FROM / 3).compare_all().meanings()
+        telling = [m for m in guessed if m.tally.agreement >= _TELLING and m.probability > 0.03]
+        self.entities.rank([(meaning.comparison, meaning.tally.agreement) for meaning in telling])
+        self.evidence = self._evidence(LINK_FROM)
+        for meaning in guessed:
+            if meaning.probability > 0.003:
+                self.evidence.compare(meaning.cells, [meaning.info.iri])
+        self.meanings: list[Meaning] = self.evidence.meanings()
 
-    def certainty(self, row: int, column: int) -> float:
-        """That a row is about its best candidate. The column settles namesakes but is no witness."""
-        found = self.candidates[row]
-        odds = sum(_odds(candidate, without=column) for candidate in found)
-        return odds / (1 + odds) * found[0].probability / sum(candidate.probability for candidate in found)
+    def mapping(self) -> GroupMapping:
+        subjects = self.entities.subjects()
+        return GroupMapping(
+            class_iri=self.profile.iri,
+            names=self.names.column,
+            probability=round(self.probability, 3),
+            known=round(len(subjects) / len(self.entities.candidates), 2),
+            fields=[field_mapping(self.group, one, self.profile, subjects) for one in chosen(self.meanings)],
+        )
 
-    def _row_facts(self, least: float) -> dict[int, Facts]:
-        return {row: self.facts.get(best.entity.iri, {}) for row, best in self.links(least).items()}
-
-    def _rank(self, matches: list[Match]) -> None:
-        """Weigh each candidate by its row's values, and by what the other rows are likely about."""
-        texts = self.key.texts
-        taken = {
-            best.entity.iri: texts[row] for row, best in self.links(0.5).items() if best.features["exact"]
-        }
-        ties = {row: _ties(found) for row, found in self.candidates.items()}
-        shared = _total(ties.values())
-        for row, found in self.candidates.items():
-            for candidate in found:
-                entity, own = candidate.entity, ties[row]
-                others = max([0.0, *(shared[iri] - own[iri] for iri in entity.links)])
-                candidate.evidence = _evidence(row, self.facts.get(entity.iri, {}), matches)
-                candidate.among_rows = {
-                    "shared_link": math.sqrt(others / len(self.candidates)),
-                    "taken": taken.get(entity.iri, texts[row]) != texts[row],
-                }
-            odds = list(map(_odds, found))
-            for candidate, its_odds in zip(found, odds, strict=True):
-                candidate.probability = its_odds / (1 + sum(odds))
-            found.sort(key=lambda candidate: -candidate.probability)
+    def _evidence(self, least: float) -> FieldEvidence:
+        best = self.entities.best(least)
+        return FieldEvidence(
+            [cells for cells in self.group.fields() if cells is not self.names],
+            {row: candidate.entity for row, candidate in best.items()},
+            {row: self.entities.facts(candidate) for row, candidate in best.items()},
+            self.profile,
+        )
 
     def _name_features(self) -> Features:
-        inside = [best for best in self.links().values() if best.features["in_class"]]
+        candidates = self.entities.candidates
+        inside = [best for best in self.entities.best().values() if best.features["in_class"]]
         named = (
             max((c.features["cell_covered"] ** 2 for c in found if c.features["in_class"]), default=0.0)
-            for found in self.candidates.values()
+            for found in candidates.values()
         )
         distinct = len({best.entity.iri for best in inside})
         return {
-            "linked": sum(best.probability for best in inside) / len(self.candidates),
-            "named": sum(named) / len(self.candidates),
-            "exact": sum(best.features["full_name"] for best in inside) / len(self.candidates),
+            "bias": 1,
+            "linked": sum(best.probability for best in inside) / len(candidates),
+            "named": sum(named) / len(candidates),
+            "exact": sum(best.features["full_name"] for best in inside) / len(candidates),
             "entities": math.log1p(min(distinct, 30)),
             "repeated_entities": 1 - distinct / max(len(inside), 1),
         }
 
-    def _table_features(self, kb: KnowledgeBase, columns: Sequence[Cells], title: str) -> Features:
-        key = self.key
-        label = _beginnings(kb.display_names([self.class_iri])[self.class_iri])
-        best = {match.column.index: match for match in reversed(self.matches) if match.probability > 0.2}
-        strength = sorted((m.agreement * math.log1p(min(m.support, 20)) for m in best.values()), reverse=True)
-        earlier = (c for c in columns[: key.index] if c.distinct >= min(key.distinct, 0.9) and c.wordy > 0.7)
+    def _group_features(self) -> Features:
+        names, label = self.names, _beginnings(self.profile.label)
+        best = {m.cells.index: m.tally for m in reversed(self.meanings) if m.probability > 0.2}
+        strength = sorted(
+            (t.agreement * math.log1p(min(t.distinct, 20)) for t in best.values()), reverse=True
+        )
+        earlier = (
+            c for c in self.group.fields() if c.index < names.index and c.distinct >= min(names.distinct, 0.9)
+        )
         return {
-            "distinct": key.distinct,
-            "filled": key.filled / len(key.texts),
-            "agreeing_columns": math.sqrt(sum(strength[:3])),
-            "class_in_header": bool(label & _beginnings(key.header)),
-            "class_in_title": bool(label & _beginnings(title)),
-            "earlier_key": any(column.filled >= 0.9 * key.filled for column in earlier),
-            "no_class": not self.class_iri,
+            "distinct": names.distinct,
+            "filled": len(names.texts) / len(self.group.records),
+            "agreeing_fields": math.sqrt(sum(strength[:3])),
+            "class_in_label": bool(label & _beginnings(names.label)),
+            "class_in_title": bool(label & _beginnings(self.group.title)),
+            "earlier_names": names.column != self.group.name_column
+            and any(len(c.texts) >= 0.9 * len(names.texts) and c.wordy > 0.7 for c in earlier),
+            "no_class": not self.profile.iri,
         }
 
 
@@ -116,29 +113,50 @@ def _beginnings(text: str) -> set[str]:
     return {word.removesuffix("s")[:4] for word in words(text)}
 
 
-def _odds(candidate: Candidate, without: int | None = None) -> float:
-    return math.exp(candidate.by_name + weighted("entity", candidate.in_context(without)))
+def interpret(group: Group) -> Interpretation | None:
+    """The best way to understand a group. None when unsure, as for most tables on the web."""
+    best = max(interpretations(group), key=lambda one: one.probability, default=None)
+    if best is None or best.probability < ACCEPT_FROM:
+        return None
+    if best.entities.extend():
+        best.settle()
+    return best
 
 
-def _ties(found: list[Candidate]) -> dict[str, float]:
-    """What a row's entity points to, such as its country, each with the probability that it does."""
-    return _total(dict.fromkeys(candidate.entity.links, candidate.probability) for candidate in found)
+def interpretations(group: Group) -> Iterator[Interpretation]:
+    """The few pairs of field and class that names make plausible, each tried on a sample of rows."""
+    fields = _name_fields(group)
+    keyed = keyed_rows(group) if fields else {}
+    options = []
+    for names in fields:
+        rows = _sample(names, keyed if names is fields[0] else {})
+        shares = class_shares(names, rows, keyed if names is fields[0] else {})
+        least = max(_LEAST_SHARE, 0.6 * max(shares.values(), default=0.0))
+        options += [
+            (share * names.distinct, names, iri, rows) for iri, share in shares.items() if share >= least
+        ]
+    options.sort(key=lambda option: -option[0])
+    for _, names, class_iri, rows in options[:_MOST_TRIED]:
+        entities = RowEntities(names, class_iri, rows, keyed if names is fields[0] else {})
+        inside = (
+            c.probability for found in entities.candidates.values() for c in found if c.features["in_class"]
+        )
+        if sum(inside) >= _LEAST_LINKED * len(rows):
+            yield Interpretation(group, entities)
 
 
-def _total(parts: Iterable[Mapping[str, float]]) -> dict[str, float]:
-    total: dict[str, float] = {}
-    for part in parts:
-        for iri, amount in part.items():
-            total[iri] = total.get(iri, 0.0) + amount
-    return total
+def _name_fields(group: Group) -> list[Cells]:
+    """Those of mostly different words, the one that the page shows as the name first."""
+    least = max(2, 0.3 * len(group.records))
+    fields = sorted(group.fields(), key=lambda cells: cells.column != group.name_column)
+    named = (c for c in fields if len(c.texts) >= least and c.distinct >= 0.4 and c.wordy >= 0.5)
+    return [cells for cells, _ in zip(named, range(_NAME_FIELDS), strict=False)]
 
 
-def _evidence(row: int, facts: Facts, matches: list[Match]) -> dict[int, float]:
-    """A varied column that agrees says much; one that disagrees says as much as it usually agrees."""
-    evidence: dict[int, float] = {}
-    for match in matches:
-        if (grade := match.grade(row, facts)) is not None:
-            weight = grade * (0.4 + 0.6 * match.column.distinct) if grade else -(match.agreement**2)
-            known = evidence.get(match.column.index)
-            evidence[match.column.index] = weight if known is None or weight > max(known, 0) else known
-    return evidence
+def _sample(names: Cells, keyed: Mapping[int, str]) -> list[int]:
+    rows = list(names.texts)
+    if len(rows) > _LONG:
+        bearers = names.kb.candidates(names.texts.values())
+        known = [row for row in rows if row in keyed or names.texts[row] in bearers]
+        rows = known if _LEAST_KNOWN <= len(known) < _LEAST_SHARE * 2 * len(rows) else rows
+    return rows[:: (len(rows) - 1) // _SAMPLE + 1]

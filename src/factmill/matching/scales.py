@@ -1,8 +1,10 @@
 """Finding the factor between a source's numbers and the knowledge base's, when neither names its unit."""
 
 from bisect import bisect_left
-from collections.abc import Iterable, Mapping
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
 from decimal import Context, Decimal
+from functools import cache
 
 from factmill.kb.records import PropertyInfo
 from factmill.model import values
@@ -10,6 +12,8 @@ from factmill.model.values import Number, Term, Value
 from factmill.model.values.units import UNITS
 
 _UNIT_PAIRS = "ft:m mi:m mi:km in:m in:cm sq mi:m2 sq mi:km2 acre:m2 acre:km2 lb:kg lb:g min:s h:s d:s"
+_EVERYDAY = "m|km|cm|mm|ft|in|mi|m2|km2|ha|acre|sq mi|sq ft|kg|g|t|lb|oz|s|min|h|l|ml|m3|km/h|mph|/km2|/sq mi"
+_EVERYDAY_UNITS = [values.find_unit(symbol) for symbol in _EVERYDAY.split("|")]
 _SLACK = 0.05
 _DIGITS = Context(prec=10)
 _LEAST_SUPPORT = 3
@@ -62,6 +66,64 @@ def scaled(number: Number, unit: str, factor: float) -> Number | None:
         return values.convert(number, unit)
     amount = values.in_base_unit(number)[0]
     return Number(amount if factor == 1 else _DIGITS.multiply(amount, Decimal(str(factor))), unit)
+
+
+def in_scale(number: Number, unit: str, implied: str, factor: float) -> Number | None:
+    """As `scaled`, where the KB's bare numbers are in the `implied` unit. `factor` is for bare numbers."""
+    if number.unit and implied and not unit:
+        converted = values.convert(number, implied)
+        return converted and Number(converted.amount)
+    return scaled(number, unit, 1.0 if number.unit else factor)
+
+
+def fitted_factor(pairs: Sequence[tuple[Number, Sequence[Value]]], unit: str) -> float:
+    """For bare numbers, each beside its known values. It must fit several different ones."""
+    fits: dict[float, set[str]] = {}
+    factors = _meant_factors(unit)
+    for number, known in pairs:
+        for value in known if number.amount else ():
+            if (
+                isinstance(value, Number)
+                and (gold := scaled(value, unit, 1.0) if value.unit else value)
+                and gold.amount
+            ):
+                ratio = float(gold.amount) / float(number.amount)
+                for factor, slack in factors[
+                    bisect_left(factors, (ratio * 0.9, 0)) : bisect_left(factors, (ratio * 1.1, 0))
+                ]:
+                    if abs(ratio / factor - 1) <= slack:
+                        fits.setdefault(factor, set()).add(f"{gold.amount:.2g}")
+    return best_factor({factor: len(found) for factor, found in fits.items()}, len(pairs) // 2)
+
+
+@cache
+def _meant_factors(unit: str) -> list[tuple[float, float]]:
+    """The factors that could be meant, each with how closely it has to fit.
+
+    If the KB names no unit either, nothing says that the numbers have one: only a close fit can show it.
+    """
+    scales = dict.fromkeys((10.0**power for power in (0, 2, -2, 3, -3, 6, -6, 9, -9)), _SLACK)
+    if not unit:
+        return sorted((dict.fromkeys(FACTORS, values.NEAR.relative) | scales).items())
+    sizes = (values.convert(Number(Decimal(1), other), unit) for other in _EVERYDAY_UNITS)
+    return sorted(({float(size.amount): _SLACK for size in sizes if size} | scales).items())
+
+
+def fitted_unit(pairs: Sequence[tuple[Number, Sequence[Value]]]) -> str | None:
+    """The unit of the KB's bare numbers, by numbers with a unit. "" is the base unit; None if none fits."""
+    fits = Counter[str]()
+    for number, known in pairs:
+        amounts = [float(value.amount) for value in known if isinstance(value, Number)]
+        for unit in dict.fromkeys(("", number.unit, *_units_like(number.unit))):
+            if ours := in_scale(number, "", unit, 1.0):
+                fits[unit] += any(abs(float(ours.amount) - a) <= _SLACK * abs(a) for a in amounts)
+    best = max(fits, key=lambda unit: fits[unit] - (unit not in ("", pairs[0][0].unit)), default="")
+    return best if fits[best] else None
+
+
+@cache
+def _units_like(unit: str) -> list[str]:
+    return [other for other in _EVERYDAY_UNITS if values.convert(Number(Decimal(1), unit), other)]
 
 
 def as_property(value: Value, info: PropertyInfo) -> Term | None:

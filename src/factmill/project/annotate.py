@@ -52,5 +52,5 @@ def _answers(table: Table, annotation: Annotation | None) -> dict[str, Any]:
             for position, iri in annotation.entities.items()
         ],
         "turned": table.turned,
-        "confidence": round(annotation.study.probability, 3),
+        "confidence": round(annotation.interpretation.probability, 3),
     }

@@ -1,7 +1,7 @@
 """The `tables` extractor: rules first, then the knowledge base, then, if asked, the headers themselves."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 from msgspec import json
 
@@ -11,10 +11,14 @@ from factmill.extractors.tables.entities import Entities
 from factmill.extractors.tables.mapping import CELLS, ROWS, UNMAPPED, Misread, keeping, map_table
 from factmill.extractors.tables.report import ANNOTATIONS
 from factmill.extractors.tables.rule_choice import Plan, as_rules_read_it
-from factmill.extractors.tables.rules import Rules, load_rules
+from factmill.extractors.tables.rules import Rules, load_rules, rules_text
+from factmill.matching import unmatched
+from factmill.matching.annotator import annotate_table
+from factmill.matching.claims import group_claims
 from factmill.model.claim import Claim, locator_parts
 from factmill.model.context import Context
 from factmill.model.document import Document, digest
+from factmill.model.lists import as_list
 from factmill.pages.tables.excerpt import excerpt_key, excerpts
 from factmill.pages.tables.reader import KINDS, read_tables
 from factmill.pages.tables.table import Table
@@ -27,6 +31,8 @@ class TablesSettings(Settings, kw_only=True):
     """Keep other columns under properties named from their headers. On if there are no rules and no KB."""
     annotate: bool = True
     """Map the columns that no rule covers from the knowledge base, if there is one."""
+    adopt: unmatched.Adopted = ()
+    """The labels of fields to keep as new properties of the KB's entities."""
 
 
 class TableClaims(NamedTuple):
@@ -47,6 +53,12 @@ class TablesExtractor(Extractor):
     name = "tables"
     accepts = KINDS
     datasets = (CELLS, ROWS, ANNOTATIONS, UNMAPPED)
+    in_kb_terms = (ANNOTATIONS,)
+    report_tables: ClassVar = {
+        "unmatched": unmatched.REPORT_TABLE,
+        "unmapped": ("Unmapped headers", "No rule covers them. The most frequent come first."),
+        "errors": ("Cells that could not be read", ""),
+    }
     settings_type = TablesSettings
     settings: TablesSettings
 
@@ -60,6 +72,11 @@ class TablesExtractor(Extractor):
         self._guided = bool(self.rules.general or self.environment.kb)
         keep = self.settings.keep_unmapped
         self._keep = not self._guided if keep is None else keep
+        self._adopted = unmatched.adopted_properties(self.settings.adopt, self.environment.base)
+
+    def supplied_files(self) -> list[tuple[str, str]]:
+        names = filter(None, as_list(self.settings.rules))
+        return [(f"rules/{name}", rules_text(name, self.environment.folder)) for name in names]
 
     def fits(self) -> bool:
         return self._guided or self._keep
@@ -70,7 +87,7 @@ class TablesExtractor(Extractor):
     def extract(self, document: Document, context: Context) -> Iterator[Claim]:
         outcomes = []
         for seen in read_tables(document, context):
-            found = self.read(seen, document)
+            found = self.read(seen, document, context)
             table = found.table
             outcomes.append(
                 report.table_outcome(table, found.rule, found.claims, found.errors, found.unmapped)
@@ -82,13 +99,13 @@ class TablesExtractor(Extractor):
             yield from found.claims
         report.note_page(document.title, outcomes, context)
 
-    def read(self, table: Table, document: Document) -> TableClaims:
+    def read(self, table: Table, document: Document, context: Context | None = None) -> TableClaims:
         """One table's claims. Of the document, only the address, title, language and version are needed."""
         if not table.is_data:
             return TableClaims(table, [], [], {}, [], "")
         table, plan = as_rules_read_it(self.rules, table, document.title, document.lang)
         properties = _properties(table, plan)
-        annotated = self._annotated(table, document, properties)
+        annotated = self._annotated(table, document, properties, context)
         learned = {_position(table, claim): claim.predicate for claim in reversed(annotated)}
         bound = {binding.column for binding in plan.bindings}
         unmapped = [
@@ -101,18 +118,27 @@ class TablesExtractor(Extractor):
         return TableClaims(table, claims, mapped.errors, learned | properties, unmapped, plan.rule.name)
 
     def summarise(self, notes: Iterable[Mapping[str, Any]]) -> dict[str, Any]:
-        return report.summarise(notes)
+        fields = unmatched.UnmatchedFields()
+        summary = report.summarise(note for note in notes if not fields.take(note))
+        return summary | ({"unmatched": listed} if (listed := fields.commonest()) else {})
 
-    def _annotated(self, table: Table, document: Document, covered: Mapping[int, str]) -> list[Claim]:
+    def _annotated(
+        self, table: Table, document: Document, covered: Mapping[int, str], context: Context | None
+    ) -> list[Claim]:
         kb = self.environment.kb
         if kb is None or not self.settings.annotate or all(c.position in covered for c in table.columns):
             return []
-        from factmill.extractors.tables.annotated import annotated_claims
-
-        claims = list(annotated_claims(table, document, kb, covered.keys()))
-        for claim in claims:
-            claim.dataset = ANNOTATIONS
+        annotation = annotate_table(table, kb, document.lang, document.title, document.url)
+        if annotation is None:
+            return []
+        group, claims = annotation.interpretation.group, []
+        mapping, subjects = annotation.reading(self.environment.base, covered.keys())
+        for _, column, claim in group_claims(group, mapping, subjects, self._adopted, context):
+            cells = group.columns[column]
+            place = f"{document.id}, table {table.index}, column {annotation.position(cells)}"
+            claim.dataset, claim.rule = ANNOTATIONS, f"{place} ({cells.label[:60]})".removesuffix(" ()")
             claim.excerpt = excerpt_key(table, int(locator_parts(claim.locator)["row"]))
+            claims.append(claim)
         return claims
 
 

@@ -1,0 +1,62 @@
+"""The classes that the names in a field point to."""
+
+from collections.abc import Mapping, Sequence
+
+from rapidfuzz import fuzz
+
+from factmill.kb.names import words
+from factmill.matching.candidates import Bearers, classes_of, exact_bearers, longer_bearers
+from factmill.matching.group import Cells
+from factmill.model.values import variants
+
+_CLEAR = 0.6
+_LOOSE_ROWS = 16
+_FIRST_LOOSE_ROWS = 5
+_PROMISING = 0.12
+
+
+def class_shares(names: Cells, rows: Sequence[int], keyed: Mapping[int, str]) -> dict[str, float]:
+    """The most specific classes that many rows have a match in, with about the share of the rows."""
+    exact = exact_bearers(names, rows) | {row: {keyed[row]: ""} for row in rows if row in keyed}
+    shares = _shares(names, exact)
+    if any(iri and share >= _CLEAR for iri, share in shares.items()):
+        return shares
+    # Looking for longer names is slow, so a few rows first show whether it is worth it.
+    for count in (_FIRST_LOOSE_ROWS, _LOOSE_ROWS):
+        longer = longer_bearers(names, rows[:: len(rows) // count + 1])
+        near = _shares(names, {row: found | exact[row] for row, found in longer.items()})
+        if max(near.values(), default=0.0) < _PROMISING:
+            break
+    return {iri: max(shares.get(iri, 0.0), near.get(iri, 0.0)) for iri in shares | near}
+
+
+def _shares(names: Cells, bearers: Bearers) -> dict[str, float]:
+    kb, classes = names.kb, classes_of(names, bearers)
+    votes = _votes(names, bearers, classes)
+    stated = {iri for entity in kb.entities(classes).values() for iri in entity.types}
+    label = set(words(names.label))
+    named = {iri for iri, info in kb.classes(votes).items() if label.intersection(words(info.label)[-1:])}
+    strongest_below = dict.fromkeys(votes, 0.0)
+    for iri, above in kb.ancestors(votes).items():
+        for parent in above[1:]:
+            strongest_below[parent] = max(strongest_below[parent], votes[iri])
+    return {
+        iri: votes[iri] / len(bearers) * (1.25 if iri in named else 1 if iri in stated else 0.6)
+        for iri in sorted(votes)
+        if strongest_below[iri] < (0.7 if iri in stated else 0.45) * votes[iri]
+    }
+
+
+def _votes(names: Cells, bearers: Bearers, classes: Mapping[str, Sequence[str]]) -> dict[str, float]:
+    """Each row gives each class the likeness of its best match in it."""
+    votes: dict[str, float] = {}
+    for row, found in bearers.items():
+        cell, best = variants(names.texts[row]), dict[str, float]()
+        whole = next(iter(cell))
+        for iri, key in found.items():
+            likeness = 1.0 if not key or key in cell else 0.8 * (fuzz.WRatio(whole, key) / 100) ** 3
+            for class_iri in classes.get(iri, ()):
+                best[class_iri] = max(best.get(class_iri, 0.0), likeness)
+        for class_iri, likeness in best.items():
+            votes[class_iri] = votes.get(class_iri, 0.0) + likeness
+    return votes

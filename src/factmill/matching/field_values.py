@@ -1,0 +1,254 @@
+"""A field's cells as objects of one property: in the KB's datatype and unit, or as its entities."""
+
+import math
+import re
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+from factmill.kb.known import Known
+from factmill.kb.names import words
+from factmill.kb.records import PropertyInfo
+from factmill.linking.resolve import Query, Resolved, resolver
+from factmill.matching import scales
+from factmill.matching.group import Cells, split
+from factmill.matching.mapping import FieldMapping
+from factmill.matching.profiles import ClassProfile
+from factmill.matching.readings import TypedCells, kind_of
+from factmill.matching.resemblance import entity_fit, usual_values
+from factmill.model import values
+from factmill.model.iri import from_url
+from factmill.model.linear import Features
+from factmill.model.values import Date, Resource, Term, Text
+from factmill.model.vocab import RDF_LANG_STRING, XSD, XSD_STRING, XSD_YEAR
+from factmill.pages.records import Record
+from factmill.pages.records import Value as PageValue
+from factmill.pages.tables.table import Link
+
+_ASIDE = re.compile(r"\([^()]*\)")
+_WORD = re.compile(r"[^\W\d_]{2}")
+_ONE_VALUE = 0.8
+_LEAST_ROWS = 3
+_LEAST_SCORE = 0.4
+_CONTEXT_FIELDS = 12
+
+
+class ReadValue(NamedTuple):
+    row: int
+    term: Term
+    source: PageValue
+    features: Features
+    scope: str = ""
+    later: bool = False
+    """Another value of its cell comes before it."""
+    name: "Name | None" = None
+    """What names the entity. The term is this name's text if the KB has no such entity."""
+
+
+class Name(NamedTuple):
+    text: str
+    link: Link | None = None
+    aside: bool = False
+    """It stands in brackets."""
+
+
+def read_values(
+    cells: Cells,
+    mapping: FieldMapping,
+    profile: ClassProfile,
+    subjects: Mapping[int, str],
+    records: Sequence[Record],
+) -> list[ReadValue]:
+    """For the rows in `subjects`, which has their entities."""
+    info = cells.kb.properties([mapping.property]).get(mapping.property)
+    rows = [row for row in subjects if row in cells.texts]
+    if info is None or not (info.facts or kind_of(info) or (info.takes_entities and info.range)):
+        return list(_as_they_come(cells, rows))
+    if kind_of(info):
+        return list(_typed(cells, info, mapping, profile, rows))
+    if _takes_addresses(info, profile):
+        return list(_addresses(cells, info, rows))
+    if info.takes_entities:
+        return list(_entities(cells, info, mapping, profile, {row: subjects[row] for row in rows}, records))
+    return list(_texts(cells, info, profile, rows))
+
+
+def _as_they_come(cells: Cells, rows: list[int]) -> Iterator[ReadValue]:
+    """Nothing is known of the property, so the field's own texts say what kind its values are."""
+    column = values.column_type(cells.glance, cells.path, cells.lang, url=cells.url)
+    for row in rows:
+        for line in (line for value in cells.values[row] for line in value.lines()):
+            value = column.read(line.text)
+            term = (value and values.write(value)) or Term(line.text, XSD_STRING)
+            yield ReadValue(row, term, line, {}, column.scope)
+
+
+def _typed(
+    cells: Cells, info: PropertyInfo, mapping: FieldMapping, profile: ClassProfile, rows: list[int]
+) -> Iterator[ReadValue]:
+    typed, is_usual = TypedCells(cells, info, mapping.reading), usual_values(profile, info.iri)
+    for row in rows:
+        if (parsed := typed.parsed(row)) and (term := scales.as_property(parsed.value, info)):
+            is_date = isinstance(parsed.value, Date)
+            features: Features = {
+                "date" if is_date else "number": 1,
+                "coarse_date": is_date and term.datatype == XSD_YEAR != info.datatype,
+                "within_text": not parsed.whole and not is_date,
+                "unusual": not is_usual(parsed.value),
+                "zero": term.object == "0",
+                "more_lines": "\n" in cells.texts[row],
+            }
+            yield ReadValue(row, term, parsed.source, features, parsed.scope)
+
+
+def _texts(cells: Cells, info: PropertyInfo, profile: ClassProfile, rows: list[int]) -> Iterator[ReadValue]:
+    language, is_usual = (
+        cells.lang if info.datatype == RDF_LANG_STRING else "",
+        usual_values(profile, info.iri),
+    )
+    datatype = (
+        RDF_LANG_STRING if language else XSD_STRING if info.datatype == RDF_LANG_STRING else info.datatype
+    )
+    for row in rows:
+        lines = [
+            line for value in cells.values[row] for line in value.lines() if not values.is_blank(line.text)
+        ]
+        found = [
+            (t, line)
+            for line in lines
+            for t in ([line.text] if info.single_share > _ONE_VALUE else split(line.text))
+        ]
+        for number, (text, line) in enumerate(found):
+            features = _place_features(number, len(found), info) | {
+                "text": 1,
+                "unusual": not is_usual(Text(text)),
+                "with_aside": "(" in text,
+            }
+            yield ReadValue(row, Term(text, datatype, language), line, features, later=number > 0)
+
+
+def _place_features(number: int, count: int, info: PropertyInfo) -> Features:
+    return {"later": number > 0, "among": math.log(count), "later_of_one": (number > 0) * info.single_share}
+
+
+def _takes_addresses(info: PropertyInfo, profile: ClassProfile) -> bool:
+    """Such as a home page, which is an IRI but no entity of the KB's."""
+    if not info.takes_entities or info.object_types:
+        return info.datatype == XSD + "anyURI"
+    iris = {iri for known in profile.known.get(info.iri, ()) for iri in known.entities}
+    return bool(iris) and len(profile.kb.entities(iris)) < len(iris) / 2
+
+
+def _addresses(cells: Cells, info: PropertyInfo, rows: list[int]) -> Iterator[ReadValue]:
+    for row in rows:
+        value = cells.values[row][0]
+        written = [*(link.href for link in value.links if not link.title), value.text]
+        if iri := next((from_url(url) for url in written if url.startswith(("http://", "https://"))), None):
+            yield ReadValue(row, Term(iri, info.datatype), value, {})
+
+
+def _entities(
+    cells: Cells,
+    info: PropertyInfo,
+    mapping: FieldMapping,
+    profile: ClassProfile,
+    subjects: Mapping[int, str],
+    records: Sequence[Record],
+) -> Iterator[ReadValue]:
+    lines = [(row, line) for row in subjects for value in cells.values[row] for line in value.lines()]
+    contexts = {row: _context(records[row]) for row in subjects}
+
+    def resolved(asked: list[tuple[int, Name]]) -> dict[tuple[int, Name], Resolved]:
+        queries = [Query(name.text, name.link, (), [subjects[row]], contexts[row]) for row, name in asked]
+        found = resolver(cells.kb).candidates(queries, property=info.iri)
+        named = {
+            key: own[0] for key, own in zip(asked, found, strict=True) if own and own[0].score >= _LEAST_SCORE
+        }
+        short = ((key, mapping.short_forms.get(key[1].text)) for key in asked)
+        return named | {key: Resolved(iri, 1.0, "name") for key, iri in short if iri and key not in named}
+
+    # `Bosnia and Herzegovina` is one name, and `Bosnia and Serbia` is two.
+    found = resolved(
+        [(row, Name(line.text)) for row, line in lines if not line.links and len(split(line.text)) > 1]
+    )
+    by_row: dict[int, dict[Name, PageValue]] = {}
+    for row, line in lines:
+        whole = found.get((row, Name(line.text)))
+        for name in [Name(line.text), *_qualifiers(line.text)] if whole else names_in(line):
+            by_row.setdefault(row, {}).setdefault(name, line)
+    found |= resolved(
+        [(row, name) for row, names in by_row.items() for name in names if (row, name) not in found]
+    )
+    iris = sorted({one.iri for one in found.values()})
+    fits = entity_fit(profile, info, iris)
+    taken = resolver(cells.kb).use.times_taken(info.iri, iris)
+    for row, names in by_row.items():
+        usable = [
+            n
+            for n in names
+            if (one := found.get((row, n))) is None or fits.get(one.iri) is not False or taken[one.iri]
+        ]
+        for number, name in enumerate(usable):
+            features = _place_features(number, len(usable), info) | {"aside": name.aside}
+            if one := found.get((row, name)):
+                term = Term(one.iri)
+                features |= {
+                    "linked": one.by == "link",
+                    "name_score": math.log(one.score),
+                    "class_fits": bool(fits.get(one.iri)),
+                    "never_taken": not taken[one.iri],
+                    "times_taken": math.log1p(min(taken[one.iri], 50)),
+                    "itself": one.iri == subjects[row],
+                }
+            else:
+                term, features = Term(name.text, XSD_STRING), features | {"unknown_name": 1}
+            yield ReadValue(row, term, names[name], features, later=number > 0, name=name)
+
+
+def _qualifiers(text: str) -> list[Name]:
+    """In `Lyon, France` the country is a value too."""
+    return [Name(part) for part in split(text.partition(", ")[2])]
+
+
+def names_in(line: PageValue) -> list[Name]:
+    """Its links, and the parts of its text that have none, in their order."""
+    asides = [match.span() for match in _ASIDE.finditer(line.text)]
+    placed, position = [], 0
+    for link in line.links:
+        start = line.text.find(link.text, position)
+        position = max(position, start + len(link.text))
+        if _WORD.search(link.text):
+            placed.append((start, Name(link.text, link, any(low < start < high for low, high in asides))))
+    for part in split(_ASIDE.sub("", line.text) if "," in "".join(_ASIDE.findall(line.text)) else line.text):
+        is_linked = any(link.text in part or part in link.text for link in line.links)
+        if not is_linked and _WORD.search(part) and not _is_dated(part):
+            placed.append((line.text.find(part), Name(part)))
+    return [name for _, name in sorted(placed, key=lambda item: item[0])]
+
+
+def _is_dated(text: str) -> bool:
+    return any(map(str.isdigit, text)) and values.parse(text, "en") is not None
+
+
+def _context(record: Record) -> frozenset[str]:
+    return frozenset(
+        word for field in record.fields[:_CONTEXT_FIELDS] for word in words(field.values[0].text[:200])
+    )
+
+
+def short_forms(cells: Cells, known: Mapping[int, Known]) -> dict[str, str]:
+    """What a field's own short forms stand for: where it says `NES`, the KB always has one same entity."""
+    rows, overall, beside = Counter[str](), Counter[str](), dict[str, Counter[str]]()
+    for row, own in known.items():
+        iris = [value.iri for value in own.values if isinstance(value, Resource)]
+        overall.update(iris)
+        for text in split(cells.texts[row]):
+            if not own.match(Text(text)):
+                rows[text] += 1
+                beside.setdefault(text, Counter()).update(iris)
+    return {
+        text: iri
+        for text, counts in sorted(beside.items())
+        for iri, count in reversed(counts.most_common(3))
+        if count >= max(_LEAST_ROWS, 0.8 * rows[text], 0.5 * overall[iri])
+    }

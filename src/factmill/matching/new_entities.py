@@ -1,0 +1,237 @@
+"""Records of a known class that are none of the KB's entities: how likely each is new, and its IRI."""
+
+import math
+from collections import Counter
+from collections.abc import Collection, Iterator, Mapping, Sequence
+
+from factmill.kb.interface import KnowledgeBase
+from factmill.matching.candidates import GENERIC_FROM, RowCandidate, own_link
+from factmill.matching.evidence import Comparison
+from factmill.matching.group import Cells, Group, split
+from factmill.matching.identifiers import key_properties, keyed_rows
+from factmill.matching.mapping import GroupMapping
+from factmill.matching.names import MINOR
+from factmill.matching.profiles import ClassProfile, class_profile
+from factmill.matching.readings import TypedCells, kind_of
+from factmill.matching.resemblance import usual_values
+from factmill.matching.row_entities import RowEntities, Witness
+from factmill.matching.statements import RowSubject
+from factmill.matching.weights import weights
+from factmill.model.claim import Claim, literal
+from factmill.model.iri import dbpedia_iri, local_name, mint
+from factmill.model.linear import Features, probability
+from factmill.model.values import identifier_key, name_key, name_words
+from factmill.model.vocab import RDF_TYPE, RDFS_LABEL, WD, WDT
+from factmill.pages.records import Value
+from factmill.pages.tables.table import Link
+
+NEW_FROM = 0.4
+"""The probability from which a new entity is claimed. Whether it becomes a fact is for fusion to say."""
+_KNOWN_FROM = 0.6
+"""A row whose best candidate is this likely is not weighed as a new entity."""
+_MARKS = " *†‡^"
+
+
+def entity_iri(base: str, profile: ClassProfile, name: str, link: Link | None = None, key: str = "") -> str:
+    """It depends on nothing else, so every table, page and run gives the same.
+
+    `Lake Foss`, `Foss Lake` and `FOSS` are one lake. `key` tells namesakes apart.
+    """
+    if link and link.title:
+        return dbpedia_iri(link.title, link.lang)
+    return mint(base, "entity", local_name(profile.iri), core_name(profile, name), *filter(None, [key]))
+
+
+def core_name(profile: ClassProfile, name: str) -> str:
+    """Its words in one order, without those that only name the class."""
+    own, kinds = name_words(name), name_words(profile.label)
+    telling = [
+        w
+        for w in own
+        if w not in MINOR and not any(w == k or (len(w) > 4 and k.startswith(w)) for k in kinds)
+    ] or own
+    letters = sorted(word for word in telling if word[0].isalpha())
+    return "-".join([*letters, *(word for word in telling if not word[0].isalpha())]) or name_key(name)
+
+
+def entity_claims(kb: KnowledgeBase, subject: RowSubject, class_iri: str, lang: str) -> Iterator[Claim]:
+    """The label and the type of a new entity; nothing for a known one."""
+    if subject.name is None:
+        return
+    tagged = any(kb.info.languages) and next(iter(kb.info.languages)) != ""
+    typing = WDT + "P31" if class_iri.startswith(WD) else RDF_TYPE
+    for claim in (
+        literal(subject.iri, RDFS_LABEL, label_of(subject.name.text), lang if tagged else ""),
+        Claim(subject.iri, typing, class_iri),
+    ):
+        claim.locator, claim.found = subject.name.locator, subject.name.shown or subject.name.text
+        claim.confidence = round(subject.probability, 4)
+        yield claim
+
+
+def label_of(text: str) -> str:
+    return text.partition("\n")[0].strip(_MARKS)
+
+
+def identify(group: Group, mapping: GroupMapping, base: str) -> dict[int, RowSubject]:
+    """Each record's entity, known or new, under a mapping that was learned from other records."""
+    names = group.columns.get(mapping.names)
+    if names is None or not names.texts:
+        return {}
+    entities = RowEntities(names, mapping.class_iri, list(names.texts), keyed_rows(group))
+    entities.rank(_witnesses(group, mapping))
+    return entities.subjects() | new_subjects(group, entities, mapping, base)
+
+
+def _witnesses(group: Group, mapping: GroupMapping) -> list[Witness]:
+    known, witnesses = group.kb.properties(field.property for field in mapping.fields), []
+    for field in mapping.fields:
+        if (
+            (cells := group.columns.get(field.field))
+            and (info := known.get(field.property))
+            and not field.inverse
+        ):
+            typed = TypedCells(cells, info, field.reading) if kind_of(info) else None
+            agreement = field.probability * (field.first[0] + 1) / (field.first[1] + 1.25)
+            witnesses.append((Comparison(cells, info, typed), agreement))
+    return witnesses
+
+
+def new_subjects(
+    group: Group, entities: RowEntities, mapping: GroupMapping, base: str
+) -> dict[int, RowSubject]:
+    """For the rows that are likelier new than about their best candidate."""
+    names, profile = entities.names, class_profile(group.kb, mapping.class_iri)
+    linked, keys = entities.subjects(), row_keys(group, mapping)
+    namesakes = {*mapping.namesakes, *namesakes_among(names, keys, profile)}
+    subjects = {}
+    for row, features in novelty_features(group, entities, mapping).items():
+        chance = probability(weights().novelty, features)
+        if chance >= NEW_FROM and (row not in linked or chance > linked[row].probability):
+            label = label_of(names.texts[row])
+            is_shared = features["other_key"] or core_name(profile, label) in namesakes
+            iri = entity_iri(
+                base, profile, label, _page_link(names, row), keys.get(row, "") * bool(is_shared)
+            )
+            subjects[row] = RowSubject(iri, chance, {}, names.values[row][0])
+    # A row's link may lead to an entity of another class, and an earlier run's entity may have been added.
+    taken = group.kb.entities(subject.iri for subject in subjects.values())
+    return {row: subject for row, subject in subjects.items() if subject.iri not in taken}
+
+
+def _page_link(names: Cells, row: int) -> Link | None:
+    """Unless it leads to a part of a page, or to a page that other rows link to by other names."""
+    link = own_link(names, row)
+    if link is None or "#" in link.href:
+        return None
+    ours, theirs = set(name_words(link.text)), set(name_words(link.title))
+    return link if 2 * len(ours & theirs) >= len(ours) else None
+
+
+def row_keys(group: Group, mapping: GroupMapping) -> dict[int, str]:
+    """Each row's identifier, where the group has a field for one of the KB's keys."""
+    wanted = key_properties(group.kb)
+    fields = sorted(
+        (f.property, f.field) for f in mapping.fields if f.property in wanted and f.field in group.columns
+    )
+    return {
+        row: key
+        for _, column in reversed(fields)
+        for row, text in group.columns[column].texts.items()
+        if (key := identifier_key(text))
+    }
+
+
+def namesakes_among(names: Cells, keys: Mapping[int, str], profile: ClassProfile) -> list[str]:
+    """The names that rows with different identifiers bear."""
+    pairs = {
+        (core_name(profile, label_of(names.texts[row])), key)
+        for row, key in keys.items()
+        if row in names.texts
+    }
+    return sorted(name for name, count in Counter(name for name, _ in pairs).items() if count > 1)
+
+
+def novelty_features(group: Group, entities: RowEntities, mapping: GroupMapping) -> dict[int, Features]:
+    """For each row that has no likely candidate."""
+    names, profile = entities.names, class_profile(group.kb, mapping.class_iri)
+    linked = entities.subjects()
+    rows = [row for row in entities.candidates if row not in linked or linked[row].probability < _KNOWN_FROM]
+    if not profile.iri or not rows:
+        return {}
+    witnesses, keys = _witnesses(group, mapping), row_keys(group, mapping)
+    fields = [cells for cells in group.fields() if cells is not names]
+    usual_count = max(sum(len(cells.texts) for cells in fields) / len(group.records), 1)
+    confirmed = sum(field.first[0] for field in mapping.fields)
+    odds = min(mapping.probability, 0.999) / (1 - min(mapping.probability, 0.999))
+    of_group = {
+        "bias": 1,
+        "group": math.log(max(odds, 0.01)),
+        "known": mapping.known,
+        "nearly_all_known": max(mapping.known - 0.8, 0.0) * 5,
+        "no_field": not mapping.fields,
+        "confirmed": math.log1p(min(confirmed, 30)),
+    }
+    generic, repeats = profile.usual_words(GENERIC_FROM), Counter(names.texts.values())
+    return {
+        row: of_group
+        | _nearness(entities.candidates[row])
+        | _name_features(names.values[row][0], profile, generic)
+        | {
+            "sparse": max(1 - sum(row in cells.texts for cells in fields) / usual_count, 0.0),
+            "unusual_values": _unusual(row, witnesses, profile),
+            "repeated": repeats[names.texts[row]] > 1,
+            "own_key": row in keys,
+            "own_page": bool(_page_link(names, row) or group.records[row].link),
+        }
+        for row in rows
+        if name_key(names.texts[row]) != name_key(names.label)
+        and any(map(str.isalnum, label_of(names.texts[row])))
+    }
+
+
+def _nearness(candidates: Sequence[RowCandidate]) -> Features:
+    possible = [c for c in candidates if not c.among_rows["other_key"]]
+    inside = [c for c in possible if c.features["in_class"] and not c.among_rows["taken"]]
+    return {
+        "other_key": len(possible) < len(candidates) and any(c.features["exact"] for c in candidates),
+        "candidate": math.sqrt(sum(c.probability for c in possible)),
+        "near_name": max(
+            (
+                c.features["cell_covered"] * c.features["name_covered"] * (1 - c.features["numbers_differ"])
+                for c in inside
+            ),
+            default=0.0,
+        ),
+        "within_a_name": any(c.features["cell_within"] for c in inside),
+        "supported": max((c.in_context()["agreement"] for c in inside), default=0.0),
+        "same_name": any(
+            c.features["exact"] and c.features["in_class"] and not c.in_context()["disagreement"]
+            for c in possible
+        ),
+        "name_of_another": any(c.features["exact"] and not c.features["in_class"] for c in possible),
+        "link_to_another": any(c.features["linked"] for c in possible),
+    }
+
+
+def _name_features(name: Value, profile: ClassProfile, generic: Collection[str]) -> Features:
+    label = label_of(name.text)
+    own = name_words(label)
+    lengths = [len(name_words(other)) for other in profile.names] or [len(own)]
+    return {
+        "longer_than_usual": sum(length < len(own) - 1 for length in lengths) / len(lengths),
+        "class_word": any(word in generic for word in own),
+        "only_class_words": all(word in generic for word in own),
+        "several_parts": len(split(name.text)) > 1,
+        "with_aside": "(" in label,
+        "lower_case": label[:1].islower(),
+        "initials": label.isupper() and len(label) < 6,
+        "garbled": "\ufffd" in label or "?" in label[:-1],
+    }
+
+
+def _unusual(row: int, witnesses: Sequence[Witness], profile: ClassProfile) -> float:
+    """The share of a row's numbers and dates that no member of the class would have, as a total's."""
+    read = [(c.typed.value(row), c.info.iri) for c, _ in witnesses if c.typed and row in c.cells.texts]
+    odd = [not usual_values(profile, iri)(value) for value, iri in read if value]
+    return sum(odd) / max(len(odd), 1)

@@ -1,0 +1,278 @@
+"""A field's texts as the typed values of one property. What the page leaves open, the known facts settle."""
+
+import math
+import re
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from statistics import median
+from typing import NamedTuple
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from factmill.kb.known import Known
+from factmill.kb.records import PropertyInfo
+from factmill.matching import scales
+from factmill.matching.group import Cells
+from factmill.model import values
+from factmill.model.values import Date, Number, Range, Value
+from factmill.pages.records import Value as PageValue
+
+_DIGIT = re.compile(r"\d")
+_YEAR = re.compile(r"(?<![\d.,])(?:1\d|20)\d\d(?![\d]|[.,]\d)")
+_BRACKETED_YEAR = re.compile(r"\([^()\d]*((?:1[5-9]|20)\d\d)[^()\d]*\)")
+_SHORT_YEAR = re.compile(r"(\d\d?[/.\-]\w{1,3}[/.\-])(\d\d)", re.A)
+_NUMERIC_DATE = re.compile(r"\d\d?[/.\-]\d\d?[/.\-]\d\d")
+_LAST_YEARS = (2039, 1999)
+"""Where the hundred years may end that a two-digit year lies in."""
+_TYPED_SHARE = 0.4
+_LINES_READ = 3
+_PAIRS_READ = 32
+
+
+class FieldReading(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
+    """How a field's numbers and dates are read, beyond what its label and its texts show."""
+
+    decimal: str = ""
+    day_first: bool | None = None
+    last_year: int = _LAST_YEARS[0]
+    """A year of two digits lies in the hundred years up to this one."""
+    end: bool = False
+    """The last of a text's dates is meant, such as the end of a period."""
+    factor: float = 1.0
+    """From numbers with no unit to the KB's."""
+    unit: str = ""
+    """The unit that the KB's numbers are in where it does not say so. Else metres, seconds and the like."""
+
+
+class Parsed(NamedTuple):
+    value: Value
+    source: PageValue
+    scope: str = ""
+    whole: bool = True
+    """It is all that its line says."""
+
+
+class _Parser:
+    """A field's values of one kind under one notation, each row read when it is first asked for."""
+
+    def __init__(self, cells: Cells, kind: str, reading: FieldReading) -> None:
+        self._cells, self._kind, self._last_year = cells, kind, reading.last_year
+        lines = [text.partition("\n")[0] for text in cells.glance]
+        column = values.column_type(lines, cells.path, cells.lang, kind=kind, url=cells.url)
+        day_first = cells.notation.day_first if reading.day_first is None else reading.day_first
+        notation = column.notation._replace(
+            decimal=reading.decimal or cells.notation.decimal, day_first=day_first
+        )
+        self._column = replace(column, notation=notation)
+        self._rows: dict[int, list[Parsed]] = {}
+
+    def row(self, row: int) -> list[Parsed]:
+        """The values of the first line that has any."""
+        if row not in self._rows:
+            lines = ((line, value) for value in self._cells.values[row] for line in value.text.split("\n"))
+            found = (self._line(*line) for line, _ in zip(lines, range(_LINES_READ), strict=False))
+            self._rows[row] = next(filter(None, found), [])
+        return self._rows[row]
+
+    def _line(self, text: str, source: PageValue) -> list[Parsed]:
+        column, kind = self._column, self._kind
+        if kind != "boolean" and not _DIGIT.search(text):
+            return []
+        if kind == "date" and (short := _SHORT_YEAR.fullmatch(text)):
+            text = f"{short[1]}{self._last_year - (self._last_year - int(short[2])) % 100}"
+        whole = column.read(text)
+        if kind == "date":
+            dates = [whole] if whole else [each.value for each in self._search(text)] or _only_year(text)
+            return [
+                Parsed(date, source, whole=bool(whole)) for date in dates if isinstance(date, Date | Range)
+            ]
+        if kind != "number":
+            return [Parsed(whole, source)] if whole else []
+        year = _BRACKETED_YEAR.search(text)
+        scope = year[1] if year else column.scope
+        if whole and not (isinstance(whole, Number) and whole.unit and "(" in text):
+            return [Parsed(whole, source, scope)] if isinstance(whole, Number) else []
+        found = [
+            (each.start, self._number(text[each.start : each.end], each.value)) for each in self._search(text)
+        ]
+        numbers = [
+            Parsed(n, source, scope, start == 0)
+            for start, n in found
+            if n and not (year and start >= year.start())
+        ]
+        return [Parsed(whole, source, scope), *numbers[1:]] if whole else numbers
+
+    def _search(self, text: str) -> list[values.Found]:
+        return values.find_values(text, self._column.notation, ranges=True)
+
+    def _number(self, text: str, found: Value) -> Number | None:
+        """With the unit and scale of the label. A search takes 1850 for a year, where it may be a count."""
+        is_plain = isinstance(found, Number) or (isinstance(found, Date) and text.isdigit())
+        value = (self._column.read(text) or found) if is_plain else None
+        return value if isinstance(value, Number) else None
+
+
+def _only_year(text: str) -> list[Value]:
+    """Where day and month cannot be told apart, the year still can."""
+    years = _YEAR.findall(text) if len(text) < 30 else []
+    return [Date(int(years[0]))] if len(years) == 1 else []
+
+
+def _parser(cells: Cells, kind: str, reading: FieldReading) -> _Parser:
+    key = kind, reading.decimal, reading.day_first, reading.last_year
+    if key not in cells.parsers:
+        cells.parsers[key] = _Parser(cells, kind, reading)
+    parser: _Parser = cells.parsers[key]
+    return parser
+
+
+def kind_of(info: PropertyInfo) -> str:
+    """What its values are parsed as; "" for entities and texts."""
+    kind = values.kind_of(info.datatype)
+    return "number" if kind == "duration" else kind
+
+
+class TypedCells:
+    """A field as values in the form and scale that the KB gives one property."""
+
+    def __init__(self, cells: Cells, info: PropertyInfo, reading: FieldReading) -> None:
+        self.reading, self._unit = reading, _unit_of(info)
+        self._parser = _parser(cells, kind_of(info), reading)
+
+    def value(self, row: int) -> Value | None:
+        parsed = self.parsed(row)
+        return parsed.value if parsed else None
+
+    def parsed(self, row: int) -> Parsed | None:
+        if not (found := self._parser.row(row)):
+            return None
+        if isinstance(found[0].value, Number):
+            return self._in_scale(found)
+        if not self.reading.end:
+            first = found[0].value
+            return found[0]._replace(value=first.low) if isinstance(first, Range) else found[0]
+        last = found[-1].value
+        end = last.high if isinstance(last, Range) else last if len(found) > 1 else None
+        return found[-1]._replace(value=end) if end else None
+
+    def _in_scale(self, found: list[Parsed]) -> Parsed | None:
+        """Of a figure and its conversion, the one in the KB's own unit, which has been rounded least."""
+        wanted, chosen = self._unit or self.reading.unit, found[0]
+        for other in found[1:2] if wanted else ():
+            if (
+                isinstance(other.value, Number)
+                and _is_in(other.value, wanted)
+                and values.agree(other.value, chosen.value, values.ROUGH)
+            ):
+                chosen = chosen._replace(value=other.value)
+        number = chosen.value
+        scaled = (
+            scales.in_scale(number, self._unit, self.reading.unit, self.reading.factor)
+            if isinstance(number, Number)
+            else None
+        )
+        return chosen._replace(value=scaled) if scaled else None
+
+
+def _is_in(number: Number, unit: str) -> bool:
+    return bool(number.unit) and values.convert(number, unit) == Number(number.amount, unit)
+
+
+def _unit_of(info: PropertyInfo) -> str:
+    return values.SECOND if values.kind_of(info.datatype) == "duration" else scales.unit_of(info)
+
+
+def possible_readings(
+    cells: Cells, info: PropertyInfo, known: Mapping[int, Known], elsewhere: Sequence[Known]
+) -> list[TypedCells]:
+    """The ways to read a field as a typed property, the plainest first. None if it has no such values."""
+    kind = kind_of(info)
+    if (kind,) not in cells.parsers:
+        cells.parsers[kind,] = [
+            reading for reading in _notations(cells, kind) if _reads(cells, kind, reading)
+        ]
+    readings: list[FieldReading] = cells.parsers[kind,]
+    if kind == "number":
+        readings = [_with_scale(cells, info, reading, known, elsewhere) for reading in readings]
+    return [TypedCells(cells, info, reading) for reading in readings]
+
+
+def _notations(cells: Cells, kind: str) -> list[FieldReading]:
+    if kind != "boolean" and cells.share(_DIGIT.search) <= _TYPED_SHARE:
+        return []
+    if (
+        kind == "number"
+        and not cells.notation.decimal
+        and cells.share(lambda text: "." in text or "," in text)
+    ):
+        return [FieldReading(decimal=mark) for mark in ".,"]
+    if kind != "date":
+        return [FieldReading()]
+    is_open = cells.notation.day_first is None and cells.share(_NUMERIC_DATE.match)
+    return [
+        FieldReading(day_first=day_first, last_year=year, end=end)
+        for day_first in ((None, True, False) if is_open else (None,))
+        for year in (_LAST_YEARS if cells.share(_SHORT_YEAR.fullmatch) else _LAST_YEARS[:1])
+        for end in ((False, True) if has_periods(cells) else (False,))
+    ]
+
+
+def _some_rows(cells: Cells) -> list[int]:
+    return list(cells.texts)[:: len(cells.texts) // 12 + 1]
+
+
+def _reads(cells: Cells, kind: str, reading: FieldReading) -> bool:
+    parser, rows = _parser(cells, kind, reading), _some_rows(cells)
+    return sum([bool(parser.row(row)) for row in rows]) > _TYPED_SHARE * len(rows)
+
+
+def has_periods(cells: Cells) -> bool:
+    parser, rows = _parser(cells, "date", FieldReading()), _some_rows(cells)
+    periods = [any(isinstance(each.value, Range) for each in parser.row(row)) for row in rows]
+    return sum(periods) > 0.3 * len(rows)
+
+
+def _with_scale(
+    cells: Cells,
+    info: PropertyInfo,
+    reading: FieldReading,
+    known: Mapping[int, Known],
+    elsewhere: Sequence[Known],
+) -> FieldReading:
+    parser, unit = _parser(cells, "number", reading), _unit_of(info)
+    pairs = []
+    for row, own in known.items():
+        if row in cells.texts and (found := parser.row(row)) and isinstance(number := found[0].value, Number):
+            pairs.append((number, own.values))
+            if len(pairs) == _PAIRS_READ:
+                break
+    factor = scales.fitted_factor([pair for pair in pairs if not pair[0].unit], unit)
+    if unit:
+        return replace(reading, factor=factor)
+    measured = [
+        p.value
+        for row in _some_rows(cells)
+        for p in parser.row(row)[:1]
+        if isinstance(p.value, Number) and p.value.unit
+    ]
+    implied = scales.fitted_unit([pair for pair in pairs if pair[0].unit]) if measured else ""
+    if implied is None:
+        implied = _unit_by_size(measured, elsewhere)
+    return replace(reading, factor=factor, unit=implied)
+
+
+def _unit_by_size(numbers: list[Number], elsewhere: Sequence[Known]) -> str:
+    """With no fact to compare: the page's own unit, if the KB's numbers are of about that size."""
+    usual = _size(value for known in elsewhere for value in known.values)
+    unit = Counter(number.unit for number in numbers).most_common(1)[0][0]
+    written = _size(number for number in numbers if number.unit == unit)
+    in_base = _size(Number(values.in_base_unit(number)[0]) for number in numbers if number.unit == unit)
+    if usual is None or written is None or in_base is None:
+        return ""
+    return unit if abs(written - usual) < abs(in_base - usual) else ""
+
+
+def _size(found: Iterable[Value]) -> float | None:
+    sizes = [math.log10(abs(value.amount)) for value in found if isinstance(value, Number) and value.amount]
+    return median(sizes) if sizes else None
