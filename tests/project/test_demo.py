@@ -30,3 +30,16 @@ def test_extractors_are_listed_with_their_datasets(tmp_path, cli, monkeypatch):
     listing = cli("extractors").out
     assert all(f"{name}: " in listing for name in ("markup", "rdf", "sites", "tables", "text", "wikidata"))
     assert listing.count("datasets: ") == 6
+
+
+def test_what_the_knowledge_base_overrules_is_a_change_and_no_fact(tmp_path, cli, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert "conflicts" in cli("demo", ".").err
+    run = factmill.Run("out")
+    changes = {row["object"]: row["kb_values"][0]["object"] for row in run.facts(changes=True).to_pylist()}
+    assert changes["7320"] == "8315"
+    assert "7320" not in cli("export", "out").out
+    (fact,) = run.explain("Brindle", "population").facts
+    assert {rival.object for rival in fact.rivals} == {"7320"}
+    stored = {(c["source"], c["object"]): c["confidence"] for c in run.claims().to_pylist()}
+    assert all(stored[rival.source, "7320"] == rival.confidence < 1 for rival in fact.rivals)

@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from msgspec import structs
 
-from factmill.model.claim import Claim, Evidence, Fact, claim_id, locator_parts
+from factmill.model.claim import CONFLICT, Claim, Evidence, Fact, claim_id, locator_parts
 from factmill.model.document import DocumentInfo
 from factmill.model.errors import FactmillError, suggest
 from factmill.model.iri import compact, expand, is_iri, local_name, normalise
@@ -20,6 +20,7 @@ from factmill.store.facts import FactStore
 from factmill.store.index import NAMING, files_with, name_key
 from factmill.store.parquet import matching_rows, to_structs
 from factmill.store.run import RunFolder
+from factmill.store.selection import OVERRULED
 
 if TYPE_CHECKING:
     from factmill.kb.interface import KnowledgeBase
@@ -40,6 +41,7 @@ def explain(run: RunFolder, kb: "KnowledgeBase | None", subject: str, property: 
         )
         facts = [fact for fact in facts if fact.predicate in wanted]
         withheld = [claim for claim in withheld if claim.predicate in wanted]
+    facts = [fact for fact in facts if not _is_shown_as_rival(fact, facts)]
     facts.sort(key=lambda fact: (fact.predicate, fact.scope, -fact.confidence, fact.language, fact.object))
     withheld.sort(key=lambda claim: (claim.predicate, claim.object, claim.graph, claim.locator))
     cited: list[Claim | Evidence] = [*withheld, *(c for f in facts for c in (*f.supporters, *f.rivals))]
@@ -62,6 +64,14 @@ def explain(run: RunFolder, kb: "KnowledgeBase | None", subject: str, property: 
         run.report()["sections"].get("fusion", {}).get("threshold"),
         kb.display_names(iris - {""}) if kb else {},
     )
+
+
+def _is_shown_as_rival(fact: Fact, facts: list[Fact]) -> bool:
+    """A conflict that the knowledge base won is most often among the rivals of its value."""
+    if (fact.status, fact.rule) != (CONFLICT, OVERRULED):
+        return False
+    rivals = {claim_id(claim, other.predicate) for other in facts if other.in_kb for claim in other.rivals}
+    return all(claim_id(claim, fact.predicate) in rivals for claim in fact.supporters)
 
 
 def _rows(run: RunFolder, files: Sequence[Path], column: str, keys: Collection[str]) -> Iterator[pa.Table]:

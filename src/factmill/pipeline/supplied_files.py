@@ -4,10 +4,8 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from factmill.extractors.base import Extractor
-from factmill.extractors.sites.extractor import SitesExtractor
 from factmill.extractors.tables.extractor import TablesExtractor
 from factmill.extractors.tables.rules import rules_text
-from factmill.store.text import read_text
 
 
 def given_files(extractors: Iterable[Extractor], folder: Path) -> dict[str, str]:
@@ -28,5 +26,3 @@ def _texts(extractors: Iterable[Extractor], folder: Path) -> Iterator[tuple[str,
             rules = extractor.settings.rules
             for name in [rules] if isinstance(rules, str) else rules:
                 yield "rules", name, rules_text(name, folder)
-        elif isinstance(extractor, SitesExtractor) and (wrapper := extractor.settings.wrapper):
-            yield "wrappers", wrapper, read_text(folder / wrapper)

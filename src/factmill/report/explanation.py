@@ -6,12 +6,13 @@ from typing import Any
 import msgspec
 from msgspec import Struct, field
 
-from factmill.model.claim import KNOWN, NEW, Evidence, Fact
+from factmill.model.claim import CONFLICT, KNOWN, NEW, Evidence, Fact
 from factmill.model.document import DocumentInfo
 from factmill.model.iri import compact, local_name
 from factmill.model.period import is_scope, period
 from factmill.model.values.units import UNITS
 from factmill.model.vocab import RDF_LANG_STRING, XSD_STRING
+from factmill.store.selection import OVERRULED
 
 _PLACE_NAMES = {"col": "column", "char": "characters", "xpath": "XPath"}
 
@@ -72,6 +73,8 @@ def explanation_lines(explanation: Explanation) -> Iterator[str]:
         reason = f": {fact.reason}" if fact.reason else ""
         status = {KNOWN: ", in the knowledge base", "": ""}.get(fact.status, f", {fact.status}")
         why = f"chosen by {fact.rule}{reason}" if fact.rule else fact.reason
+        if (fact.status, fact.rule) == (CONFLICT, OVERRULED):
+            why = f"not in the graph{reason}"
         yield f"    {why} (confidence {fact.confidence:.2f}{status})"
         for value in fact.kb_values:
             also = "also " if fact.status == NEW else ""

@@ -20,9 +20,6 @@ from factmill.store.parquet import (
 )
 
 FACTS = schema_of(Fact)
-_FIRST_EVIDENCE = pa.list_(pa.struct(list(FACTS.field("rivals").type.value_type)[:14]))
-FACT_SCHEMA = pa.schema([*list(FACTS)[:15], ("supporters", _FIRST_EVIDENCE), ("rivals", _FIRST_EVIDENCE)])
-"""The columns of format 1."""
 
 
 def facts_table(facts: Sequence[Fact]) -> pa.Table:

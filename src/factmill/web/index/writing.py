@@ -28,6 +28,7 @@ from factmill.store.evidence import as_fact
 from factmill.store.facts import FACTS, facts_table
 from factmill.store.parquet import read_batches, to_structs
 from factmill.store.run import RunFolder
+from factmill.store.selection import believed
 from factmill.web.index.layout import BLOCK, TABLES, key_of, pack
 from factmill.web.terms import is_readable
 
@@ -75,8 +76,10 @@ class _Writer:
 
     def write(self) -> None:
         first = 0
-        self._insert("total", [("facts", self._run.facts.count())])
-        for batch in chain(self._run.facts.batches(), _mentions(self._run)):
+        total = sum(believed(batch).true_count for batch in self._run.facts.batches(["status", "rule"]))
+        self._insert("total", [("facts", total)])
+        facts = (batch.filter(believed(batch)) for batch in self._run.facts.batches())
+        for batch in filter(len, chain(facts, _mentions(self._run))):
             self._add_facts(batch.cast(FACTS), first)
             first += -(-len(batch) // BLOCK) * BLOCK
         self._add_documents()
@@ -186,7 +189,7 @@ def _fact_rows(batch: pa.RecordBatch, contested: pa.Array, first: int) -> Iterat
 
 def _doubt(fact: Fact) -> tuple[bool, int, float, float, float]:
     """Among facts that are about as certain, the one with the least support is the most doubtful."""
-    with_kb = fact.in_kb or any(rival.source == KB_SOURCE for rival in fact.rivals)
+    with_kb = fact.in_kb or bool(fact.kb_values) or any(rival.source == KB_SOURCE for rival in fact.rivals)
     support = len(fact.supporters) / (len(fact.supporters) + len(fact.rivals))
     rival = max(rival.confidence for rival in fact.rivals)
     return with_kb, key_of(fact.predicate), round(fact.confidence, 3), support, rival
