@@ -64,7 +64,7 @@ def _whole_entities(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.Table]:
             subjects = pending.column(0)
             last = subjects.index(subjects[-1]).as_py()
             yield pending.slice(0, last)
-            rows = pa.concat_tables([pending.slice(last), rows]).combinechunks()
+            rows = pa.concat_tables([pending.slice(last), rows]).combine_chunks()
         pending = rows
     if pending:
         yield pending
