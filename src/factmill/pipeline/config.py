@@ -37,6 +37,8 @@ class ProjectKeys(Struct, forbid_unknown_fields=True):
     name_column: str | list[str] = []
     """The headers of the columns with a spreadsheet's ids and names, where `kb` is one."""
     lang: str = ""
+    adopt: str | list[str] | dict[str, str] = []
+    """The labels of fields to take as new properties, for every source that does not name its own."""
     plugins: str | list[str] = []
     timeout: Annotated[float, Meta(gt=0)] = Options.timeout
     inputs: str | list[str] = []

@@ -130,7 +130,7 @@ class _Running:
         make_folder(stage.work)
         stage.kb = self._open_kb()
         build_extractors(self.sources, Environment(keys.base, stage.kb, self.project.folder, for_fusion=True))
-        for name, text in given_files((e for s in self.sources for e in s.extractors), stage.folder).items():
+        for name, text in given_files(e for s in self.sources for e in s.extractors).items():
             self._write(name, text.encode())
         learned_from = self.previous.manifest.learned_from if self.previous and not relearn else {}
         lessons = learn(self.sources, stage, self.shards, learned_from)

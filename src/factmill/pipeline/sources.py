@@ -49,7 +49,9 @@ def find_sources(project: Project) -> list[Source]:
     sources = []
     for keys, rest in project.sources():
         kinds = _kinds(project, registry, keys)
-        settings = _settings(project, registry, kinds, rest)
+        adopts = project.keys.adopt and any("adopt" in _keys(kind) for kind in kinds)
+        shared = {"adopt": project.keys.adopt} if adopts else {}
+        settings = _settings(project, registry, kinds, shared | rest)
         files = _files(project, keys, exclude, [] if keys.name else unnamed, registry.formats)
         name = keys.name or ", ".join(dict.fromkeys(file.source for file in files))
         sources.append(
@@ -92,7 +94,7 @@ def _settings(
     known = {key for kind in kinds for key in _keys(kind)}
     for key in table.keys() - known:
         owners = [name for name in registry.names() if key in _keys(registry.get(name))]
-        if key in type(project.keys).__struct_fields__:
+        if key in type(project.keys).__struct_fields__ and not owners:
             hint = "move it above the first [[source]]"
         elif owners:
             hint = f"it is a setting of {owners[0]}, so add that to this source's extractors"
