@@ -20,7 +20,7 @@ GRAPH = """
 :louis a :Town; rdfs:label "Saint Louis" .
 :troy-oh a :Town; rdfs:label "Troy, Ohio"; gn:population 50; gn:parentFeature :ohio .
 :troy-me a :Town; rdfs:label "Troy, Maine"; gn:population 50; gn:parentFeature :maine .
-:c rdfs:label "C" . :cpp rdfs:label "C++" .
+:c rdfs:label "C (language)" . :orvin rdfs:label "Orvin (band)" . :cpp rdfs:label "C++" .
 :dune rdfs:label "Dune"; :isbn "0-441-17271-7" . :dune-film rdfs:label "Dune"; gn:population 900 .
 <http://dbpedia.org/resource/Newport,_Kestrin> a :Town; rdfs:label "Newport" .
 dbr:Great_Dunmow a :Town; rdfs:label "Great Dunmow", "Dunmow" .
@@ -74,6 +74,8 @@ def test_a_birthplace_is_the_town_meant_or_stays_text(names, name, expected):
 def test_classes_signs_keys_and_usual_endings_decide(names):
     assert names.resolve(["Paris"], classes=[X + "Person"])[0].iri == X + "hilton"
     assert [one and one.iri for one in names.resolve(["C++", "C", "C#"])] == [X + "cpp", X + "c", None]
+    assert names.resolve(["Orvin++", "Orvin++, Ohio"]) == [None, None]
+    assert names.resolve(["Orvin++"], property=X + "speaks") == [None]
     by_key = Query("Dune", keys=[(X + "isbn", "978-0441172719")])
     assert [one.iri for one in names.resolve(["Dune", by_key])] == [X + "dune-film", X + "dune"]
     assert names.resolve(["Hindi"], property=X + "speaks")[0].iri == X + "lHindi"

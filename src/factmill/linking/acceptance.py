@@ -9,6 +9,8 @@ from factmill.linking.spotting import Spot
 from factmill.linking.tokens import Tokens
 from factmill.model.linear import Features
 
+NOUN_AFTER_AN_ARTICLE = "context: a town with the name of a noun, after an article"
+
 
 def is_a_mere_word(tokens: Tokens, question: Question) -> bool:
     """A common word that has a capital only where it opens a sentence, as in `Reading is fun`."""
@@ -57,6 +59,8 @@ def name_evidence(tokens: Tokens, question: Question, best: Option, probability:
         "name: repeated": math.log(len(question.spots)),
         "name: not its label": not best.by_label,
         "name: anchors": best.features.get("prior: anchors spelled so", 0.0),
+        "name: the demonym of a country": best.profile.kind == "country"
+        and "route: demonym" in best.features,
         "name: a demonym": entry.is_demonym,
         "name: link probability": 0.0 if entry.link_probability is None else entry.link_probability - 0.3,
     }
@@ -70,6 +74,8 @@ def name_evidence(tokens: Tokens, question: Question, best: Option, probability:
 
 def spot_evidence(tokens: Tokens, question: Question, best: Option, spot: Spot) -> Features:
     features = {f"context: {_side(best)} {cue}": 1.0 for cue in spot.cues}
+    if tokens.lexicon.capitalises_nouns and best.profile.is_town and question.entry.ordinary > 0.5:
+        features[NOUN_AFTER_AN_ARTICLE] = "after the" in spot.cues or "after a" in spot.cues
     if spot.first in tokens.headlines or tokens.starts_sentence(spot.first):
         features["name: capital by position"] = 1.0
         features["name: ordinary, capital by position"] = question.entry.ordinary

@@ -1,11 +1,17 @@
 """Which words of a language are ordinary, by simplemma's dictionaries and wordfreq's frequencies."""
 
 import math
+import re
 from bisect import bisect_left
 from collections.abc import Mapping, Sequence
 from functools import cache, cached_property
 from itertools import islice, takewhile
 
+from babel import Locale
+from babel.core import get_global
+from babel.localedata import exists
+
+from factmill.model.values.keys import name_key
 from factmill.model.values.names import fold
 
 EVERYDAY, COMMON, KNOWN = 3, 2, 1
@@ -20,6 +26,9 @@ _OVER_ITS_FORMS = 9
 """An ordinary word is at most so many times as frequent as its other forms. The rest is use as a name."""
 _RAREST = 6.5
 _MOST_FORMS = 40
+_NO_COUNTRIES = ("001", "EU", "EZ", "UN", "XA", "XB", "ZZ")
+_UMLAUTS = {"a": "ä", "o": "ö", "u": "ü", "au": "äu"}
+_LAST_VOWEL = re.compile("(?:au|[aou])(?=[^aeiou]*$)")
 _CACHED = 200_000
 _DICTIONARY_CODES = {"no": "nb", "bs": "hbs", "hr": "hbs", "sr": "hbs", "sh": "hbs", "fil": "tl"}
 _FREQUENCY_CODES = {"no": "nb", "nn": "nb", "bs": "sh", "hr": "sh", "sr": "sh", "tl": "fil"}
@@ -119,7 +128,8 @@ class Dictionary:
         if not lemma.istitle():
             return 0
         is_inflected = word not in (lemma, lemma + "s")
-        forms = (lemma + ending for ending in self._noun_endings)
+        with_umlaut = _LAST_VOWEL.sub(lambda vowel: _UMLAUTS[vowel[0]], lemma)
+        forms = (stem + ending for stem in {lemma, with_umlaut} for ending in self._noun_endings)
         return _level_of(share) if is_inflected or any(self._lemmas.get(f) == lemma for f in forms) else 0
 
     def _other_forms(self, word: str, lemma: str) -> float:
@@ -133,24 +143,19 @@ class Dictionary:
         return sum(map(frequencies.__getitem__, forms))
 
     @cached_property
-    def _places(self) -> frozenset[str]:
-        """The countries and great cities in CLDR, which dictionaries take for words: `roma`, `polen`."""
-        from babel import Locale
-        from babel.core import get_global
-        from babel.localedata import exists
+    def countries(self) -> frozenset[str]:
+        """The name keys of the countries and continents, by CLDR."""
+        names = Locale.parse(self.language).territories if exists(self.language) else {}
+        return frozenset(name_key(name) for code, name in names.items() if code not in _NO_COUNTRIES)
 
-        if not exists(self.language):
-            return frozenset()
-        locale = Locale.parse(self.language)
-        names = [name for code, name in locale.territories.items() if code != "001"]
-        if self.language != "en":
-            names += [zone.get("city", "") for zone in locale.time_zones.values()]
-            names += [
-                zone.rpartition("/")[2]
-                for zone in get_global("zone_territories")
-                if zone.startswith("Europe/")
-            ]
-        return frozenset(map(fold, names))
+    @cached_property
+    def _places(self) -> frozenset[str]:
+        """Countries and great cities, which dictionaries take for words: `roma`, `polen`."""
+        if self.language == "en" or not exists(self.language):
+            return self.countries
+        cities = [zone.get("city", "") for zone in Locale.parse(self.language).time_zones.values()]
+        cities += [zone.rpartition("/")[2] for zone in get_global("zone_territories") if "Europe/" in zone]
+        return self.countries.union(map(name_key, cities))
 
     @cached_property
     def _sorted(self) -> list[str]:

@@ -1,13 +1,15 @@
 """The language of a text."""
 
-from collections.abc import Collection
+from collections.abc import Sequence
 from functools import cache
 
 from factmill.kb.records import Info
 
 _SAMPLE = 1200
-_EXPECTED_LEAD = 10.0
-"""In log odds: what a language that the graph has is given ahead. It decides for a text of a few words."""
+_MISTAKEN = {"pcm": "en"}
+"""English headlines are taken for Nigerian Pidgin, and English word lists suit both."""
+_LEAD = 15.0
+"""In log odds: what the graph's main language is given ahead. It decides for a text of a few words."""
 
 
 def languages_of(info: Info) -> list[str]:
@@ -16,18 +18,19 @@ def languages_of(info: Info) -> list[str]:
     return list(tags) or ["en"]
 
 
-def language_of(text: str, stated: str, expected: Collection[str]) -> str:
+def language_of(text: str, stated: str, expected: Sequence[str]) -> str:
     """The primary tag of the stated language, or else of the detected one."""
     if is_a_language(tag := stated.partition("-")[0].lower()):
         return tag
     import py3langid
 
     start = max(0, (len(text) - _SAMPLE) // 2)
-    scores = dict(py3langid.rank(text[start : start + _SAMPLE].encode(errors="replace")))
-    main = next(iter(expected))
-    # One lead for having it, and another for being its main language.
-    leads = {tag: _EXPECTED_LEAD * ((tag in expected) + (tag == main)) / 2 for tag in scores}
-    return str(max(scores, key=lambda tag: scores[tag] + leads[tag]))
+    sample = " ".join(text[start : start + _SAMPLE].split()).encode(errors="replace")
+    ranked = py3langid.rank(sample)
+    leads = dict.fromkeys(expected, _LEAD / 2) | {expected[0]: _LEAD}
+    best = ranked[0][1]
+    found = str(max(ranked, key=lambda pair: pair[1] - best + leads.get(pair[0], 0.0))[0])
+    return _MISTAKEN.get(found, found)
 
 
 @cache

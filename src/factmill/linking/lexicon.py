@@ -9,6 +9,9 @@ from functools import cache, cached_property
 from importlib.resources import files
 from typing import Any
 
+from babel import Locale
+from babel.localedata import exists
+
 from factmill.linking.dictionary import EVERYDAY, Dictionary, english
 from factmill.model.values.names import words
 
@@ -54,6 +57,7 @@ class Lexicon:
         self.capital_particles = self._words("particles", "en")
         self.shortened = self._words("shortened", "en")
         self.boilerplate = self._words("boilerplate", "en")
+        self.towns = self._words("towns", "en")
         self.kinds = _by_word(_lists("en")["kinds"]) | _by_word(own.get("kinds", {}))
         self.spellings: dict[str, str] = own.get("spellings", {})
         self.abbreviations: dict[str, str] = own.get("abbreviations", {})
@@ -115,9 +119,6 @@ def _by_word(section: dict[str, str]) -> dict[str, str]:
 
 
 def _calendar(language: str) -> frozenset[str]:
-    from babel import Locale
-    from babel.localedata import exists
-
     if not exists(language):
         return frozenset()
     locale = Locale.parse(language)

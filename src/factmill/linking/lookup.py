@@ -3,6 +3,7 @@
 Each step takes a batch of texts and leaves out those for which it finds nothing.
 """
 
+import re
 from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
@@ -13,6 +14,7 @@ from factmill.kb.interface import KnowledgeBase
 from factmill.kb.records import Candidate
 from factmill.model.values.keys import WHOLE, name_key, signs_differ, variants
 
+_PIECES = re.compile(r"[\n/;()\[\]]|, | [-–] | or ")
 _NAMESAKES = 60
 _HOLDERS = 120
 _LEAST_OVERLAP = 62
@@ -39,14 +41,17 @@ def exact(kb: KnowledgeBase, texts: Iterable[str]) -> Bearers:
     for text, spelled in keys.items():
         for key, part in spelled.items():
             for candidate in names[key].candidates[:_NAMESAKES] if key in names else ():
-                if part != WHOLE or _has_the_signs(text, candidate):
+                if _has_the_signs(text if part == WHOLE else _part(text, key), candidate):
                     found.setdefault(text, {}).setdefault(candidate.iri, Bearer(candidate, key, part))
     return found
 
 
+def _part(text: str, key: str) -> str:
+    return next((piece.strip() for piece in _PIECES.split(text) if name_key(piece) == key), key)
+
+
 def _has_the_signs(text: str, candidate: Candidate) -> bool:
-    spellings = candidate.spellings
-    return text in spellings or not spellings or not all(signs_differ(text, name) for name in spellings)
+    return text in candidate.spellings or not all(signs_differ(text, name) for name in candidate.spellings)
 
 
 def similar(kb: KnowledgeBase, texts: Iterable[str], *, limit: int = 6, cutoff: float = 0.75) -> Bearers:

@@ -93,7 +93,7 @@ class Graph(NamedTuple):
 
 
 def option_for(entry: Entry, found: Found, profile: Profile, graph: Graph) -> Option:
-    features = _prior(profile, graph)
+    features = _prior(profile, graph, entry.lexicon)
     features["search: likeness to its label"] = ratio(entry.key, profile.key) / 100
     features |= _indirect(entry, found, profile) if found.route else _direct(entry, found, profile, graph)
     if entry.name.isupper() and len(entry.name) < 8:
@@ -121,22 +121,28 @@ def _closeness(found: Found) -> str:
     return "by a label" if found.candidate.kind <= NameKind.SHORT else "by an alias"
 
 
-def _prior(profile: Profile, graph: Graph) -> Features:
+def _prior(profile: Profile, graph: Graph, lexicon: Lexicon) -> Features:
     entity, lacking = profile.entity, graph.lacking
     features = {
         f"prior: fame{lacking}": profile.fame,
         f"prior: great fame{lacking}": max(0.0, profile.fame - 2),
         f"prior: in-links{lacking}": math.log10(1 + entity.in_links),
     }
-    if profile.is_place:
-        features[f"prior: a place{lacking}"] = 1.0
-        features[f"prior: fame of a place{lacking}"] = profile.fame
+    if profile.kind == "country":
+        features["prior: a country, with no popularity"] = not graph.popularity
+    if not graph.popularity and " " not in profile.key and not profile.qualifier:
+        features["prior: a frequent name, with no popularity"] = _frequency(profile.key, lexicon)
     if graph.descriptions:
         features[f"prior: popularity is stated{lacking}"] = entity.stated
         features[f"prior: fame, where stated{lacking}"] = profile.fame * entity.stated
         features["prior: has a description"] = bool(entity.description)
         features["prior: a bare label"] = not entity.description and not entity.links
     return features
+
+
+def _frequency(key: str, lexicon: Lexicon) -> float:
+    """From 0 to about 2. A word that is frequent and not ordinary is the name of something famous."""
+    return 0.0 if lexicon.commonness(key) else max(0.0, 6 - lexicon.dictionary.rarity(key))
 
 
 def _direct(entry: Entry, found: Found, profile: Profile, graph: Graph) -> Features:

@@ -38,6 +38,7 @@ class Profile(Struct, gc=False):
     """From 0 to nearly 4: how many powers of ten its rank by popularity lies above the obscure."""
     kind: str
     """One of the lexicon's kinds, or `thing`."""
+    is_town: bool
     links: frozenset[str]
     label_words: frozenset[str]
     qualifier: frozenset[str]
@@ -61,7 +62,7 @@ class Profiles:
         self.lexicon = lexicon_for(languages_of(kb.info)[0])
         self._no_content = self.lexicon.function | self.lexicon.calendar
         self._profiles: dict[str, Profile] = {}
-        self._kinds: dict[tuple[str, ...], str] = {}
+        self._words_of_classes: dict[tuple[str, ...], list[str]] = {}
 
     def get(self, iris: Iterable[str]) -> dict[str, Profile]:
         if len(self._profiles) > _CACHED:
@@ -83,6 +84,7 @@ class Profiles:
             " ".join(own),
             fame_of(self._rank(entity.popularity)),
             self._kind(entity, own, qualifier, description),
+            not self.lexicon.towns.isdisjoint(self._class_words(entity.types)),
             frozenset(entity.links[:_MAX_LINKS]) if entity.links else _NONE,
             frozenset(own + qualifier) - self.lexicon.function,
             frozenset(qualifier) - self.lexicon.function if qualifier else _NONE,
@@ -101,21 +103,25 @@ class Profiles:
         return float(2 ** (above - 1 + (high - math.log1p(popularity)) / (high - low)))
 
     def _kind(self, entity: Entity, own: list[str], qualifier: list[str], description: str) -> str:
-        stated = self._kind_of_classes(entity.types)
+        stated = self._first_kind(self._class_words(entity.types))
         described = self._first_kind(qualifier[-1:]) or self._defined_kind(description)
+        may_be_one = not (qualifier or entity.coordinates) and {stated, described} <= {"", "place", "country"}
+        if may_be_one and " ".join(own) in self.lexicon.dictionary.countries:
+            return "country"
         if (named := self._first_kind(own[1:][-1:])) in ("team", "language", "people") and stated != "person":
             return named
         if (stated, described) in (("place", "country"), ("organisation", "team")):
             return described
         return stated or described or named or ("place" if entity.coordinates else "thing")
 
-    def _kind_of_classes(self, types: tuple[str, ...]) -> str:
-        if types not in self._kinds:
+    def _class_words(self, types: tuple[str, ...]) -> list[str]:
+        """Of these classes and all above them: the nearest class first, and its last word first."""
+        if types not in self._words_of_classes:
             classes = [iri for above in self.kb.ancestors(types).values() for iri in above]
             labels = self.kb.classes(classes)
             names = (labels[iri].label if iri in labels else readable(local_name(iri)) for iri in classes)
-            self._kinds[types] = self._first_kind(word for name in names for word in reversed(words(name)))
-        return self._kinds[types]
+            self._words_of_classes[types] = [word for name in names for word in reversed(words(name))]
+        return self._words_of_classes[types]
 
     def _first_kind(self, folded: Iterable[str]) -> str:
         return next(filter(None, map(self.lexicon.kinds.get, folded)), "")

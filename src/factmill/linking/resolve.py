@@ -16,7 +16,7 @@ from factmill.linking.lookup import Bearer
 from factmill.linking.property_use import PropertyUse
 from factmill.model.iri import dbpedia_iri
 from factmill.model.values import without_suffix
-from factmill.model.values.keys import FIRST_PART, WHOLE, name_key
+from factmill.model.values.keys import FIRST_PART, WHOLE, name_key, signs_differ
 
 SURE = 0.75
 """The score from which `choose` takes a candidate: three times as likely as all else together."""
@@ -145,6 +145,8 @@ class Resolver:
             names = self.kb.lookup(other for other in held if other.startswith(key + " "))
             for other, candidate in ((k, c) for k, name in names.items() for c in name.candidates[:3]):
                 title = unquote(candidate.iri.rpartition("/")[2]).replace("_", " ")
+                if all(signs_differ(text, name) for name in candidate.spellings):
+                    continue
                 if name_key(short_name(title)) == key:
                     yield text, Bearer(replace(candidate, kind=NameKind.SHORT), key)
                 elif other[len(key) + 1 :] in self.use.usual_endings(property):
@@ -258,7 +260,7 @@ def _link_belief(link: Hyperlink, bearer: Bearer, entity: Entity) -> float:
         return 1.0
     short = name_key(short_name(link.title))
     is_a_namesake = any(name_key(short_name(unquote(page).replace("_", " "))) == short for page in pages)
-    is_its_name = bearer.key == name_key(link.title) and bearer.candidate.kind != NameKind.SHORT
+    is_its_name = link.title in bearer.candidate.spellings and bearer.candidate.kind != NameKind.SHORT
     return _REDIRECT if is_its_name and not is_a_namesake else 0.0
 
 

@@ -22,6 +22,7 @@ _SENTENCE_BREAK = re.compile(r"[.!?:]\S{0,8}\s|[\n|•—]|--|\s[\"“‘(\[]?[-
 _SENTENCE_END = re.compile(r"[.!?…][\"”’»“)\]]*(\s+)|[。！？][”」』）]*(\s*)|(\s*\n\s*)")
 _STEMS = (("ies", "y"), ("s", ""), ("er", ""))
 _HEADLINE_WORDS = 5
+_WIDEST_WRAP = 100
 _SMALL_IN_HEADLINES = frozenset(words("a an and as at by for from in of on or s t the to vs with"))
 
 
@@ -77,10 +78,16 @@ class Tokens:
     def _is_wrapped(self, line_starts: list[int]) -> bool:
         """Whether lines were broken to fit a width, so that the end of one means nothing.
 
-        Headings and the items of a list start with a capital, and do not end in a function word.
+        Headings and the items of a list start with a capital, are few words, and end in no function word.
         """
-        function = self.lexicon.function
-        midway = sum(self.words[n].islower() or self.keys[n - 1] in function for n in line_starts)
+        function, words = self.lexicon.function, self.words
+        is_narrow = max(map(len, self.text.split("\n"))) <= _WIDEST_WRAP
+        midway = sum(
+            words[start].islower()
+            or self.keys[start - 1] in function
+            or (is_narrow and start - previous > 3 and sum(map(str.islower, words[previous:start][-6:])) > 1)
+            for previous, start in pairwise([0, *line_starts])
+        )
         return 4 * midway > len(line_starts)
 
     def __len__(self) -> int:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from msgspec.structs import replace
 
-from factmill.linking.acceptance import name_evidence, spot_evidence
+from factmill.linking.acceptance import NOUN_AFTER_AN_ARTICLE, name_evidence, spot_evidence
 from factmill.linking.gold import GoldDocument
 from factmill.linking.linker import Linker, probabilities
 from factmill.linking.questions import OUTSIDER, Question
@@ -20,6 +20,8 @@ _RANK_PENALTY = 0.5
 _ACCEPT_PENALTY = 2.0
 _TYPE_PENALTY = 5.0
 """There is a weight for each kind of thing with each cue, and most of them have few examples."""
+_SET_ACCEPT = {NOUN_AFTER_AN_ARTICLE: -8.0}
+"""Not learned, for want of examples: `das Essen` is food, even where the graph has little but the town."""
 _SET = {OUTSIDER: -5.0}
 """Not learned: in the corpora other evidence mostly agrees, but `Paris, Texas` must hold without it."""
 _REPEATS = 0.6
@@ -82,7 +84,7 @@ def train(lessons: Sequence[Lesson], start: Weights | None = None) -> Weights:
     choices = [example for made in lessons for example in made.choices]
     rank = fit(choices, start=start.rank, penalty=_rank_penalty) | _SET
     verdicts = [example for made in lessons for example in _verdicts(made, rank)]
-    accept = fit(verdicts, start=start.accept, penalty=_ACCEPT_PENALTY)
+    accept = fit(verdicts, start=start.accept, penalty=_ACCEPT_PENALTY, fixed=_SET_ACCEPT)
     return replace(start, rank=rank, accept=accept)
 
 

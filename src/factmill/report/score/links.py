@@ -7,7 +7,7 @@ from factmill.linking.gold import GoldDocument, read_gold
 from factmill.model.errors import FactmillError
 from factmill.model.iri import normalise
 from factmill.report.score.base import Score, read_records
-from factmill.store.text import read_text
+from factmill.sources.lists import read_list
 
 Answers = Mapping[tuple[int, int], str | None]
 """A document's IRIs by span."""
@@ -115,21 +115,16 @@ def read_rows(path: Path) -> dict[tuple[str, str], str]:
             if iri
         }
     rows = {}
-    for number, line in enumerate(read_text(path).split("\n"), 1):
-        cells = [_unquoted(cell.strip()) for cell in line.split("\t")]
-        if len(cells) < 3 and any(cells):
+    for number, cells in read_list(path, separator="\t", comments=False):
+        # An empty third cell, which says "no link", has been trimmed off.
+        if len(cells) == 1 or (len(cells) == 2 and "://" in cells[1]):
             raise FactmillError(
                 f"{path}, line {number}: {len(cells)} columns: write document id, surface form and entity, "
                 "with tabs between them"
             )
-        entity = cells[2].strip("<>") if any(cells) else ""
+        entity = cells[2].strip("<>") if len(cells) > 2 else ""
         if ":" in entity or "/" in entity:
             rows[cells[0], " ".join(cells[1].split())] = normalise(entity)
         elif entity and rows:  # Before the first link, such a line is a header.
             raise FactmillError(f"{path}, line {number}: {entity!r} is not an IRI: put the entity third")
     return rows
-
-
-def _unquoted(cell: str) -> str:
-    """A spreadsheet's quotes go, but those of a name such as `"Weird Al" Yankovic` stay."""
-    return cell[1:-1].replace('""', '"') if len(cell) > 1 and cell[0] == cell[-1] == '"' else cell
