@@ -121,7 +121,8 @@ class Dictionary:
             return False
         other = english()
         share = other._frequencies.get(key := fold(word), 0.0)
-        return share * _ABROAD > self._frequencies[word] and other.commonness(key) <= KNOWN
+        is_english = other.commonness(key) and not other.is_also_a_name(key)
+        return share * _ABROAD > self._frequencies[word] and not is_english
 
     def _noun_level(self, word: str, share: float) -> int:
         lemma = self._lemmas.get(word, "")

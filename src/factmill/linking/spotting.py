@@ -10,7 +10,7 @@ from itertools import compress
 from msgspec import Struct
 
 from factmill.kb.interface import KnowledgeBase
-from factmill.linking.dictionary import EVERYDAY
+from factmill.linking.dictionary import COMMON
 from factmill.linking.inflections import with_inflected_names
 from factmill.linking.longest_names import MAX_WORDS, Hit, known_names
 from factmill.linking.non_names import is_never_a_name
@@ -113,14 +113,22 @@ def _continues(tokens: Tokens, left: Hit, right: Hit) -> bool:
     if right.first > left.stop:
         return _is_bridged(tokens, left, right)
     gap = tokens.gaps[right.first]
+    if tokens.lexicon.capitalises_nouns and _opens_a_noun_phrase(tokens, left, right):
+        return False
     if gap in _JOINERS:
-        if tokens.lexicon.capitalises_nouns and _is_a_noun(tokens, tokens.keys[right.first]):
-            return False
         return not (_is_demonym(tokens, left) and _is_demonym(tokens, right))
     # After "U.S." a new sentence is likelier than a surname.
     return gap == " " or (
         tokens.follows_abbreviation(right.first) and (left.stop - left.first == 1 or gap == ".")
     )
+
+
+def _opens_a_noun_phrase(tokens: Tokens, left: Hit, right: Hit) -> bool:
+    """As in `BP-Chef` and `Deutschlands Star`."""
+    if tokens.gaps[right.first] in _JOINERS:
+        return _is_a_noun(tokens, tokens.keys[right.first])
+    key = tokens.keys[left.stop - 1]
+    return key.endswith("s") and key[:-1] in tokens.lexicon.dictionary.countries
 
 
 def _is_cased(tokens: Tokens, index: int) -> bool:
@@ -183,8 +191,10 @@ def _set_apart(tokens: Tokens, run: list[Hit]) -> list[bool]:
             is_first = n == 0 or key in tokens.lexicon.shortened or _is_demonym(tokens, run[n - 1])
             apart[n] = (is_first or _is_title(tokens, keys[n - 1])) and keys[-1] not in tokens.lexicon.heads
         apart[n] |= single[n] and before_title and key in tokens.lexicon.office_words and key != "county"
+    # Where every noun has a capital, one more capital is no reason to doubt a known name of several words.
+    has_a_whole_name = tokens.lexicon.capitalises_nouns and not all(single)
     for n, unit in enumerate(run):
-        apart[n] |= single[n] and _is_capital_by_position(tokens, unit.first, keys)
+        apart[n] |= single[n] and (has_a_whole_name or _is_capital_by_position(tokens, unit.first, keys))
     return apart
 
 
@@ -197,8 +207,8 @@ def _is_a_noun(tokens: Tokens, key: str) -> bool:
     lexicon = tokens.lexicon
     if lexicon.commonness(key):
         return not lexicon.is_also_a_name(key)
-    parts = (key[start:] for start in range(3, len(key) - 4))
-    return any(part in lexicon.titles or lexicon.commonness(part) == EVERYDAY for part in parts)
+    parts = (key[start:] for start in range(2, len(key) - 4))
+    return any(part in lexicon.titles or lexicon.commonness(part) >= COMMON for part in parts)
 
 
 def _is_capital_by_position(tokens: Tokens, index: int, run_keys: list[str]) -> bool:

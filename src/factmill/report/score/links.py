@@ -115,9 +115,11 @@ def read_rows(path: Path) -> dict[tuple[str, str], str]:
             if iri
         }
     rows = {}
-    for number, cells in read_list(path, separator="\t", comments=False):
+    lines = list(read_list(path, separator="\t", comments=False))
+    widest = max((len(cells) for _, cells in lines), default=0)
+    for number, cells in lines:
         # An empty third cell, which says "no link", has been trimmed off.
-        if len(cells) == 1 or (len(cells) == 2 and "://" in cells[1]):
+        if len(cells) < 3 and (len(cells) == 1 or widest < 3 or "://" in cells[1]):
             raise FactmillError(
                 f"{path}, line {number}: {len(cells)} columns: write document id, surface form and entity, "
                 "with tabs between them"
