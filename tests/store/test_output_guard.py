@@ -38,7 +38,7 @@ def test_no_command_writes_over_what_it_or_its_project_needs(project, cli):
         "tables extract in -o in/t.csv",
         "tables extract in/t.csv --report kb.sqlite",
         "fuse in/*.nt -o in/a.nt",
-        "tables suggest in -o in/a.nt --force",
+        "tables draft in -o in/a.nt --force",
     ]:
         refused = cli(*command.split())
         assert refused.code and "choose another name" in refused.err, (command, refused.err)

@@ -7,7 +7,7 @@ from typing import IO
 from factmill.model.context import Context
 from factmill.model.document import Document
 from factmill.model.errors import Reject
-from factmill.sources.format import Format, Origin, Record, whole
+from factmill.sources.format import Format, Origin, RawRecord, whole
 from factmill.sources.separated import iter_rows
 from factmill.sources.table_parts import part_document, part_records
 from factmill.store.text import decode
@@ -17,16 +17,16 @@ class CsvFormat(Format):
     name = "CSV"
     endings = (".csv", ".tsv", ".tab")
 
-    def records(self, stream: IO[bytes], origin: Origin) -> Iterator[Record]:
+    def records(self, stream: IO[bytes], origin: Origin) -> Iterator[RawRecord]:
         [file] = whole(stream)
         try:
             if file.error:
                 raise Reject(file.error)
             yield from part_records(iter_rows(decode(file.data)))
         except Reject as error:
-            yield Record(b"", error=str(error))
+            yield RawRecord(b"", error=str(error))
 
-    def documents(self, record: Record, origin: Origin, context: Context) -> list[Document]:
+    def documents(self, record: RawRecord, origin: Origin, context: Context) -> list[Document]:
         document, offset = part_document(record, origin.name)
         _drop_overlong(document.content, offset, context)
         return [document]

@@ -17,7 +17,7 @@ from factmill.sources.format import Format
 from factmill.sources.formats import installed_formats
 from factmill.store.dependencies import Need, depends_on
 from factmill.store.files import Location, is_local, is_run, locate
-from factmill.store.integrity import content_digest as content_digest
+from factmill.store.integrity import content_digest
 
 _SYSTEM_NAMES = frozenset({"__MACOSX", "lost+found", "$RECYCLE.BIN", "System Volume Information"})
 

@@ -35,7 +35,7 @@ class Origin(Struct, frozen=True):
     base: str
 
 
-class Record(Struct, gc=False):
+class RawRecord(Struct, gc=False):
     """One document's bytes, or a batch of lines."""
 
     data: bytes
@@ -71,18 +71,18 @@ class Format:
         """
         return name.endswith(self.endings)
 
-    def records(self, stream: IO[bytes], origin: Origin) -> Iterator[Record]:
+    def records(self, stream: IO[bytes], origin: Origin) -> Iterator[RawRecord]:
         """Frame a buffered, decompressed stream, which cannot seek. Raise `CutOff` if it ends early.
 
         The stream itself raises `CutOff` when its compression is cut off or damaged.
         """
         return whole(stream)
 
-    def documents(self, record: Record, origin: Origin, context: Context) -> Iterable[Document]:
+    def documents(self, record: RawRecord, origin: Origin, context: Context) -> Iterable[Document]:
         """Parse one record. Raise `Skip` or `Reject`; any other exception is a reject too."""
         raise NotImplementedError
 
-    def name_of(self, record: Record, origin: Origin) -> str:
+    def name_of(self, record: RawRecord, origin: Origin) -> str:
         """The id of a record that must not be parsed again, since it crashed a worker. "" if unknown."""
         if not self.unit:
             return origin.name
@@ -90,23 +90,23 @@ class Format:
         return found[1].decode(errors="replace") if found else ""
 
 
-def whole(stream: IO[bytes]) -> Iterator[Record]:
+def whole(stream: IO[bytes]) -> Iterator[RawRecord]:
     """The stream as one record."""
     data = stream.read(MAX_RECORD_BYTES + 1)
-    yield Record(data) if len(data) <= MAX_RECORD_BYTES else Record(b"", error=TOO_LARGE)
+    yield RawRecord(data) if len(data) <= MAX_RECORD_BYTES else RawRecord(b"", error=TOO_LARGE)
 
 
-def json_lines(stream: IO[bytes], is_filler: Callable[[bytes], bool] = bytes.isspace) -> Iterator[Record]:
+def json_lines(stream: IO[bytes], is_filler: Callable[[bytes], bool] = bytes.isspace) -> Iterator[RawRecord]:
     """One record for each line. Filler lines keep the numbering right but count for nothing."""
     while line := stream.readline(MAX_RECORD_BYTES + 1):
         if len(line) > MAX_RECORD_BYTES:
             while line and not line.endswith(b"\n"):
                 line = stream.readline(1 << 20)
-            yield Record(b"", error=TOO_LARGE)
+            yield RawRecord(b"", error=TOO_LARGE)
         elif not (line := line.removeprefix(b"\xef\xbb\xbf")) or is_filler(line):
-            yield Record(b"", count=0)
+            yield RawRecord(b"", count=0)
         else:
-            yield Record(line)
+            yield RawRecord(line)
             if not line.endswith(b"\n") and _is_truncated(line):
                 raise CutOff(_MID_LINE)
 
@@ -119,7 +119,7 @@ def _is_truncated(line: bytes) -> bool:
     return False
 
 
-def line_batches(stream: IO[bytes], size: int = 1 << 20) -> Iterator[Record]:
+def line_batches(stream: IO[bytes], size: int = 1 << 20) -> Iterator[RawRecord]:
     """Whole lines, about `size` bytes at a time, for N-Triples, whose lines are tiny."""
     pending = bytearray()
     overlong = False
@@ -133,7 +133,7 @@ def line_batches(stream: IO[bytes], size: int = 1 << 20) -> Iterator[Record]:
                 yield _take_lines(pending)
             elif len(pending) > MAX_RECORD_BYTES:
                 yield _take_lines(pending)
-                yield Record(b"", error=TOO_LARGE)
+                yield RawRecord(b"", error=TOO_LARGE)
                 pending.clear()
                 overlong = True
     except CutOff:
@@ -146,9 +146,9 @@ def line_batches(stream: IO[bytes], size: int = 1 << 20) -> Iterator[Record]:
             raise CutOff(_MID_LINE)
 
 
-def _take_lines(pending: bytearray) -> Record:
+def _take_lines(pending: bytearray) -> RawRecord:
     end = pending.rfind(b"\n") + 1
     data = bytes(pending[:end])
     del pending[:end]
     count = data.count(b"\n")
-    return Record(data.removeprefix(b"\xef\xbb\xbf"), size=count, count=count)
+    return RawRecord(data.removeprefix(b"\xef\xbb\xbf"), size=count, count=count)

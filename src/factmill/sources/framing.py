@@ -12,7 +12,7 @@ from factmill.model.errors import CutOff, FactmillError
 from factmill.sources.archives import Member, archive_members
 from factmill.sources.cuts import Range, plan_ranges, read_range
 from factmill.sources.files import InputFile, is_hidden, is_unreadable
-from factmill.sources.format import Format, Origin, Record
+from factmill.sources.format import Format, Origin, RawRecord
 from factmill.sources.formats import detect_format
 from factmill.sources.sequels import rest_of_last_record
 from factmill.sources.spreadsheets.read import is_workbook
@@ -26,7 +26,7 @@ class Framed(Struct, gc=False):
     origin: Origin
     source: str
     format: Format
-    record: Record
+    record: RawRecord
     number: int
     """Of its first line or record, from 1. Within a range it counts from the range's start."""
 

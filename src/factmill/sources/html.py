@@ -10,7 +10,7 @@ from factmill.model.document import Document, digest
 from factmill.model.errors import Reject
 from factmill.model.iri import host, language_tag, mint, page_url, wiki_title
 from factmill.pages.wiki_links import wikipedia_edition
-from factmill.sources.format import Format, Origin, Record
+from factmill.sources.format import Format, Origin, RawRecord
 
 if TYPE_CHECKING:
     import turbohtml
@@ -36,7 +36,7 @@ class HtmlFormat(Format):
     def matches(self, name: str, head: bytes) -> bool:
         return name.endswith((".html", ".htm", ".xhtml", ".shtml")) or bool(_LOOKS_LIKE_HTML.match(head))
 
-    def documents(self, record: Record, origin: Origin, context: Context) -> list[Document]:
+    def documents(self, record: RawRecord, origin: Origin, context: Context) -> list[Document]:
         return [html_document(origin.name, record.data)]
 
 

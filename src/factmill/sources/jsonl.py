@@ -11,7 +11,7 @@ from factmill.model.context import Context
 from factmill.model.document import Document, digest
 from factmill.model.errors import Reject, Skip
 from factmill.model.iri import language_tag, page_url
-from factmill.sources.format import Format, Origin, Record, json_lines
+from factmill.sources.format import Format, Origin, RawRecord, json_lines
 from factmill.sources.html import html_document, utc_date
 
 _HAS_CONTENT = re.compile(rb'\A(?:\xef\xbb\xbf)?\s*\{[^\n]*"(?:html|text|article_body)"\s*:')
@@ -77,10 +77,10 @@ class JsonLinesFormat(Format):
             return True
         return name.endswith(".json") and b'"@context"' not in head[:200] and bool(_HAS_CONTENT.match(head))
 
-    def records(self, stream: IO[bytes], origin: Origin) -> Iterator[Record]:
+    def records(self, stream: IO[bytes], origin: Origin) -> Iterator[RawRecord]:
         return json_lines(stream)
 
-    def documents(self, record: Record, origin: Origin, context: Context) -> list[Document]:
+    def documents(self, record: RawRecord, origin: Origin, context: Context) -> list[Document]:
         try:
             line = _decode_line(record.data)
             if line.article_body is not None:

@@ -7,7 +7,7 @@ from typing import IO
 from factmill.model.context import Context
 from factmill.model.document import Document
 from factmill.model.errors import CutOff, FactmillError, Reject, Skip
-from factmill.sources.format import MAX_RECORD_BYTES, TOO_LARGE, Format, Origin, Record
+from factmill.sources.format import MAX_RECORD_BYTES, TOO_LARGE, Format, Origin, RawRecord
 from factmill.sources.wikidata import entity_document, read_entities
 
 _MODELS = ("wikibase-item", "wikibase-property", "wikibase-lexeme")
@@ -39,7 +39,7 @@ class MediaWikiXmlFormat(Format):
             )
         return root is not None
 
-    def records(self, stream: IO[bytes], origin: Origin) -> Iterator[Record]:
+    def records(self, stream: IO[bytes], origin: Origin) -> Iterator[RawRecord]:
         """Each page with its newest revision only, so that a history of any length fits in memory."""
         page = _Page()
         for closed, data in _pieces(stream):
@@ -53,7 +53,7 @@ class MediaWikiXmlFormat(Format):
             elif page.header or (data and b"</mediawiki>" not in data):
                 raise CutOff("the XML ends before </mediawiki>")
 
-    def documents(self, record: Record, origin: Origin, context: Context) -> Iterable[Document]:
+    def documents(self, record: RawRecord, origin: Origin, context: Context) -> Iterable[Document]:
         from xml.etree.ElementTree import ParseError, fromstring
 
         # A record starts at <page>, where XML allows no declarations, so no entity can be expanded.
@@ -89,11 +89,11 @@ class _Page:
         if number >= self.newest:
             self.newest, self.revision = number, tag + rest
 
-    def record(self) -> Record:
+    def record(self) -> RawRecord:
         if self.too_large:
-            return Record(b"", error=TOO_LARGE)
+            return RawRecord(b"", error=TOO_LARGE)
         # The parser handles each reference by itself, and JSON is mostly quotes.
-        return Record((self.header or b"<page>") + self.revision.replace(b"&quot;", b'"') + b"</page>")
+        return RawRecord((self.header or b"<page>") + self.revision.replace(b"&quot;", b'"') + b"</page>")
 
 
 def _pieces(stream: IO[bytes]) -> Iterator[tuple[bytes | None, bytes]]:

@@ -2,7 +2,7 @@
 
 from factmill.model.context import Context
 from factmill.model.document import Document, digest
-from factmill.sources.format import Format, Origin, Record
+from factmill.sources.format import Format, Origin, RawRecord
 from factmill.store.text import decode
 
 
@@ -10,5 +10,5 @@ class TextFormat(Format):
     name = "text"
     endings = (".txt", ".text")
 
-    def documents(self, record: Record, origin: Origin, context: Context) -> list[Document]:
+    def documents(self, record: RawRecord, origin: Origin, context: Context) -> list[Document]:
         return [Document("text", origin.name, decode(record.data), digest(record.data))]

@@ -12,7 +12,7 @@ from factmill.model.errors import CutOff, FactmillError
 from factmill.model.iri import mint
 from factmill.model.values import well_formed
 from factmill.model.vocab import RDF_LANG_STRING
-from factmill.sources.format import Format, Origin, Record, line_batches
+from factmill.sources.format import Format, Origin, RawRecord, line_batches
 from factmill.sources.streams import as_stream, chunks_of, peek
 
 if TYPE_CHECKING:
@@ -52,10 +52,10 @@ class RdfLinesFormat(Format):
         # DBpedia's dumps are named .ttl and hold one triple a line, but so may the start of real Turtle.
         return name.rpartition(".")[2] not in _SYNTAX_BY_ENDING and bool(_QUAD.match(head))
 
-    def records(self, stream: IO[bytes], origin: Origin) -> Iterator[Record]:
+    def records(self, stream: IO[bytes], origin: Origin) -> Iterator[RawRecord]:
         return line_batches(stream)
 
-    def documents(self, record: Record, origin: Origin, context: Context) -> list[Document]:
+    def documents(self, record: RawRecord, origin: Origin, context: Context) -> list[Document]:
         try:
             claims = _claims(record.data, origin)
         except SyntaxError:
@@ -80,7 +80,7 @@ class RdfFormat(RdfLinesFormat):
             return bool(_RDF_XML.search(head)) if name.endswith(".xml") else b'"@context"' in head
         return name.rpartition(".")[2] in _SYNTAX_BY_ENDING or bool(_TURTLE.match(head))
 
-    def records(self, stream: IO[bytes], origin: Origin) -> Iterator[Record]:
+    def records(self, stream: IO[bytes], origin: Origin) -> Iterator[RawRecord]:
         import pyoxigraph as ox
 
         quads = _relabelled(_parse_stream(stream, origin))
@@ -90,7 +90,7 @@ class RdfFormat(RdfLinesFormat):
                 batch.extend(islice(quads, _BATCH_QUADS))
             finally:
                 if batch:
-                    yield Record(
+                    yield RawRecord(
                         ox.serialize(batch, format=ox.RdfFormat.N_QUADS) or b"", len(batch), len(batch)
                     )
             if not batch:

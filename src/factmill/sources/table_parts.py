@@ -7,7 +7,7 @@ from msgspec import Struct, msgpack
 from factmill.model.document import Document, digest
 from factmill.model.errors import Skip
 from factmill.pages.tables.table import check_size
-from factmill.sources.format import Record
+from factmill.sources.format import RawRecord
 
 PART_SIZE = 100_000
 """The positions, rows times columns, after which a table goes on in another document."""
@@ -21,18 +21,18 @@ class TablePart(Struct):
     rows: list[list[str]]
 
 
-def part_records(rows: Iterable[list[str]], sheet: str = "") -> Iterator[Record]:
+def part_records(rows: Iterable[list[str]], sheet: str = "") -> Iterator[RawRecord]:
     part, width = TablePart([], 0, []), 1
     for number, row in enumerate(rows):
         width = max(width, len(row))
         if len(part.rows) * width > PART_SIZE and len(part.rows) > _LEAST_ROWS:
-            yield Record(msgpack.encode(part), extra=sheet)
+            yield RawRecord(msgpack.encode(part), extra=sheet)
             part = TablePart(part.head if part.start else _head(part.rows[:_LEAST_ROWS]), number, [])
         part.rows.append(row)
-    yield Record(msgpack.encode(part), extra=sheet)
+    yield RawRecord(msgpack.encode(part), extra=sheet)
 
 
-def part_document(record: Record, name: str) -> tuple[Document, int]:
+def part_document(record: RawRecord, name: str) -> tuple[Document, int]:
     """The document, and what to add to an index of its rows to get one of the whole table's."""
     part = msgpack.decode(record.data, type=TablePart)
     rows = part.head + part.rows

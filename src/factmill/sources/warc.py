@@ -11,7 +11,7 @@ from factmill.model.context import Context
 from factmill.model.document import Document, digest
 from factmill.model.errors import Reject, Skip
 from factmill.model.iri import language_tag, page_url
-from factmill.sources.format import TOO_LARGE, Format, Origin, Record
+from factmill.sources.format import TOO_LARGE, Format, Origin, RawRecord
 from factmill.sources.html import html_document
 from factmill.sources.http_body import decode_body, is_binary
 from factmill.sources.warc_framing import RECORD_START, frames, parse_headers, split_head
@@ -44,14 +44,14 @@ class WarcFormat(Format):
     def matches(self, name: str, head: bytes) -> bool:
         return RECORD_START.match(head) is not None or name.endswith((".warc", ".wet"))
 
-    def records(self, stream: IO[bytes], origin: Origin) -> Iterator[Record]:
+    def records(self, stream: IO[bytes], origin: Origin) -> Iterator[RawRecord]:
         for headers, block, too_large in joined(frames(stream)):
             if headers.get("warc-type", "").lower() in _ABOUT_THE_CRAWL:
-                yield Record(b"", count=0)
+                yield RawRecord(b"", count=0)
             else:
-                yield Record(block, extra=(headers, too_large))
+                yield RawRecord(block, extra=(headers, too_large))
 
-    def documents(self, record: Record, origin: Origin, context: Context) -> Iterable[Document]:
+    def documents(self, record: RawRecord, origin: Origin, context: Context) -> Iterable[Document]:
         warc, too_large = record.extra
         http, body = _message(warc, record.data)
         content_type = (http or warc).get("content-type", "")
@@ -82,10 +82,10 @@ class PageIndexFormat(Format):
     def matches(self, name: str, head: bytes) -> bool:
         return _PAGE_INDEX.match(head) is not None
 
-    def records(self, stream: IO[bytes], origin: Origin) -> Iterator[Record]:
-        yield Record(b"")
+    def records(self, stream: IO[bytes], origin: Origin) -> Iterator[RawRecord]:
+        yield RawRecord(b"")
 
-    def documents(self, record: Record, origin: Origin, context: Context) -> Iterable[Document]:
+    def documents(self, record: RawRecord, origin: Origin, context: Context) -> Iterable[Document]:
         raise Skip("the page index of a web archive")
 
 

@@ -10,7 +10,7 @@ from msgspec import Raw
 from factmill.model.context import Context
 from factmill.model.document import Document, digest
 from factmill.model.errors import Reject, Skip
-from factmill.sources.format import Format, Origin, Record, json_lines, whole
+from factmill.sources.format import Format, Origin, RawRecord, json_lines, whole
 from factmill.store.text import decode
 from factmill.wikibase.entities import Entity, Item, Lexeme, Property, Redirect, decode_entity
 from factmill.wikibase.legacy import modernise
@@ -41,10 +41,10 @@ class WikidataJsonFormat(Format):
     def matches(self, name: str, head: bytes) -> bool:
         return _holds_entities(head) and _is_line_by_line(head)
 
-    def records(self, stream: IO[bytes], origin: Origin) -> Iterator[Record]:
+    def records(self, stream: IO[bytes], origin: Origin) -> Iterator[RawRecord]:
         return json_lines(stream, _is_filler)
 
-    def documents(self, record: Record, origin: Origin, context: Context) -> Iterable[Document]:
+    def documents(self, record: RawRecord, origin: Origin, context: Context) -> Iterable[Document]:
         return _documents(_unwrapped(record.data))
 
 
@@ -59,10 +59,10 @@ class WikidataIndentedFormat(Format):
             return _holds_entities(decode(head).encode())
         return _holds_entities(head) and not _is_line_by_line(head)
 
-    def records(self, stream: IO[bytes], origin: Origin) -> Iterator[Record]:
+    def records(self, stream: IO[bytes], origin: Origin) -> Iterator[RawRecord]:
         return whole(stream)
 
-    def documents(self, record: Record, origin: Origin, context: Context) -> Iterable[Document]:
+    def documents(self, record: RawRecord, origin: Origin, context: Context) -> Iterable[Document]:
         data = decode(record.data).encode().strip()
         if not _is_line_by_line(data[: 1 << 16]):
             return _documents(data)

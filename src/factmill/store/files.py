@@ -107,13 +107,14 @@ def replacing(path: Path, *, durable: bool = False) -> Iterator[IO[bytes]]:
 
 @contextmanager
 def _uploading(path: Any) -> Iterator[IO[bytes]]:
-    with _naming_the_store(path):
+    with naming_the_store(path):
         remote = path.fs.open(path.path, "wb", autocommit=False)
     try:
         with remote:
             yield remote
-        with _naming_the_store(path):
-            remote.commit()
+            with naming_the_store(path):
+                remote.close()
+                remote.commit()
     except BaseException:
         with suppress(OSError):
             remote.discard()
@@ -138,14 +139,16 @@ def _renaming(path: Any, durable: bool) -> Iterator[IO[bytes]]:
 
 
 @contextmanager
-def _naming_the_store(path: Path) -> Iterator[None]:
+def naming_the_store(path: Path) -> Iterator[None]:
     """A store's own errors do not say what they are about."""
     try:
         yield
-    except FileNotFoundError:
+    except (FileNotFoundError, PermissionError) as error:
+        if not _is_object(path):
+            raise
+        if isinstance(error, PermissionError):
+            raise FactmillError(f"{path}: the store refuses ({error}); check the keys' rights") from None
         raise FactmillError(f"{path}: there is no such bucket; check its name, or create it") from None
-    except PermissionError as error:
-        raise FactmillError(f"{path}: the store refused to write ({error}); check the keys' rights") from None
 
 
 def write_bytes(path: Path, data: bytes) -> None:
@@ -157,7 +160,7 @@ def create_new(path: Any, data: bytes) -> bool:
     """Write a remote file unless it exists. An object store decides that in one step, for all who try."""
     make_folder(path.parent)
     try:
-        with _naming_the_store(path):
+        with naming_the_store(path):
             path.fs.pipe_file(path.path, data, mode="create")
     except OSError:
         # Stores differ in the error that they give to the loser.

@@ -8,7 +8,7 @@ from typing import IO, NamedTuple
 
 from factmill.model.errors import FactmillError, UsageError
 from factmill.store.dependencies import Need, depends_on, one_command, why_needed
-from factmill.store.files import Location, is_local, is_run, locate, replacing, write_bytes
+from factmill.store.files import Location, is_local, is_run, locate, naming_the_store, replacing, write_bytes
 from factmill.store.integrity import checksum, is_intact
 from factmill.store.run_layout import BUILT_KB, OWN_NAMES, WORK
 
@@ -59,10 +59,11 @@ def check_output(output: Location | None) -> None:
     if output is None or is_stdout(output):
         return
     path = locate(output)
-    if path.is_dir():
-        raise FactmillError(f"{output} is a folder: name a file")
-    if why := _why_kept(path):
-        raise UsageError(f"{output} {why}: choose another name for the output")
+    with naming_the_store(path):
+        if path.is_dir():
+            raise FactmillError(f"{output} is a folder: name a file")
+        if why := _why_kept(path):
+            raise UsageError(f"{output} {why}: choose another name for the output")
 
 
 def _why_kept(path: Path) -> str:
@@ -108,7 +109,7 @@ def open_stream(output: Location | None) -> Iterator[IO[bytes]]:
         if (ending := path.suffix.lower().removeprefix(".")) in _COMPRESSIONS:
             from xopen import xopen
 
-            with xopen(stream, "wb", format=ending, threads=0) as compressed:  # type: ignore[call-overload]
+            with xopen(stream, "wb", format=ending, threads=0) as compressed:
                 yield compressed
         else:
             yield stream

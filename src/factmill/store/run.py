@@ -78,7 +78,8 @@ class RunFolder:
                     f"this factmill reads {FORMAT_VERSION}): upgrade factmill"
                 )
             self.manifest = msgspec.json.decode(data, type=Manifest)
-            listed = ({"evidence": [], "index": []} if version == 1 else {}) | self.manifest.tables
+            lacking: dict[str, list[str]] = {"evidence": [], "index": []} if version == 1 else {}
+            listed = lacking | self.manifest.tables
             names = {table: [f"{table}/{name}" for name in listed[table]] for table in TABLES}
         except (msgspec.DecodeError, UnicodeDecodeError, KeyError):
             raise DamagedRun(self.path / MANIFEST) from None

@@ -6,7 +6,7 @@ from typing import IO
 from factmill.model.context import Context
 from factmill.model.document import Document
 from factmill.model.errors import Reject, Skip
-from factmill.sources.format import Format, Origin, Record, whole
+from factmill.sources.format import Format, Origin, RawRecord, whole
 from factmill.sources.spreadsheets.read import WORKBOOK_ENDINGS, is_workbook, parse_workbook
 from factmill.sources.spreadsheets.sheet import Sheet
 from factmill.sources.table_parts import part_document, part_records
@@ -20,17 +20,17 @@ class WorkbookFormat(Format):
     def matches(self, name: str, head: bytes) -> bool:
         return is_workbook(name, head) or name.endswith(self.endings)
 
-    def records(self, stream: IO[bytes], origin: Origin) -> Iterator[Record]:
+    def records(self, stream: IO[bytes], origin: Origin) -> Iterator[RawRecord]:
         [file] = whole(stream)
         try:
             if file.error:
                 raise Reject(file.error)
             for sheet in parse_workbook(file.data):
-                yield from [Record(b"")] if sheet.hidden else part_records(_rows(sheet), sheet.name)
+                yield from [RawRecord(b"")] if sheet.hidden else part_records(_rows(sheet), sheet.name)
         except Reject as error:
-            yield Record(b"", error=str(error))
+            yield RawRecord(b"", error=str(error))
 
-    def documents(self, record: Record, origin: Origin, context: Context) -> list[Document]:
+    def documents(self, record: RawRecord, origin: Origin, context: Context) -> list[Document]:
         if not record.data:
             raise Skip("a hidden sheet")
         return [part_document(record, origin.name)[0]]
