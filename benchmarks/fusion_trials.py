@@ -4,6 +4,7 @@ Each gives claims and the true values, the same on every run.
 """
 
 import random
+from collections import Counter, defaultdict
 from typing import NamedTuple
 
 XSD = "http://www.w3.org/2001/XMLSchema#"
@@ -29,7 +30,23 @@ def without_sources(claims, count, seed):
     return [claim for claim in claims if claim.source not in gone]
 
 
-def copiers(seed, *, independent, camp, fidelity, origin=0.55, items=300):
+def with_copiers(claims, count, fidelity, seed):
+    """New sources that repeat a share `fidelity` of one source's values, and take the rest from any other."""
+    chance, by_item = random.Random(seed), defaultdict(list)
+    for claim in claims:
+        by_item[claim[:2]].append(claim)
+    origin = chance.choice([name for name, _ in Counter(c.source for c in claims).most_common(20)])
+    return claims + [
+        (claim if chance.random() < fidelity else chance.choice(by_item[claim[:2]]))._replace(
+            source=f"copy{n}.example"
+        )
+        for claim in claims
+        if claim.source == origin
+        for n in range(count)
+    ]
+
+
+def copiers(seed, *, independent, camp, fidelity, origin=0.55, own=0.6, scatter=10, items=300):
     """A camp repeats a share `fidelity` of a poor source's values, and finds the rest out for itself."""
     chance = random.Random(seed)
     skills = [chance.uniform(0.7, 0.9) for _ in range(independent)]
@@ -40,12 +57,14 @@ def copiers(seed, *, independent, camp, fidelity, origin=0.55, items=300):
 
         def guess(skill, truth=truth):
             return (
-                truth if chance.random() < skill else truth + chance.choice((-1, 1)) * chance.randint(1, 10)
+                truth
+                if chance.random() < skill
+                else truth + chance.choice((-1, 1)) * chance.randint(1, scatter)
             )
 
         copied = guess(origin)
         stated = {f"own{n}": guess(skill) for n, skill in enumerate(skills)}
-        stated |= {f"camp{n}": copied if chance.random() < fidelity else guess(0.6) for n in range(camp)}
+        stated |= {f"camp{n}": copied if chance.random() < fidelity else guess(own) for n in range(camp)}
         claims += [
             Said(*item, f"v{value}", XSD + "string", f"{source}.example")
             for source, value in stated.items()

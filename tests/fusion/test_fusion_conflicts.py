@@ -236,3 +236,16 @@ def test_every_claim_is_a_supporter_or_a_rival(claims, function):
     evidence = {(e.subject, e.object, e.graph) for fact in found for e in (*fact.supporters, *fact.rivals)}
     assert evidence == {(claim.subject, claim.object, claim.graph) for claim in claims}
     assert all(fact.supporters and fact.reason and 0 <= fact.confidence <= 1 for fact in found)
+
+
+def test_many_buckets_are_reached_in_rounds_with_one_file_a_task(tmp_path, monkeypatch):
+    monkeypatch.setattr(partition, "BUCKET_CLAIMS", 20)
+    monkeypatch.setattr(partition, "_TASK_CLAIMS", 60)
+    claims, written, save = noisy_claims(), [], partition.save_parts
+    direct = facts(claims, shards=6)
+    monkeypatch.setattr(partition, "_FAN_OUT", 3)
+    monkeypatch.setattr(
+        partition, "save_parts", lambda tables, file: written.append(file) or save(tables, file)
+    )
+    assert facts(claims, shards=6) == direct
+    assert 6 < len(written) < 3 * 2 * len(claims) / 60

@@ -131,6 +131,14 @@ def test_the_kb_does_not_judge_an_extractor_that_was_fitted_on_it(kb):
     assert [f for f in facts(claims, kb=kb) if f.status == "new"] == []
 
 
+def test_a_fitted_dataset_is_trusted_apart_from_its_extractors_others(kb):
+    claims = [says("a", 5, f"lake{n}", extractor="x", dataset="ruled") for n in range(20)]
+    claims.append(says("a", 5, "sea", extractor="x", dataset="fitted", confidence=0.98))
+    assert [f.confidence for f in facts(claims, kb=kb, calibrated={"x/fitted"}) if f.status == "new"] == [
+        0.98
+    ]
+
+
 def test_one_page_has_one_vote_and_its_doubtful_reading_does_not_lower_its_sure_one(kb):
     box, table, prose = (
         says("a", depth, "sea", extractor=name, confidence=sure)

@@ -36,7 +36,7 @@ class PropertyProfile(NamedTuple):
     """Items that more than one source speaks of."""
     sizes: tuple[float, float, float] = (np.nan, 0.0, np.nan)
     """The orders of magnitude of its numbers: first percentile, median and last percentile."""
-    spread: float = 1.0
+    spread: float = 3.0
     """Among how many false values the errors on one item scatter. Near 1, wrong sources agree."""
 
 

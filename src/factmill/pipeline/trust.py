@@ -27,12 +27,14 @@ class TrustStage:
 
     def __init__(self, stage: Stage, extractors: Sequence[Extractor]) -> None:
         self._stage = stage
-        self._calibrated = frozenset(extractor.name for extractor in extractors if extractor.calibrated)
-        self._finished = {
-            (e.name, dataset)
-            for e in extractors
-            for dataset in (e.datasets if e.calibrated else e.in_kb_terms)
-        }
+        calibrated: set[str] = set()
+        self._finished: set[tuple[str, str]] = set()
+        for extractor in extractors:
+            name, fitted = extractor.name, extractor.calibrated
+            datasets = extractor.datasets if fitted is True else fitted or ()
+            calibrated |= {name} if fitted is True else {f"{name}/{dataset}" for dataset in datasets}
+            self._finished |= {(name, dataset) for dataset in (*datasets, *extractor.in_kb_terms)}
+        self._calibrated = frozenset(calibrated)
         self._edited: Trust | None = None
         if stage.learned.edited(TRUST_FILE) is not None:
             self._edited = parse_trust(

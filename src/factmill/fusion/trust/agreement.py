@@ -50,15 +50,15 @@ class Agreement:
         estimate = self.estimate
         self._comparison = Comparison(self.buckets, self.model, self.engine)
         self._comparison.discount_verbatim()
-        self._count(self._start(), learn_spread=False)
-        self._iterate(self._by_source, _SOURCE_ROUNDS - 1, learn_spread=False)
+        self._count(self._start())
+        self._iterate(self._by_source, _SOURCE_ROUNDS - 1)
         # Trust that is given has already said which camp is right.
         given = estimate.votes[0][estimate.is_given].sum() > estimate.votes[0].sum() / 2
         if not given and not self._settle_camps():
             return
         self._discount(self._by_source())
-        self._iterate(self._by_source, 2, learn_spread=True)
-        self._iterate(lambda: estimate.shifts(estimate.votes), _FINE_ROUNDS, learn_spread=True)
+        self._iterate(self._by_source, 2)
+        self._iterate(lambda: estimate.shifts(estimate.votes), _FINE_ROUNDS)
 
     def learn_from_verdicts(self) -> None:
         """Sources that agree with confirmed ones gain, and those that agree with refuted ones lose."""
@@ -69,7 +69,7 @@ class Agreement:
 
         if self.buckets and len(estimate.verdicts.group):
             self._discount(shifts())
-            self._iterate(shifts, _FINE_ROUNDS, learn_spread=True)
+            self._iterate(shifts, _FINE_ROUNDS)
 
     def _by_source(self) -> Array:
         return self.estimate.shifts(self.estimate.tree.by_source(self.estimate.votes))
@@ -89,7 +89,6 @@ class Agreement:
         judged, right, _ = self.estimate.votes
         if believed == OPPOSING:
             right[:] = np.clip(right + sides[OPPOSING] - sides[LEADING], 0, judged)
-            self._iterate(self._by_source, 2, learn_spread=False)
         elif believed == NEITHER:
             self._vote_plainly(tree.inherited(camp) != NEITHER)
         return believed != NEITHER
@@ -98,7 +97,7 @@ class Agreement:
         """The members of both camps get the same trust, and a whole vote each."""
         self.model.undecided = True
         self._comparison.discount_nothing()
-        self._count(self._start(), learn_spread=False)
+        self._count(self._start())
         judged, right, _ = self.estimate.votes
         right[members] = judged[members] * right[members].sum() / judged[members].sum()
 
@@ -125,33 +124,30 @@ class Agreement:
         )
         self._comparison.discount_shared_errors(errors / np.maximum(votes, 1e-9))
 
-    def _iterate(self, shifts: Callable[[], Array], rounds: int, *, learn_spread: bool) -> None:
+    def _iterate(self, shifts: Callable[[], Array], rounds: int) -> None:
         shift = shifts()
         for number in range(rounds):
-            self._count(shift, learn_spread)
+            self._count(shift)
             before, shift = shift, shifts()
             if number and np.abs(shift - before).max() < _SETTLED:
                 return
 
-    def _count(self, shift: Array, learn_spread: bool) -> int:
-        """One round. Returns how much independent support the winners have."""
+    def _count(self, shift: Array) -> None:
+        """One round."""
         pairs = list(zip(self.buckets, self.positions, strict=True))
         tasks = ((b.file, self.model.weights(b.predicates, shift[positions])) for b, positions in pairs)
         votes = np.zeros_like(self.estimate.votes)
         errors: dict[str, Array] = {}
-        backing = 0
         tallies = self.engine.map(_count_votes, tasks, label="Weighing sources", total=len(pairs))
         for found, (bucket, positions) in zip(tallies, pairs, strict=True):
             votes += [sums(positions, row, len(shift)) for row in found.groups]
-            backing += found.backing
             for name, counts in zip(bucket.predicates, found.errors.T, strict=True):
                 errors[name] = errors.get(name, 0) + counts
         self.estimate.votes = votes / SCALE * self.learns
-        for name, (wrong, agreeing) in errors.items() if learn_spread else ():
+        for name, (wrong, agreeing) in errors.items():
             # As if two more pairs had agreed out of eight, for a property with few errors.
             spread = (wrong / SCALE + 8) / (agreeing / SCALE + 2)
             self.model.profiles[name] = self.model.profiles[name]._replace(spread=min(max(spread, 1), 100))
-        return backing
 
 
 def _count_votes(task: tuple[Path, Weights]) -> Tally:

@@ -21,9 +21,10 @@ _LEAST_VOTES = 10
 """A source belongs to a camp only after this many votes on split items."""
 _CLEAR_CROSSING = 0.25
 """How much more often one camp's defectors must cross over, for it to be taken for copiers."""
-_CLEARLY_LARGER = 1.5
+_CLEARLY_LARGER = 2
 _FAMILIES = 0.2
 """With this share of the stray votes made by copies, the camps are not made of independent sources."""
+_FEW_COPIES = 0.05
 _CLEARLY_UNITED = 0.8
 """The leading camp is then believed only if it strays less than the other by this factor."""
 
@@ -76,8 +77,10 @@ def right_camp(sides: Array, camp: Array) -> int:
     # A copier that leaves its camp has looked for itself, and so tends to cross over to the truth. A source
     # that leaves the truth has slipped, and lands anywhere.
     crossing = _crossing(leading, OPPOSING) - _crossing(opposing, LEADING)
-    if abs(crossing) > _CLEAR_CROSSING:
-        return OPPOSING if crossing > 0 else LEADING
+    if crossing > _CLEAR_CROSSING:
+        return OPPOSING if opposing[COPIED] <= _FEW_COPIES * _strays(opposing) else NEITHER
+    if crossing < -_CLEAR_CROSSING:
+        return LEADING
     return LEADING if leading[LEADING] >= _CLEARLY_LARGER * opposing[OPPOSING] else NEITHER
 
 

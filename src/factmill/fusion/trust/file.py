@@ -17,6 +17,11 @@ from factmill.store.toml import parse_toml
 
 FORMAT_VERSION = 2
 
+_PROOF = 10
+"""With this many votes, a source's trust is half proven."""
+_VERDICT_VOTES = 5
+"""A verdict proves as much as this many votes."""
+
 Share = Annotated[float, Meta(ge=0, le=1)]
 
 _HEADING = """\
@@ -68,6 +73,8 @@ class Trusted(NamedTuple):
     """The chance that it is right, before the other claims about its item are heard."""
     trust: Array
     """In its source, on its property."""
+    unproven: Array
+    """From 1, if that trust rests on nothing, towards 0."""
 
 
 class Trust(Struct, kw_only=True, forbid_unknown_fields=True, dict=True):
@@ -93,14 +100,26 @@ class Trust(Struct, kw_only=True, forbid_unknown_fields=True, dict=True):
         steps = (logit(trust) - logit(expected)).tolist()
         return {entry.group(): step for entry, step in zip(self.trust, steps, strict=True)}
 
+    def _listed(self, group: Group) -> Group:
+        """A dataset that the file does not set apart goes by its extractor's entries."""
+        if "/" not in group.extractor or Group(group.extractor, group.misfit) in self.entries:
+            return group
+        return group._replace(extractor=group.extractor.partition("/")[0])
+
     def shift(self, group: Group) -> float:
         """How far the log-odds of the group's claims move."""
-        return sum(self._steps.get(wider, 0.0) for wider in group.lineage())
+        return sum(self._steps.get(wider, 0.0) for wider in self._listed(group).lineage())
 
     def in_source(self, group: Group) -> float:
         """The trust in the group's source on its property, or else the nearest entry's above."""
-        above = reversed(group._replace(rule="").lineage())
+        above = reversed(self._listed(group)._replace(rule="").lineage())
         return next((self.entries[wider].trust for wider in above if wider in self.entries), UNTESTED)
+
+    def _unproven(self, group: Group, grouping: Grouping) -> float:
+        entry = self.entries.get(Group(*group[:3]))
+        if group.extractor in grouping.calibrated or (entry and entry.given):
+            return 0.0
+        return _PROOF / (_PROOF + (entry.votes + _VERDICT_VOTES * entry.judged if entry else 0))
 
     def names_graphs(self, claims: Columns) -> Array:
         """For each claim, whether its graph may have an entry of its own."""
@@ -110,14 +129,17 @@ class Trust(Struct, kw_only=True, forbid_unknown_fields=True, dict=True):
     def apply(self, claims: Columns, grouping: Grouping) -> Trusted:
         """Claims about rows and other nodes, which are never judged, keep their confidence."""
         group, groups = grouping.groups(claims, self.names_graphs(claims))
-        curves = (self.calibration.get(one.extractor, Curve()) for one in groups)
+        curves = (self.calibration.get(self._listed(one).extractor, Curve()) for one in groups)
         learned = [
-            (self.shift(g), c.slope, c.offset, self.in_source(g)) for g, c in zip(groups, curves, strict=True)
+            (self.shift(g), c.slope, c.offset, self.in_source(g), self._unproven(g, grouping))
+            for g, c in zip(groups, curves, strict=True)
         ]
-        shift, slope, offset, trust = np.array(learned)[group].T
+        shift, slope, offset, trust, unproven = np.array(learned)[group].T
         chance = sigmoid(slope * (logit(grouping.untested(claims)) + shift) + offset)
         confidence = np.round(np.minimum(chance, SUREST), 4)
-        return Trusted(np.where(claims.array("node"), claims.array("confidence"), confidence), trust)
+        return Trusted(
+            np.where(claims.array("node"), claims.array("confidence"), confidence), trust, unproven
+        )
 
 
 def parse_trust(text: str, name: str) -> Trust:

@@ -45,7 +45,8 @@ class Grouping(NamedTuple):
     forms: Mapping[str, str] = {}
     """The form of the KB's values, by property."""
     calibrated: frozenset[str] = frozenset()
-    """The extractors whose confidences are probabilities fitted on the KB."""
+    """The extractors whose confidences are probabilities fitted on the KB. Where that holds for only one
+    dataset, it is trusted apart, as `extractor/dataset`."""
 
     def groups(self, claims: Columns, by_graph: Array) -> tuple[Array, list[Group]]:
         """Each claim's position among the groups. `by_graph` marks those whose graph may stand for a rule."""
@@ -58,7 +59,7 @@ class Grouping(NamedTuple):
                 rules + claims.names("graph"),
             )
         fields: list[tuple[Array, list[Any]]] = [
-            (claims.codes("extractor"), claims.names("extractor")),
+            self._extractors(claims),
             (self._misfits(claims), [False, True]),
             (claims.codes("source"), claims.names("source")),
             (claims.codes("predicate"), claims.names("predicate")),
@@ -77,9 +78,20 @@ class Grouping(NamedTuple):
         misfit = (wanted[:, None] != given) & (wanted[:, None] != "")
         return np.asarray(misfit[claims.codes("predicate"), claims.codes("datatype")], np.int8)
 
+    def _extractors(self, claims: Columns) -> tuple[Array, list[str]]:
+        extractor, names = claims.codes("extractor"), claims.names("extractor")
+        for name in sorted(name for name in self.calibrated if "/" in name):
+            whole, _, dataset = name.partition("/")
+            if whole in names and dataset in (datasets := claims.names("dataset")):
+                apart = (extractor == names.index(whole)) & (
+                    claims.codes("dataset") == datasets.index(dataset)
+                )
+                extractor, names = np.where(apart, len(names), extractor), [*names, name]
+        return extractor, names
+
     def is_calibrated(self, claims: Columns) -> Array:
-        found = np.array([name in self.calibrated for name in claims.names("extractor")])
-        return np.asarray(found[claims.codes("extractor")])
+        extractor, names = self._extractors(claims)
+        return np.asarray(np.array([name in self.calibrated for name in names])[extractor])
 
     def untested(self, claims: Columns) -> Array:
         """An extractor says how surely it read a claim. However sure it is, the source may still be wrong."""

@@ -50,11 +50,11 @@ class Assessment(NamedTuple):
 
 
 def assess_bucket(bucket: Bucket, rules: ItemRules, contested: Contested, model: Model) -> Assessment:
-    confidence, trust = model.trust.apply(bucket, model.grouping)
+    confidence, trust, unproven = model.trust.apply(bucket, model.grouping)
     # Each vote becomes a group of its own, with exactly the confidence that its claim is shown with.
     contested = replace(contested, group=np.arange(len(contested.row)))
     weights = model.weights(bucket.names("predicate"), logit(confidence[contested.row]) - contested.untested)
-    beliefs = believe(contested, weights)
+    beliefs = believe(contested, weights, np.maximum(unproven[contested.row], model.undecided))
 
     cardinality = np.where(
         rules.cardinality == AUTO, weights.cardinality[bucket.item_predicate], rules.cardinality

@@ -27,7 +27,7 @@ from factmill.fusion.voting.nearness import near_pairs
 from factmill.model import values
 from factmill.store.files import write_bytes
 
-_REVISED = 0.2
+_REVISED = 0.1
 """What a value counts for, beside the one that its source gave later."""
 
 

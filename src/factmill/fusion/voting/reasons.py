@@ -77,8 +77,10 @@ def _causes(seen: Assessment) -> dict[Reason, Array]:
     item, items, size = contested.value_item, len(contested.item), len(contested.value)
     won = winners(contested, beliefs.score)
 
+    near_winner = contested.backing(np.isin(np.arange(size), won)) > 0
+
     def alone_at_top(amounts: Array) -> Array:
-        top = amounts >= maxima(item, amounts, items)[item] - 1e-5
+        top = (amounts >= maxima(item, amounts, items)[item] - 1e-5) & ~near_winner
         return np.asarray(top[won] & (sums(item, top, items) == 1))
 
     def loses_with(**changes: Array) -> Array:
@@ -98,7 +100,7 @@ def _causes(seen: Assessment) -> dict[Reason, Array]:
         Reason.ONE_SOURCE: contested.lone,
         Reason.MOST: alone_at_top(votes),
         Reason.REVISED: undivided & outdated,
-        Reason.NEAR: loses_with(nearness=0 * contested.nearness),
+        Reason.NEAR: alone_at_top(contested.pooled(votes)) | loses_with(nearness=0 * contested.nearness),
         Reason.COPIES: loses_with(independence=whole),
         Reason.DIVIDED: undivided,
     }

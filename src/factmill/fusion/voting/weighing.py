@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from factmill.fusion.arrays import SUREST, Array, bests, exact_sums, maxima, scaled, sigmoid, starts, sums
+from factmill.fusion.arrays import SUREST, Array, bests, exact_sums, maxima, sigmoid, starts, sums
 from factmill.fusion.ontology import AUTO, MANY, ONE
 from factmill.fusion.voting.contested import Contested
 from factmill.fusion.voting.outliers import Wild, find_wild
@@ -18,6 +18,8 @@ _SUPPORT_EVIDENCE = 10
 _LEAST_WEIGHT = 0.05
 """Even the worst source breaks a tie, and never counts against its own value."""
 _MOST_ODDS = 4.6
+_CAUTION = 3
+"""Between unproven sources, what their trust says of a conflict is divided by one more than this."""
 _CREDIBLE = 1e5
 """More than any votes add up to."""
 
@@ -49,7 +51,8 @@ def cardinalities(contested: Contested, weights: Weights) -> Array:
     return np.where((known == AUTO) & contested.lone, np.where(contested.revised, ONE, MANY), known)
 
 
-def believe(contested: Contested, weights: Weights) -> Beliefs:
+def believe(contested: Contested, weights: Weights, unproven: Array | None = None) -> Beliefs:
+    """`unproven` is by vote: 1 where nothing is known of its source, and near 0 where much is."""
     items, item, size = len(contested.item), contested.value_item, len(contested.value)
     several = cardinalities(contested, weights) == MANY
     listed, lone = several[item], contested.lone[item]
@@ -72,13 +75,19 @@ def believe(contested: Contested, weights: Weights) -> Beliefs:
     backing = pooled / np.maximum(maxima(item, pooled, items) * _needed(contested, weights), 1e-9)[item]
     backing = np.where(lone, 1, backing)
     one_of_several = np.where(lone, sigmoid(surest), sigmoid(odds) * backing**4 / (1 + backing**4))
-    probability = np.where(listed, one_of_several, _exclusive(contested, np.where(wild.barred, -30, odds)))
+    probability = np.where(
+        listed, one_of_several, _exclusive(contested, np.where(wild.barred, -30, odds), weights, unproven)
+    )
     return Beliefs(several, np.where(listed, backing, single), np.minimum(probability, SUREST), wild)
 
 
 def _worth(contested: Contested, several: Array) -> Array:
-    """How much of a vote each is. On items with several true values, a source has one for each."""
-    return np.asarray(contested.independence * np.where(several[contested.vote_item], 1, contested.share))
+    """How much of a vote each is. On items with several true values, a source has one for each.
+
+    Otherwise its trust already suffers for contradicting itself, so its vote is divided only in part.
+    """
+    part = np.where(contested.outdated, contested.share, np.sqrt(contested.share))
+    return np.asarray(contested.independence * np.where(several[contested.vote_item], 1, part))
 
 
 def _lone_odds(contested: Contested, surest: Array) -> Array:
@@ -89,15 +98,31 @@ def _lone_odds(contested: Contested, surest: Array) -> Array:
     return np.asarray(surest + stated - (maxima(item, stated + 100, items) - 100)[item])
 
 
-def _exclusive(contested: Contested, log_odds: Array) -> Array:
+def _exclusive(contested: Contested, log_odds: Array, weights: Weights, unproven: Array | None) -> Array:
     """The probability of each value, where at most one is true. Values near it do not count against it."""
     item, items = contested.value_item, len(contested.item)
     top = maxima(item, log_odds, items)[item]
-    odds = np.exp(log_odds - top)
     # What a source says doubtfully in one place takes nothing from what it says surely in another.
-    heard = odds * ~(contested.lone[item] & (log_odds < 0) & (top > 0))
-    against = np.maximum(sums(item, heard, items)[item] - heard - contested.around(heard), 0)
-    return np.asarray(odds / np.maximum(np.exp(-top) + odds + against, 1e-300))
+    heard = ~(contested.lone[item] & (log_odds < 0) & (top > 0))
+    # The more values are stated, the fewer are left for a truth that nobody states.
+    read = np.maximum.reduceat(contested.untested, starts(contested.vote_value)) if items else log_odds
+    others = sums(item, sigmoid(read), items) - maxima(item, sigmoid(read), items)
+    left = np.maximum(1 - others / weights.spread[contested.predicate], 0.1)
+    odds = np.exp(log_odds - top)
+    stated = odds + _against(contested, odds * heard)
+    any_true = stated / (stated + np.where(contested.lone, 1, left)[item] * np.exp(-top))
+    if unproven is not None:
+        # A trust that was learned from a few votes, this one among them, settles less than it seems to.
+        caution = (1 + _CAUTION * maxima(contested.vote_item, unproven, items) * ~contested.lone)[item]
+        log_odds = read + (log_odds - read) / caution
+        odds = np.exp(log_odds - maxima(item, log_odds, items)[item])
+    return np.asarray(any_true * odds / np.maximum(odds + _against(contested, odds * heard), 1e-300))
+
+
+def _against(contested: Contested, odds: Array) -> Array:
+    """For each value, the sum over its rivals that are not near it."""
+    others = sums(contested.value_item, odds, len(contested.item))[contested.value_item] - odds
+    return np.maximum(others - contested.around(odds), 0)
 
 
 def _needed(contested: Contested, weights: Weights) -> Array:
@@ -117,8 +142,6 @@ class Tally(NamedTuple):
     """For each group: its votes, those votes weighed by the chance that they are true, and as expected."""
     errors: Array
     """For each predicate: pairs of independent wrong votes on one item, and those that agree."""
-    backing: int
-    """The independent votes that are for their item's winner."""
 
 
 def tally(contested: Contested, weights: Weights) -> Tally:
@@ -134,20 +157,18 @@ def tally(contested: Contested, weights: Weights) -> Tally:
     )
     doubt = sums(vote_value, np.log(sigmoid(-contested.untested)) * contested.original, len(item))
     chance *= -np.expm1(np.where(listed, doubt, sums(item, doubt, items)[item]))
+    current = contested.share * ~contested.outdated
     # A source with no other beside it must not confirm itself.
     witnessed = sums(contested.vote_item, contested.share * contested.original, items) > 1.4
-    judged = witnessed[contested.vote_item] * np.where(listed[vote_value], 1, contested.share)
+    judged = witnessed[contested.vote_item] * np.where(listed[vote_value], 1, current)
     parts = (1, chance[vote_value], sigmoid(contested.untested))
 
-    voices = sums(vote_value, contested.independence * contested.share, len(item)) * ~listed
+    voices = sums(vote_value, contested.independence * current, len(item)) * ~listed
     right = voices * chance
     others, others_right = (sums(item, n, items)[item] - n - contested.backing(n) for n in (voices, right))
     agreeing = (voices - right) * np.maximum(voices + contested.backing(voices) - 1, 0)
     pairs = (agreeing + np.maximum((voices - right) * others - voices * others_right, 0), agreeing)
-    won = beliefs.score == maxima(item, beliefs.score, items)[item]
-    backing = voices * won / np.maximum(sums(item, won, items), 1)[item]
     return Tally(
         np.array([exact_sums(contested.group, judged * part, groups) for part in parts]),
         np.array([exact_sums(contested.predicate[item], counts, predicates) for counts in pairs]),
-        int(scaled(backing).sum()),
     )
