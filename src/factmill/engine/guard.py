@@ -14,7 +14,6 @@ MARK = struct.Struct("qd")
 """The record, and its deadline on the monotonic clock, which all processes of a machine share."""
 IDLE = 0
 """Records are marked from 1."""
-_GRACE_SECONDS = 10
 
 
 class Guard:
@@ -27,8 +26,8 @@ class Guard:
         if self.shared is not None:
             MARK.pack_into(self.shared, 0, record, time.monotonic() + seconds)
             if hasattr(signal, "setitimer"):
-                # Ends a hung worker whose supervisor was itself killed.
-                signal.setitimer(signal.ITIMER_REAL, seconds and seconds + _GRACE_SECONDS)
+                # More punctual, and it also ends a hung worker whose supervisor was killed.
+                signal.setitimer(signal.ITIMER_REAL, seconds)
 
     def leave(self) -> None:
         self.enter(IDLE, 0)
