@@ -49,6 +49,22 @@ def build(target: Path, lines: Iterator[str], ending: str = ".nt") -> Path:
     return target
 
 
+def whole_kb(data: Path, folder: Path) -> Path:
+    return build(folder / "t2d.sqlite", lines_of(data / "tables" / "kb.nt.gz"))
+
+
+def articles_kb(data: Path, folder: Path) -> Path:
+    return build(folder / "articles.sqlite", lines_of(data / "pages" / "articles" / "kb.nt.gz"))
+
+
+def article_answers(data: Path) -> "Answers":
+    folder = data / "pages" / "articles"
+    return Answers(
+        items_of(folder / "kb.nt.gz") | (gold := items_of(folder / "hidden.nt.gz")),
+        lambda *item: item in gold,
+    )
+
+
 def dbpedia_kb(data: Path, folder: Path) -> Path:
     lines = lines_of(data / "tables" / "kb.nt.gz")
     return build(folder / "t2d-hidden.sqlite", (line for line in lines if not is_hidden(*terms_of(line))))
@@ -110,6 +126,16 @@ class Answers:
     def is_right(self, item: Item, text: str, is_literal: bool) -> bool:
         return any(self._matches(text, is_literal, hidden) for hidden in self.hidden[item])
 
+    def score(self, new: dict[Item, list]) -> tuple[int, int]:
+        """How many hidden items are answered, and for how many at least half of the values are right."""
+        verdicts = [
+            2 * sum(self.is_right(item, term.value, isinstance(term, Literal)) for term in terms)
+            >= len(terms)
+            for item, terms in new.items()
+            if item in self.hidden
+        ]
+        return len(verdicts), sum(verdicts)
+
     def _matches(self, text: str, is_literal: bool, hidden) -> bool:
         if not isinstance(hidden, Literal):
             return (
@@ -139,6 +165,12 @@ def run_defaults(folder: Path, name: str, kb: Path, inputs: Path, more: str = ""
     project.write_text(f"kb = '{kb}'\ninputs = ['{inputs}']\noutput = '{name}-out'\n{more}", "utf-8")
     done = harness.factmill("run", project, "--workers", 1, allowed=(0, 3))
     return folder / f"{name}-out", done.cpu
+
+
+def new_items(run: Path) -> dict[Item, list]:
+    """The plain triples of `export --new`."""
+    harness.factmill("export", run, "--new", "-o", run.with_suffix(".nt"))
+    return items_of(run.with_suffix(".nt"))
 
 
 def new_facts(run: Path) -> list[dict]:

@@ -1,29 +1,49 @@
 """Fit the weights of matching on the gold that is not held out, and rewrite weights.toml."""
 
+import tempfile
 from collections.abc import Iterator
 from copy import copy
 from pathlib import Path
 
+import harness
 import hidden
+import matching_gold
+import msgspec
 import new_entities
+import t2d
 from matching_gold import GoldTable
 
+from factmill.extractors.records import observing
+from factmill.extractors.records.file import KEY_VALUE
+from factmill.extractors.records.learning import learn_sites
+from factmill.kb.open import open_kb
 from factmill.matching import weights as weights_module
 from factmill.matching.evidence import Tally
+from factmill.matching.group import Group
 from factmill.matching.interpretation import Interpretation, interpret, interpretations
 from factmill.matching.meaning import Meaning, field_evidence, principal_features
 from factmill.matching.new_entities import novelty_features
-from factmill.matching.statements import statements
+from factmill.matching.profiles import class_profile, main_class
+from factmill.matching.statements import RowSubject, statements
 from factmill.matching.weights import weights
+from factmill.model.document import Document
 from factmill.model.linear import Example, fit
+from factmill.sources.read import read_documents
 
 PREFACE = "Log-odds, fitted by benchmarks/matching_train.py."
 PENALTIES = {"entity": 0.2, "group": 0.2, "meaning": 1.5, "principal": 1.0, "value": 1.0, "novelty": 1.0}
-# What T2D cannot teach: it has no links or keys, hardly an alias and no table without a class, and it takes
-# sequels for their originals.
+# What T2D cannot teach: it has no links, keys or markup, hardly an alias and no table without a class, and
+# it takes sequels for their originals.
 FIXED = {
-    "entity": {"linked": 8.0, "numbers_differ": -1.0, "other_name": -1.5, "other_key": -12.0},
+    "entity": {
+        "linked": 8.0,
+        "numbers_differ": -1.0,
+        "other_name": -1.5,
+        "other_key": -12.0,
+        "confirmed_class": 2.0,
+    },
     "group": {"no_class": -1.0},
+    "meaning": {"declared": 2.0},
 }
 # The features overlap, and lookalikes are rare in the gold. So each starts from a guess and keeps its sign.
 PRIORS = {
@@ -44,6 +64,8 @@ PRIORS = {
         "rare_and_unchecked": -2,
         "same_figures": 2,
         "own_name": -7,
+        "counting": -3,
+        "less_exact_field": -0.5,
     },
     "value": {
         "meaning": 2,
@@ -54,11 +76,10 @@ PRIORS = {
         "times_taken": 0.1,
         **dict.fromkeys(("unusual", "within_text", "zero", "aside", "with_aside", "later_of_one"), -1),
         "never_taken": -0.3,
-        "unknown_name": -3,
         "corroborated": 0.3,
         "contradicted": -0.5,
     },
-    "principal": {"meaning": 0.7, "in_other_unit": -1},
+    "principal": {"meaning": 0.7, "less_exact_field": -2, "unit_datatype": -0.5},
     "novelty": {
         "group": 0.5,
         "confirmed": 0.2,
@@ -185,6 +206,8 @@ def value_examples(kb, gold: GoldTable, answers: hidden.Answers) -> Iterator[Exa
     mapping, tallies = found.mapping(), {(m.cells.column, m.info.iri): m.tally for m in found.meanings}
     for stated in statements(found.group, mapping.fields, found.profile, found.entities.subjects()):
         item, term = (stated.subject.iri, stated.mapping.property), stated.read.term
+        if stated.features.get("unknown_name"):
+            continue
         pair = found.group.columns[stated.mapping.field].index, item[1]
         if not gold.t2d and verdicts.get(pair) is False and hidden.is_hidden(*item):
             by_field.setdefault(pair, []).append((stated.features, False))
@@ -221,6 +244,34 @@ def novelty_examples(kb, gold: GoldTable, is_lacking: bool) -> Iterator[Example]
         yield Example.yes_no(features, is_new, weight)
 
 
+def article_examples(kb, documents: list[Document], answers: hidden.Answers) -> Iterator[Example]:
+    """Values of infoboxes for hidden facts. The mapping is learned from all pages, as in a run."""
+    seen = [
+        msgspec.to_builtins(one) for document in documents for one in observing.observations(document, kb)
+    ]
+    sites = learn_sites(kb, "", observing.site_samples(seen, observing.promising_sites(seen)), [])
+    mappings = {
+        (site.name, one.class_iri): one for site in sites for one in site.groups if one.kind == KEY_VALUE
+    }
+    for document in documents:
+        record, subject = observing.page_records(document).fields, observing.subject_of(document, kb)
+        mapping = subject and mappings.get((document.source, main_class(kb, subject.iri)))
+        if not (record and mapping) or t2d.in_third(subject.iri):
+            continue
+        group, subjects = (
+            Group(kb, [record], document.lang),
+            {0: RowSubject(subject.iri, subject.probability)},
+        )
+        for stated in statements(group, mapping.fields, class_profile(kb, mapping.class_iri), subjects):
+            if (item := (subject.iri, stated.mapping.property)) in answers.hidden and not stated.features.get(
+                "unknown_name"
+            ):
+                term = stated.read.term
+                yield Example.yes_no(
+                    stated.features, answers.is_right(item, term.object, bool(term.datatype))
+                )
+
+
 def refit(name: str, examples: Iterator[Example]) -> None:
     prior, penalty = PRIORS.get(name, {}), PENALTIES[name]
     fitted = fit(
@@ -233,3 +284,62 @@ def refit(name: str, examples: Iterator[Example]) -> None:
     )
     setattr(weights(), name, fitted)
     Path(weights_module.__file__).with_name("weights.toml").write_text(weights().to_toml(PREFACE))
+
+
+def main() -> None:
+    parser = harness.parser(__doc__)
+    parser.add_argument("--kbs", type=Path, help="a folder that keeps the built KBs between runs")
+    parser.add_argument("--only", nargs="+", choices=PENALTIES, default=list(PENALTIES), help="in this order")
+    arguments = parser.parse_args()
+    data = arguments.data
+    tables = [gold for gold in matching_gold.t2d_tables(data, arguments.quick) if not gold.held_out]
+    matchable = [gold for gold in tables if gold.t2d["status"] == "matchable"]
+    audited = [gold for gold in matching_gold.audit_tables(data) if not gold.held_out]
+    with tempfile.TemporaryDirectory() as temporary:
+        folder = (arguments.kbs or Path(temporary)).resolve()
+        builders = (
+            hidden.whole_kb,
+            new_entities.lacking_kb,
+            hidden.dbpedia_kb,
+            hidden.wikidata_kb,
+            hidden.articles_kb,
+        )
+        whole, lacking, dbpedia, wikidata, articles = (open_kb(build(data, folder)) for build in builders)
+
+        def each(examples, kb, golds: list[GoldTable], *more) -> list[Example]:
+            return [example for gold in golds for example in examples(kb, gold, *more)]
+
+        def values() -> Iterator[Example]:
+            answers = hidden.Answers(hidden.items_of(data / "tables" / "kb.nt.gz"))
+            yield from each(
+                value_examples,
+                dbpedia,
+                [g for g in tables if g.t2d["status"] != "negative"] + audited,
+                answers,
+            )
+            answers = hidden.Answers(hidden.wikidata_items(data / "audit" / "wikidata.json.gz"))
+            yield from each(value_examples, wikidata, audited, answers)
+            documents = list(read_documents(data / "pages" / "articles" / "pages.jsonl.gz"))
+            yield from article_examples(articles, documents, hidden.article_answers(data))
+
+        examples = {
+            "entity": lambda: each(entity_examples, lacking, matchable),
+            "group": lambda: each(group_examples, whole, tables),
+            "meaning": lambda: (
+                each(meaning_examples, whole, matchable)
+                + each(meaning_examples, dbpedia, audited)
+                + each(meaning_examples, wikidata, audited)
+            ),
+            "principal": lambda: each(principal_examples, whole, matchable),
+            "value": values,
+            "novelty": lambda: (
+                each(novelty_examples, whole, matchable[::2], False)
+                + each(novelty_examples, lacking, tables, True)
+            ),
+        }
+        for name in arguments.only:
+            refit(name, examples[name]())
+
+
+if __name__ == "__main__":
+    main()

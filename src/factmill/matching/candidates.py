@@ -87,6 +87,13 @@ def row_candidates(
 ) -> dict[int, list[RowCandidate]]:
     """The best few for each row, best first. `keyed` has the entities that identifiers lead to."""
     kb, generic = names.kb, class_profile(names.kb, class_iri).usual_words(GENERIC_FROM)
+    # A record also holds the identifiers of other things, such as its maker's address.
+    kinds = kb.classes_of(keyed[row] for row in rows if row in keyed)
+    keyed = {
+        row: keyed[row]
+        for row in rows
+        if row in keyed and class_iri in (kinds.get(keyed[row]) or [class_iri])
+    }
     bearers = _bearers(names, class_iri, [row for row in rows if row not in keyed], generic)
     bearers = {row: {keyed[row]: ""} if row in keyed else bearers[row] for row in rows}
     classes = classes_of(names, bearers)

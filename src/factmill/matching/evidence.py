@@ -55,6 +55,10 @@ class Tally(NamedTuple):
         return self.agreed / (self.compared + 1)
 
     @property
+    def exactness(self) -> float:
+        return self.exact / (self.compared + 1)
+
+    @property
     def is_shifted(self) -> bool:
         """Whether the numbers are of another time than the KB's: many have moved, and mostly one way."""
         return abs(self.higher - self.lower) >= max(3, 0.4 * (self.higher + self.lower), 0.2 * self.compared)

@@ -80,7 +80,7 @@ def _as_they_come(cells: Cells, rows: list[int]) -> Iterator[ReadValue]:
         for line in (line for value in cells.values[row] for line in value.lines()):
             value = column.read(line.text)
             term = (value and values.write(value)) or Term(line.text, XSD_STRING)
-            yield ReadValue(row, term, line, {}, column.scope)
+            yield ReadValue(row, term, line, {"text": 1}, column.scope)
 
 
 def _typed(
@@ -109,15 +109,16 @@ def _texts(cells: Cells, info: PropertyInfo, profile: ClassProfile, rows: list[i
     datatype = (
         RDF_LANG_STRING if language else XSD_STRING if info.datatype == RDF_LANG_STRING else info.datatype
     )
+    known = [fact.object for own in profile.known.get(info.iri, ()) for fact in own.facts]
+    # An address has commas of its own.
+    is_whole = info.single_share > _ONE_VALUE or sum(len(split(text)) > 1 for text in known) > 0.2 * len(
+        known
+    )
     for row in rows:
         lines = [
             line for value in cells.values[row] for line in value.lines() if not values.is_blank(line.text)
         ]
-        found = [
-            (t, line)
-            for line in lines
-            for t in ([line.text] if info.single_share > _ONE_VALUE else split(line.text))
-        ]
+        found = [(t, line) for line in lines for t in ([line.text] if is_whole else split(line.text))]
         for number, (text, line) in enumerate(found):
             features = _place_features(number, len(found), info) | {
                 "text": 1,
@@ -144,7 +145,7 @@ def _addresses(cells: Cells, info: PropertyInfo, rows: list[int]) -> Iterator[Re
         value = cells.values[row][0]
         written = [*(link.href for link in value.links if not link.title), value.text]
         if iri := next((from_url(url) for url in written if url.startswith(("http://", "https://"))), None):
-            yield ReadValue(row, Term(iri, info.datatype), value, {})
+            yield ReadValue(row, Term(iri, info.datatype), value, {"text": 1})
 
 
 def _entities(
@@ -201,7 +202,7 @@ def _entities(
                     "itself": one.iri == subjects[row],
                 }
             else:
-                term, features = Term(name.text, XSD_STRING), features | {"unknown_name": 1}
+                term, features = Term(name.text, XSD_STRING), features | {"unknown_name": 1, "class_fits": 1}
             yield ReadValue(row, term, names[name], features, later=number > 0, name=name)
 
 

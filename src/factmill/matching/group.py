@@ -81,6 +81,14 @@ class Cells:
         return self.share(lambda text: any(part.count(" ") > 4 for part in split(text)[:2]))
 
     @cached_property
+    def counts_rows(self) -> bool:
+        """Whether it only numbers or ranks the records."""
+        first = list(self.texts.items())[:_GLANCE]
+        return (
+            len(first) > 3 and sum(text.rstrip(".") == str(row + 1) for row, text in first) > len(first) / 2
+        )
+
+    @cached_property
     def notation(self) -> Notation:
         return values.column_notation(list(self.texts.values())[:2000], self.lang)
 

@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator, Mapping
 
 from factmill.kb.names import words
+from factmill.matching.candidates import own_link
 from factmill.matching.classes import class_shares
 from factmill.matching.group import Cells, Group
 from factmill.matching.identifiers import keyed_rows
@@ -25,9 +26,10 @@ _MOST_TRIED = 3
 _LEAST_LINKED = 0.03
 _TELLING = 0.25
 """The agreement from which a field helps to choose between entities."""
-_LONG = 400
+_LEAST_SURE = 6
+_LONG = 1000
 _LEAST_KNOWN = 24
-"""A long group with this many known rows is judged by those, whatever their share."""
+"""In a long group, this many rows with a known name stand in for rows with a link or a key."""
 
 
 class Interpretation:
@@ -154,9 +156,14 @@ def _name_fields(group: Group) -> list[Cells]:
 
 
 def _sample(names: Cells, keyed: Mapping[int, str]) -> list[int]:
+    """Where the KB has few of the rows, but surely has those, they stand for the group."""
     rows = list(names.texts)
-    if len(rows) > _LONG:
+    links = names.linked(rows)
+    typed = {iri for iri, entity in names.kb.entities(links.values()).items() if entity.types}
+    sure = [row for row in rows if row in keyed or (links and links.get(own_link(names, row)) in typed)]
+    if len(sure) < _LEAST_SURE and len(rows) > _LONG:
         bearers = names.kb.candidates(names.texts.values())
-        known = [row for row in rows if row in keyed or names.texts[row] in bearers]
-        rows = known if _LEAST_KNOWN <= len(known) < _LEAST_SHARE * 2 * len(rows) else rows
+        named = [row for row in rows if names.texts[row] in bearers]
+        sure = named if len(named) >= _LEAST_KNOWN else sure
+    rows = sure if _LEAST_SURE <= len(sure) < len(rows) / 2 else rows
     return rows[:: (len(rows) - 1) // _SAMPLE + 1]

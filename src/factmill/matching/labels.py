@@ -1,7 +1,7 @@
 """How far a field's label speaks for a property, or against it."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable, Iterator
 from functools import cache, lru_cache
 from typing import NamedTuple
 
@@ -12,7 +12,7 @@ from factmill.kb.known import NOT_JUDGED
 from factmill.kb.names import readable, words
 from factmill.model import values
 from factmill.model.iri import local_name
-from factmill.model.vocab import WD, WDT
+from factmill.model.vocab import OWL, WD, WDT
 
 Stems = frozenset[str]
 
@@ -35,6 +35,7 @@ _STEMMERS = {
     "sv": "swedish",
     "tr": "turkish",
 }
+_EQUIVALENT = (OWL + "equivalentProperty", WDT + "P1628")
 _SHORTEST = 3
 _ALIAS = 0.9
 """An alias counts a little less than a label, since several properties may share it."""
@@ -71,6 +72,8 @@ class LabelFit(NamedTuple):
     of_name: float = 0.0
     """The share of the name's words that the label or its headings have."""
     alias: bool = False
+    declared: bool = False
+    """The field is markup for a property that the KB declares to be this one."""
 
     @property
     def score(self) -> float:
@@ -88,12 +91,19 @@ class PropertyNames:
         properties = {iri: info for iri, info in kb.properties().items() if iri not in NOT_JUDGED}
         # Wikidata names the property entity, and states facts with another IRI.
         aliases = kb.names({described for iri in properties for described in (iri, iri.replace(WDT, WD))})
+        self._equivalents: dict[str, set[str]] = {}
+        for iri, other in _equivalences(kb, properties):
+            self._equivalents.setdefault(_without_scheme(other), set()).add(iri)
         for iri, info in properties.items():
             others = [*aliases.get(iri, ()), *aliases.get(iri.replace(WDT, WD), ()), local_name(iri)]
             names = {stems(name, lang): True for name in others} | {stems(info.label, lang): False}
             self._names[iri] = names
             for stem in frozenset().union(*names):
                 self._by_start.setdefault(stem[:_SHORTEST], set()).add(iri)
+
+    def equivalents(self, column: str) -> set[str]:
+        """The properties that the KB declares to be the one that a column of markup ends in."""
+        return self._equivalents.get(_without_scheme(column.rpartition(" / ")[2]), set())
 
     def telling(self, path: tuple[str, ...], common: Stems = frozenset()) -> Stems:
         """The innermost label with a telling word. `common` ones, such as the class's name, count last."""
@@ -110,6 +120,18 @@ class PropertyNames:
             best = {iri: _best_fit(own, whole, self._names[iri].items()) for iri in near}
             found = self._fits[path, common] = {iri: fit for iri, fit in best.items() if fit.of_name}
         return found
+
+
+def _equivalences(kb: KnowledgeBase, properties: Collection[str]) -> Iterator[tuple[str, str]]:
+    yield from ((iri, iri) for iri in properties)
+    for predicate in _EQUIVALENT:
+        for fact in kb.facts_with(predicate):
+            ends = fact.subject.replace(WD, WDT), fact.object
+            yield from (pair for pair in (ends, ends[::-1]) if pair[0] in properties)
+
+
+def _without_scheme(iri: str) -> str:
+    return iri.partition("://")[2]
 
 
 def _best_fit(own: Stems, whole: Stems, names: Iterable[tuple[Stems, bool]]) -> LabelFit:

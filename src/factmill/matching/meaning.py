@@ -5,6 +5,8 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
+from msgspec.structs import replace
+
 from factmill.kb import roles
 from factmill.kb.interface import KnowledgeBase
 from factmill.kb.known import NOT_JUDGED, Known, entity_names, known_facts
@@ -14,7 +16,7 @@ from factmill.matching.evidence import Comparison, Facts, Tally, worth_comparing
 from factmill.matching.group import Cells
 from factmill.matching.labels import LabelFit, Stems, covered, property_names, stems
 from factmill.matching.profiles import ClassProfile, class_profile
-from factmill.matching.readings import has_periods, kind_of, possible_readings
+from factmill.matching.readings import TypedCells, has_periods, kind_of, possible_readings
 from factmill.matching.resemblance import resemblance
 from factmill.matching.weights import weights
 from factmill.model.linear import Features, log_odds, probability, softmax
@@ -30,6 +32,10 @@ _COMPARED = 100
 """More rows would change a field's agreement by too little to matter."""
 _NAMED_FROM = 0.5
 _PRINCIPAL_FROM = 0.33
+_PRINCIPAL_FEATURES = (
+    *("bias", "of_label", "usage", "surprise", "refuted", "date", "periods", "other_precision"),
+    *("unit_datatype", "less_exact_field"),
+)
 _RARE = 0.03
 _PROOF = 8
 """The surprise, in nats, at which agreement is about two thirds of a proof."""
@@ -81,7 +87,9 @@ class FieldEvidence:
         return cells.lang.partition("-")[0], property_names(cells.kb, cells.lang).telling(cells.path)
 
     def label_fits(self, cells: Cells) -> dict[str, LabelFit]:
-        return property_names(cells.kb, cells.lang).fits(cells.path, self._common)
+        names = property_names(cells.kb, cells.lang)
+        fits, declared = names.fits(cells.path, self._common), names.equivalents(cells.column)
+        return fits | dict.fromkeys(declared, LabelFit(1, 1, declared=True)) if declared else fits
 
     def compare_all(self) -> "FieldEvidence":
         """Each field with the properties that its rows' entities have, and those that its label names."""
@@ -190,6 +198,7 @@ class FieldEvidence:
             "of_label": fit.of_label,
             "of_name": fit.of_name,
             "alias": fit.alias,
+            "declared": fit.declared,
             "narrower_label": bool(fit.of_name) and fit.of_label < 1,
             "other_and_inexact": is_narrower * understood * near / (tally.exact + near + 1),
             "other_and_one_sided": is_narrower
@@ -224,7 +233,7 @@ class FieldEvidence:
             "other_precision": isinstance(first, Date)
             and (first.month is None) != (info.datatype == XSD_YEAR),
             "unit_datatype": bool(scales.unit_of(info)) and not info.unit,
-            "in_other_unit": bool(typed) and reading.factor != 1 and f"{reading.factor:e}"[:4] != "1.00",
+            "counting": kind == "number" and cells.counts_rows,
             "own_name": own_names / max(len(rows), 1),
             "dated_label": kind == "date" and "year" in topics(cells.label, cells.lang),
         }
@@ -243,13 +252,13 @@ def _agreement_features(meaning: Meaning) -> Features:
         "bias": 1,
         "agreement": math.sqrt(max(tally.agreement, 0.0)),
         "beyond_chance": beyond_chance,
-        "exact": tally.exact / rows,
+        "exact": tally.exactness,
         "support": math.log1p(min(max(tally.distinct, 0.0), 30)),
         "surprise": math.log1p(min(max(tally.surprise, 0.0), 40)),
         "refuted": math.log1p(min(tally.compared, 16)) * max(1 - tally.agreement / 0.25, 0.0),
         "proven": proven,
         # Names recur in many roles, but a number or a date that is the same to the digit is the same thing.
-        "same_figures": proven * tally.exact / rows * (meaning.comparison.typed is not None),
+        "same_figures": proven * tally.exactness * (meaning.comparison.typed is not None),
         "unchecked": 1 / rows,
     }
 
@@ -271,6 +280,7 @@ def _rival_features(meaning: Meaning, of_field: list[Meaning], of_property: list
         "better_named_property": max(other.label.score for other in alike) - score,
         "better_field": elsewhere,
         "better_field_for_one_value": elsewhere * single,
+        "less_exact_field": max(other.tally.exactness for other in of_property) - tally.exactness,
         "better_named_field": max(other.label.score for other in of_property) - score,
     }
 
@@ -308,7 +318,8 @@ def principal(meanings: Sequence[Meaning]) -> list[Meaning]:
 
 
 def principal_features(meaning: Meaning) -> Features:
-    return meaning.features | {"meaning": log_odds(weights().meaning, meaning.features)}
+    own = {name: meaning.features[name] for name in _PRINCIPAL_FEATURES}
+    return own | {"meaning": log_odds(weights().meaning, meaning.features)}
 
 
 def pooled(groups: Iterable[FieldEvidence]) -> Pool:
@@ -320,6 +331,22 @@ def pooled(groups: Iterable[FieldEvidence]) -> Pool:
                 tallies = pool.setdefault(key, {})
                 tallies[iri] = tallies.get(iri, Tally()).plus(comparison.tally())
     return pool
+
+
+def share_units(groups: Sequence[FieldEvidence]) -> None:
+    """A property has one unit, so a group with no fact to compare takes the one that others have found."""
+    typed = [c for group in groups for c in group.comparisons.values() if c and c.typed and c.typed.has_units]
+    votes: dict[str, Counter[str]] = {}
+    for comparison in typed:
+        votes.setdefault(comparison.info.iri, Counter())[comparison.reading.unit] += int(
+            comparison.tally().exact
+        )
+    for comparison in typed:
+        unit, count = votes[comparison.info.iri].most_common(1)[0]
+        if count and not comparison.grades:
+            comparison.typed = TypedCells(
+                comparison.cells, comparison.info, replace(comparison.reading, unit=unit)
+            )
 
 
 def field_evidence(

@@ -77,3 +77,11 @@ class ClassProfile:
 @lru_cache(maxsize=512)
 def class_profile(kb: KnowledgeBase, iri: str) -> ClassProfile:
     return ClassProfile(kb, iri)
+
+
+def main_class(kb: KnowledgeBase, iri: str) -> str:
+    """The largest of an entity's most specific classes, or "" if it has none."""
+    types = [name for entity in kb.entities([iri]).values() for name in entity.types]
+    above = {parent for own in kb.ancestors(types).values() for parent in own[1:]}
+    sizes = {name: info.size for name, info in kb.classes(types).items()}
+    return min(types, key=lambda name: (name in above, -sizes.get(name, 0), name), default="")

@@ -26,6 +26,8 @@ _NUMERIC_DATE = re.compile(r"\d\d?[/.\-]\d\d?[/.\-]\d\d")
 _LAST_YEARS = (2039, 1999)
 """Where the hundred years may end that a two-digit year lies in."""
 _TYPED_SHARE = 0.4
+_CLEARLY = 0.3
+"""In powers of ten."""
 _LINES_READ = 3
 _PAIRS_READ = 32
 
@@ -137,8 +139,14 @@ class TypedCells:
     """A field as values in the form and scale that the KB gives one property."""
 
     def __init__(self, cells: Cells, info: PropertyInfo, reading: FieldReading) -> None:
-        self.reading, self._unit = reading, _unit_of(info)
+        self.reading, self._cells, self._unit = reading, cells, _unit_of(info)
         self._parser = _parser(cells, kind_of(info), reading)
+
+    @property
+    def has_units(self) -> bool:
+        """Whether the field's numbers have a unit where the KB's have none."""
+        found = (parsed.value for row in _some_rows(self._cells) for parsed in self._parser.row(row)[:1])
+        return not self._unit and any(isinstance(value, Number) and value.unit for value in found)
 
     def value(self, row: int) -> Value | None:
         parsed = self.parsed(row)
@@ -263,16 +271,18 @@ def _with_scale(
 
 
 def _unit_by_size(numbers: list[Number], elsewhere: Sequence[Known]) -> str:
-    """With no fact to compare: the page's own unit, if the KB's numbers are of about that size."""
+    """With no fact to compare: the base unit, unless another makes the numbers clearly more like the KB's."""
     usual = _size(value for known in elsewhere for value in known.values)
-    unit = Counter(number.unit for number in numbers).most_common(1)[0][0]
-    written = _size(number for number in numbers if number.unit == unit)
-    in_base = _size(Number(values.in_base_unit(number)[0]) for number in numbers if number.unit == unit)
-    if usual is None or written is None or in_base is None:
-        return ""
-    return unit if abs(written - usual) < abs(in_base - usual) else ""
+    written = Counter(number.unit for number in numbers).most_common(1)[0][0]
+    distances = {"": math.inf}
+    for unit in ("", written, *scales.metric_units_like(written)) if usual is not None else ():
+        size = _size(scales.in_scale(number, "", unit, 1.0) for number in numbers if number.unit == written)
+        distances[unit] = (
+            math.inf if size is None or usual is None else abs(size - usual) + _CLEARLY * bool(unit)
+        )
+    return min(distances, key=distances.__getitem__)
 
 
-def _size(found: Iterable[Value]) -> float | None:
+def _size(found: Iterable[Value | None]) -> float | None:
     sizes = [math.log10(abs(value.amount)) for value in found if isinstance(value, Number) and value.amount]
     return median(sizes) if sizes else None

@@ -1,6 +1,7 @@
 """Which entity each record is about: by its name, its other values, and what the other records are about."""
 
 import math
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 
 from factmill.kb.known import known_facts
@@ -14,6 +15,7 @@ from factmill.model.linear import log_odds
 
 LINK_FROM = 0.25
 """The probability from which a row is taken to be about its best candidate."""
+_LEAST_CONFIRMED = 2
 _RELIABLE_KEY = 0.7
 
 Witness = tuple[Comparison, float]
@@ -45,7 +47,10 @@ class RowEntities:
         return {
             row: RowSubject(best.entity.iri, best.probability, self.facts(best), None, *best.witnessed())
             for row, best in self.best().items()
-            if best.features["in_class"] or best.features["no_class"] or sum(best.evidence.values()) > 0
+            if best.features["in_class"]
+            or best.features["no_class"]
+            or best.among_rows["confirmed_class"]
+            or sum(best.evidence.values()) > 0
         }
 
     def facts(self, candidate: RowCandidate) -> Facts:
@@ -64,20 +69,35 @@ class RowEntities:
         shared = _total(ties.values())
         keys = [c.cells.index for c, agreement in witnesses if _is_key(c.info) and agreement > _RELIABLE_KEY]
         for row, found in self.candidates.items():
+            for candidate in found:
+                candidate.evidence = _evidence(row, self.facts(candidate), witnesses) if witnesses else {}
+        confirmed = self._confirmed_classes()
+        for row, found in self.candidates.items():
             odds = []
             for candidate in found:
                 entity, own = candidate.entity, ties[row]
                 others = max([0.0, *(shared[iri] - own[iri] for iri in entity.links)])
-                candidate.evidence = _evidence(row, self.facts(candidate), witnesses) if witnesses else {}
                 candidate.among_rows = {
                     "shared_link": math.sqrt(others / len(self.candidates)),
                     "taken": taken.get(entity.iri, texts[row]) != texts[row],
                     "other_key": any(candidate.evidence.get(index, 0) < 0 for index in keys),
+                    "confirmed_class": not (
+                        candidate.features["in_class"] or confirmed.isdisjoint(entity.types)
+                    ),
                 }
                 odds.append(math.exp(candidate.by_name + log_odds(model, candidate.in_context())))
             for candidate, its_odds in zip(found, odds, strict=True):
                 candidate.probability = its_odds / (1 + sum(odds))
             found.sort(key=lambda candidate: -candidate.probability)
+
+    def _confirmed_classes(self) -> set[str]:
+        """A table of states may have territories too: the classes of rows that their values confirm."""
+        balance = Counter[str]()
+        for candidate in (c for found in self.candidates.values() for c in found[:1] if c.features["exact"]):
+            agreement, disagreement = candidate.witnessed()
+            for iri in candidate.entity.types if agreement != disagreement else ():
+                balance[iri] += 1 if agreement > disagreement else -1
+        return {iri for iri, count in balance.items() if count >= _LEAST_CONFIRMED}
 
 
 def _is_key(info: PropertyInfo) -> bool:

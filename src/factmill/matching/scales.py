@@ -12,8 +12,8 @@ from factmill.model.values import Number, Term, Value
 from factmill.model.values.units import UNITS
 
 _UNIT_PAIRS = "ft:m mi:m mi:km in:m in:cm sq mi:m2 sq mi:km2 acre:m2 acre:km2 lb:kg lb:g min:s h:s d:s"
-_EVERYDAY = "m|km|cm|mm|ft|in|mi|m2|km2|ha|acre|sq mi|sq ft|kg|g|t|lb|oz|s|min|h|l|ml|m3|km/h|mph|/km2|/sq mi"
-_EVERYDAY_UNITS = [values.find_unit(symbol) for symbol in _EVERYDAY.split("|")]
+_METRIC_UNITS = list(map(values.find_unit, "m km cm mm m2 km2 ha kg g t s min h l ml m3 km/h /km2".split()))  # noqa: SIM905
+_EVERYDAY_UNITS = _METRIC_UNITS + list(map(values.find_unit, "ft in mi acre mi2 ft2 lb oz mph /mi2".split()))  # noqa: SIM905
 _SLACK = 0.05
 _DIGITS = Context(prec=10)
 _LEAST_SUPPORT = 3
@@ -119,6 +119,10 @@ def fitted_unit(pairs: Sequence[tuple[Number, Sequence[Value]]]) -> str | None:
                 fits[unit] += any(abs(float(ours.amount) - a) <= _SLACK * abs(a) for a in amounts)
     best = max(fits, key=lambda unit: fits[unit] - (unit not in ("", pairs[0][0].unit)), default="")
     return best if fits[best] else None
+
+
+def metric_units_like(unit: str) -> list[str]:
+    return [other for other in _units_like(unit) if other in _METRIC_UNITS]
 
 
 @cache

@@ -22,6 +22,8 @@ from factmill.model.linear import Features, probability
 from factmill.model.values import Number, Resource, Term, Text
 from factmill.pages.records import Value
 
+UNKNOWN_NAME = 0.1
+"""What is left of a value's confidence while it is only a text where the KB has entities."""
 _JUDGED_ROWS = 100
 _PRIOR_ROWS = 2
 _PRIOR_SHARE = 0.85
@@ -55,7 +57,7 @@ class Stated(NamedTuple):
 
     def claim(self) -> Claim:
         """The caller adds the dataset, the rule and the excerpt."""
-        source = self.read.source
+        source, doubt = self.read.source, UNKNOWN_NAME if self.features.get("unknown_name") else 1
         return Claim(
             self.subject.iri,
             self.mapping.property,
@@ -63,7 +65,7 @@ class Stated(NamedTuple):
             scope=self.read.scope,
             locator=source.locator,
             found=source.shown or source.text,
-            confidence=round(min(probability(weights().value, self.features), self.limit), 4),
+            confidence=round(min(probability(weights().value, self.features), self.limit) * doubt, 4),
         )
 
 
@@ -138,6 +140,8 @@ def _field_features(mapping: FieldMapping, read: ReadValue, subject: RowSubject)
         "bias": 1,
         "meaning": math.log(max(mapping.probability, 0.01)),
         "subject": math.log(subject.probability),
+        "sure_subject": subject.probability == 1,
+        "unchecked": 1 / (1 + judged),
         "corroborated": min(subject.agreement, 1.0),
         "contradicted": min(subject.disagreement, 1.0),
         "confirmed": math.log(share / (1 - share)),

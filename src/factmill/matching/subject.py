@@ -8,7 +8,8 @@ from factmill.linking.resolve import Query, resolver
 from factmill.matching.identifiers import holders
 from factmill.model.document import Document
 from factmill.model.iri import dbpedia_iri
-from factmill.model.values import WHOLE, name_key, variants
+from factmill.model.values import name_key, variants
+from factmill.model.values.keys import WHOLE
 from factmill.pages.blocks import find_blocks
 from factmill.pages.records import Record
 from factmill.pages.subject import Subject, page_subject

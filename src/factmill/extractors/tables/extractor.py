@@ -53,7 +53,7 @@ class TablesExtractor(Extractor):
     name = "tables"
     accepts = KINDS
     datasets = (CELLS, ROWS, ANNOTATIONS, UNMAPPED)
-    in_kb_terms = (ANNOTATIONS,)
+    calibrated = (ANNOTATIONS,)
     report_tables: ClassVar = {
         "unmatched": unmatched.REPORT_TABLE,
         "unmapped": ("Unmapped headers", "No rule covers them. The most frequent come first."),

@@ -97,6 +97,11 @@ def measure(label: str, notation: Notation = _NOWHERE) -> Measure:
     found = [_in_part(part, notation) for part in (*parts, *_TAIL.findall(bare))]
     found += [Measure(PERCENT)] if "%" in label else [_at_end(bare, notation)]
     unit = next((each.unit for each in found if each.unit), "")
+    # In "Area in km² (mi²)" the bracket is for a conversion, which the cells have in brackets too.
+    outside = next((each.unit for each in found[len(parts) :] if each.unit), "")
+    unit = (
+        outside if outside and not is_currency(unit) and dimension_of(outside) == dimension_of(unit) else unit
+    )
     initial = next((part for part in parts if part in ("m", "M", "k", "K")), "")
     if initial and topics(label) & {"count", "length"} == {"count"}:
         return Measure("" if unit == METRE else unit, power_of(initial, "", money=True))

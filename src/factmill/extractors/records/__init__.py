@@ -1,0 +1,1 @@
+"""Infoboxes, lists, listings and markup, read against the knowledge base."""
