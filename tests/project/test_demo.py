@@ -29,7 +29,7 @@ def test_extractors_are_listed_with_their_datasets(tmp_path, cli, monkeypatch):
     monkeypatch.chdir(tmp_path)
     listing = cli("extractors").out
     assert all(f"{name}: " in listing for name in ("markup", "rdf", "sites", "tables", "text", "wikidata"))
-    assert listing.count("datasets: ") == 6
+    assert listing.count("datasets: ") == listing.count("reads: ") >= 6
 
 
 def test_what_the_knowledge_base_overrules_is_a_change_and_no_fact(tmp_path, cli, monkeypatch):
