@@ -10,9 +10,11 @@ from factmill.engine.documents import DocumentPass
 from factmill.store.database import add_view, database
 from factmill.store.facts import FACTS, FactStore
 from factmill.store.run import RunFolder
+from factmill.store.selection import OVERRULED
 
 _EXAMPLES = 20
 _KEY = "hash(subject, predicate, object, datatype, language, unit, scope)"
+_BELIEVED = f"(in_kb OR rule <> '{OVERRULED}')"
 
 
 def list_inputs(passes: Iterable[tuple[str, DocumentPass]]) -> dict[str, str]:
@@ -46,7 +48,8 @@ def describe_changes(
         add_view(db, "added", facts.files, FACTS)
         add_view(db, "removed", previous.facts.files, FACTS)
         for how, other in (("added", "removed"), ("removed", "added")):
-            differing = f"FROM {how} WHERE {_KEY} NOT IN (SELECT {_KEY} FROM {other})"
+            others = f"SELECT {_KEY} FROM {other} WHERE {_BELIEVED}"
+            differing = f"FROM {how} WHERE {_BELIEVED} AND {_KEY} NOT IN ({others})"
             count = changes[f"facts_{how}"] = db.sql(f"SELECT count(*) {differing}").fetchall()[0][0]
             if count:
                 rows = db.sql(f"SELECT subject, predicate, object {differing} ORDER BY ALL LIMIT {_EXAMPLES}")
