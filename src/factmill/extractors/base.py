@@ -70,8 +70,8 @@ class Extractor:
     A run stores them apart, never fuses or counts them, and exports them only when they are named.
     """
     settings_type: ClassVar[type[Settings]] = Settings
-    calibrated: ClassVar[bool] = False
-    """Its confidences are probabilities that were fitted on the KB, which so does not judge them again."""
+    calibrated: ClassVar[bool | Collection[str]] = False
+    """True, or those of its datasets, if the confidences were fitted on the KB and need no judging by it."""
     in_kb_terms: ClassVar[Collection[str]] = ()
     """Those of its datasets whose values it gives the KB's unit, datatype and entities itself.
 
