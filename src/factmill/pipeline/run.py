@@ -20,6 +20,7 @@ from factmill.pipeline.extraction import ClaimsJob
 from factmill.pipeline.fusion import fusion_stage
 from factmill.pipeline.identity import identity_stage
 from factmill.pipeline.lessons import Lessons, learn
+from factmill.pipeline.new_entities import link_new_entities
 from factmill.pipeline.observations import survey
 from factmill.pipeline.results import Run
 from factmill.pipeline.sources import Source, build_extractors, find_sources
@@ -135,6 +136,7 @@ class _Running:
         learned_from = self.previous.manifest.learned_from if self.previous and not relearn else {}
         lessons = learn(self.sources, stage, self.shards, learned_from)
         passes, claims = self._extract(lessons)
+        claims = link_new_entities(claims, stage)
 
         links, identity = identity_stage(claims, keys.identity, stage)
         extractors = [extractor for source in self.sources for extractor in source.extractors]
