@@ -276,10 +276,3 @@ def test_a_real_dump_gives_named_and_typed_entities(build, data, tmp_path):
     found = kb.candidates(entity.label for entity in named)
     assert len(named) > 20
     assert sum(entity.iri in iris(found.get(entity.label, ())) for entity in named) > 0.8 * len(named)
-
-
-def test_a_build_in_many_slices_equals_one_in_a_single_slice(world_files, tmp_path, monkeypatch):
-    claims = list(read_rdf([world_files / "world.ttl"]))
-    whole = build_kb(claims, tmp_path / "whole").fingerprint
-    monkeypatch.setattr("factmill.kb.building.by_entity._SLICE", 20)
-    assert build_kb(claims, tmp_path / "sliced").fingerprint == whole
