@@ -68,6 +68,8 @@ from .report.explanation import Explanation as Explanation
 from .report.score.base import Score as Score
 from .sources.files import InputFile as InputFile
 from .sources.format import Format as Format
+from .sources.format import Origin as Origin
+from .sources.format import RawRecord as RawRecord
 from .sources.read import read_documents as read_documents
 from .store.output import open_output as open_output
 from .wikibase.entities import Item as Item
