@@ -1,4 +1,4 @@
-"""Fusion: accuracy beside plain voting, calibration, CPU time, and how time and memory grow with the claims.
+"""Fusion: accuracy beside plain voting, hard cases, calibration, CPU time, and growth with the claims.
 
 Accuracy is marked here by the data's own rules, with none of factmill's code.
 """
@@ -11,12 +11,16 @@ import re
 import tempfile
 from collections import Counter, defaultdict
 from pathlib import Path
+from statistics import fmean
 
+import fusion_trials as trials
 from harness import factmill, parser, print_table
 
 SETS = ("flight-2011-12-08", "flight-2011-12-09", "book", "population")
 LITERAL = re.compile(r'<([^>]*)> <([^>]*)> "(.*)"(?:\^\^<[^>]*>)?(?: <\w+://([^/>]*)[^>]*>)? \.')
 CLOCK = re.compile(r"(\d\d):(\d\d):\d\d")
+QUAD = re.compile(r'<([^>]*)> <([^>]*)> "(.*)"(?:\^\^<([^>]*)>)? <\w+://([^/>]*)/?([^>]*)> \.')
+LDIF = "http://www4.wiwiss.fu-berlin.de/ldif/"
 XSD_INTEGER = "<http://www.w3.org/2001/XMLSchema#integer>"
 
 
@@ -49,10 +53,10 @@ def accuracy(name, answers, gold):
     return sum(right(answers.get(item, set()), wanted) for item, wanted in gold.items()) / len(gold)
 
 
-def voting(name, claims):
+def voting(name, rows):
     """The most stated value; for books, the most stated list of surnames."""
     stated = defaultdict(list)
-    for subject, predicate, value, source in sorted(set(statements(claims))):
+    for subject, predicate, value, source in sorted(set(rows)):
         stated[(subject, predicate), source].append(value)
     votes = defaultdict(Counter)
     for (item, _), found in stated.items():
@@ -83,30 +87,91 @@ def cross_validated(name, folder, work):
 
 
 def report_accuracy(data, work, names):
-    rows, bands = [], defaultdict(list)
+    rows, marks = [], {}
     for name in names:
         folder = data / "fusion" / name
         gold = items(statements(folder / "gold.nt.gz"))
         unaided, _ = fused(folder / "data.nq.gz", work)
         answers = (
-            voting(name, folder / "data.nq.gz"),
+            voting(name, statements(folder / "data.nq.gz")),
             items(unaided),
             items(cross_validated(name, folder, work)),
         )
         rows.append([name, *(accuracy(name, found, gold) for found in answers)])
-        for subject, predicate, value, confidence in unaided:
-            if wanted := gold.get((subject, predicate)):
-                band = max(low for low in (0, 0.5, 0.7, 0.9, 0.99) if confidence >= low)
-                bands[band].append((confidence, any(matches(value, one) for one in wanted)))
+        marks[name] = marked(unaided, gold)
     print_table("Accuracy", ["data", "voting", "no gold", "learned, two-fold"], rows)
+    marks["all"] = [mark for found in marks.values() for mark in found]
     print_table(
         "Confidence without gold",
-        ["from", "facts", "mean confidence", "share right"],
-        (
-            [low, len(found), *(sum(c) / len(c) for c in zip(*found, strict=True))]
-            for low, found in sorted(bands.items())
-        ),
+        ["data", "from", "facts", "mean confidence", "share right"],
+        ([name, *row] for name, found in marks.items() for row in tenths(found)),
     )
+
+
+def marked(facts, gold):
+    return [
+        (confidence, any(matches(value, one) for one in gold[subject, predicate]))
+        for subject, predicate, value, confidence in facts
+        if (subject, predicate) in gold
+    ]
+
+
+def tenths(marks):
+    bands = defaultdict(list)
+    for mark in marks:
+        bands[min(int(mark[0] * 10), 9) / 10].append(mark)
+    return [[low, len(found), *map(fmean, zip(*found, strict=True))] for low, found in sorted(bands.items())]
+
+
+def write_claims(path, claims):
+    dates = sorted({(claim.graph, claim.updated) for claim in claims if claim.updated})
+    with path.open("w") as file:
+        file.writelines(
+            f'<{c.subject}> <{c.predicate}> "{c.value}"^^<{c.datatype}> <{c.graph}> .\n' for c in claims
+        )
+        file.writelines(
+            f'<{graph}> <{LDIF}lastUpdate> "{date}"^^<{trials.XSD}dateTime> <{LDIF}provenance> .\n'
+            for graph, date in dates
+        )
+    return path
+
+
+def flights(folder):
+    """The flights that have gold, and every fifth of the others."""
+    gold = items(statements(folder / "gold.nt.gz"))
+    with gzip.open(folder / "data.nq.gz", "rt", encoding="utf-8") as lines:
+        rows = [match.groups() for line in lines if (match := QUAD.match(line))]
+    kept = {subject for subject, _ in gold} | set(
+        sorted({row[0] for row in rows if "ldif" not in row[5]})[::5]
+    )
+    return [
+        trials.Said(*row[:3], row[3] or trials.XSD + "string", *row[4:]) for row in rows if row[0] in kept
+    ], gold
+
+
+def report_trials(data, work, seeds):
+    days = [flights(data / "fusion" / name) for name in SETS[:2]]
+
+    def changed(change, *settings):
+        return lambda seed: (change(days[seed % 2][0], *settings, seed), days[seed % 2][1])
+
+    cases = {
+        "flights, 6 of 35 sources left out": changed(trials.without_sources, 6),
+        "flights, 15 of 35 sources left out": changed(trials.without_sources, 15),
+        "flights, 10 copiers at 80% added": changed(trials.with_copiers, 10, 0.8),
+        **trials.GENERATED,
+    }
+    rows = []
+    for name, make in cases.items():
+        scores = []
+        for claims, gold in map(make, seeds if name.startswith("flights") else seeds[:3]):
+            found = items(fused(write_claims(work / "trial.nq", claims), work)[0])
+            voted = voting(name, ((*claim[:3], claim.source) for claim in claims))
+            scores.append((accuracy(name, voted, gold), accuracy(name, found, gold)))
+        rows.append(
+            [name, len(scores), *map(fmean, zip(*scores, strict=True)), min(b - a for a, b in scores)]
+        )
+    print_table("Hard cases", ["case", "trials", "voting", "no gold", "worst difference"], rows)
 
 
 def report_speed(data, work):
@@ -157,12 +222,14 @@ def report_scale(work, sizes):
 
 def main():
     options = parser(__doc__)
-    options.add_argument("--only", choices=["accuracy", "speed", "scale"])
+    options.add_argument("--only", choices=["accuracy", "trials", "speed", "scale"])
     arguments = options.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         work = Path(folder)
         if arguments.only in (None, "accuracy"):
             report_accuracy(arguments.data, work, SETS[2:3] if arguments.quick else SETS)
+        if arguments.only in (None, "trials") and not arguments.quick:
+            report_trials(arguments.data, work, range(1000, 1010))
         if arguments.only in (None, "speed"):
             report_speed(arguments.data, work)
         if arguments.only in (None, "scale"):

@@ -15,7 +15,9 @@ from factmill.fusion.voting.assessment import Assessment, support_from
 from factmill.fusion.voting.by_function import Choice, Grounds, choices
 from factmill.fusion.voting.naming import with_names
 from factmill.fusion.voting.nearness import SAME
-from factmill.fusion.voting.weighing import SUPPORT
+
+_ALONG = 0.22
+"""A second value stays if this share of the documents behind the winner state it too."""
 
 RIVAL, LEFT_OUT = -1, -2
 KNOWN, NEW, UPDATE, CONFLICT = range(4)
@@ -88,7 +90,7 @@ def _companions(seen: Assessment) -> Array:
     backers = distinct(bucket.item[rows], statement, bucket.items)[bucket.value_item]
     along = distinct(bucket.value[rows], statement, bucket.values)
     # Among many sources, one will always have slipped.
-    return np.asarray((along > 0) & (along >= SUPPORT * backers) & ~seen.wild)
+    return np.asarray((along > 0) & (along >= _ALONG * backers) & ~seen.wild)
 
 
 def _leaders(bucket: Bucket, by_graph: bool) -> Array:

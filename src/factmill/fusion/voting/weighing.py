@@ -11,7 +11,7 @@ from factmill.fusion.voting.outliers import Wild, find_wild
 
 START = -1.85
 """The shift with which learning begins: it makes a trust of 0.95 one of 0.75."""
-SUPPORT = 0.22
+_SUPPORT = 0.28
 """Of several true values, each needs this share of the weight behind the best supported."""
 _SUPPORT_EVIDENCE = 10
 """With only this many overlapping items, little is known of what sources omit, and the share is halved."""
@@ -126,7 +126,7 @@ def _against(contested: Contested, odds: Array) -> Array:
 
 
 def _needed(contested: Contested, weights: Weights) -> Array:
-    usual = SUPPORT * weights.overlaps / (weights.overlaps + _SUPPORT_EVIDENCE)
+    usual = _SUPPORT * weights.overlaps / (weights.overlaps + _SUPPORT_EVIDENCE)
     return np.where(np.isnan(contested.support), usual[contested.predicate], contested.support)
 
 
