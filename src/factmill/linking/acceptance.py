@@ -3,7 +3,7 @@
 import math
 
 from factmill.linking.cues import AFTER_A_TITLE, SPEAKING
-from factmill.linking.options import END, Option, present
+from factmill.linking.options import END, Entry, Option
 from factmill.linking.questions import Question
 from factmill.linking.spotting import Spot
 from factmill.linking.tokens import Tokens
@@ -27,56 +27,70 @@ def is_a_mere_word(tokens: Tokens, question: Question) -> bool:
     )
 
 
-def name_evidence(tokens: Tokens, question: Question, best: Option, probability: float) -> Features:
-    """What holds for every spot of the name."""
-    entry, side = question.entry, _side(best)
-    is_single = " " not in entry.key
-    is_acronym = entry.name.isupper() and len(entry.name) < 6
+def pair_evidence(entry: Entry, best: Option) -> Features:
+    """What holds for this name and this entity in every text."""
+    side, lexicon = _side(best), entry.lexicon
+    is_single, is_acronym = " " not in entry.key, _is_acronym(entry)
     last = entry.key.rpartition(" ")[2]
-    probability = min(max(probability, 0.005), 0.995)
+    is_a_country = best.profile.kind == "country"
     features = {
         "always": 1.0,
-        "rank: log odds": math.log(probability / (1 - probability)),
-        "rank: probability": probability,
-        f"rank: probability, of a {side}": probability,
         f"graph: no anchors, of a {side}": "absent: with no anchors" in entry.absent,
         f"graph: labels alone, of a {side}": "absent: with no popularity" in entry.absent,
-        f"name: several words, of a {side}": not is_single,
         "entity: fame": best.profile.fame - 2,
         f"entity: {best.profile.kind}": 1.0,
-        "name: several words": not is_single,
-        "name: several ordinary words": entry.ordinary * (not is_single),
-        f"name: an ordinary word, of a {side}": entry.ordinary * (is_single and not is_acronym),
-        f"name: an acronym, of a {side}": is_acronym,
-        "name: in lower case elsewhere": not is_acronym and entry.key in tokens.lower_case,
-        "name: a title": last in tokens.lexicon.offices or last in tokens.lexicon.honorifics,
+        f"name: rarity, of a {side}": entry.rarity * 2 - 1,
+        "name: a title": last in lexicon.offices or last in lexicon.honorifics,
         "name: one or two letters": len(entry.name) < 3,
-        "name: an ordinary noun, where nouns have capitals": entry.ordinary
-        * is_single
-        * entry.lexicon.capitalises_nouns,
-        f"name: rarity, of a {side}": min(sum(map(entry.lexicon.dictionary.rarity, entry.words)), 12) / 6 - 1,
         "name: a surname alone": best.route == END,
-        "name: repeated": math.log(len(question.spots)),
         "name: not its label": not best.by_label,
         "name: anchors": best.features.get("prior: anchors spelled so", 0.0),
-        "name: the demonym of a country": best.profile.kind == "country"
-        and "route: demonym" in best.features,
+        "name: the demonym of a country": is_a_country and "route: demonym" in best.features,
         "name: a demonym": entry.is_demonym,
         "name: link probability": 0.0 if entry.link_probability is None else entry.link_probability - 0.3,
     }
+    if is_acronym:
+        features[f"name: an acronym, of a {side}"] = 1.0
+    if is_single:
+        features[f"name: an ordinary word, of a {side}"] = entry.ordinary * (not is_acronym)
+        features["name: an ordinary noun, where nouns have capitals"] = (
+            entry.ordinary * lexicon.capitalises_nouns
+        )
+    else:
+        features["name: several words"] = features[f"name: several words, of a {side}"] = 1.0
+        features["name: several ordinary words"] = entry.ordinary
+    return features
+
+
+def text_evidence(tokens: Tokens, question: Question, best: Option, probability: float) -> Features:
+    """What holds for every spot of the name in this text."""
+    entry, side = question.entry, _side(best)
+    probability = min(max(probability, 0.005), 0.995)
+    features = {
+        "rank: log odds": math.log(probability / (1 - probability)),
+        "rank: probability": probability,
+        f"rank: probability, of a {side}": probability,
+        "name: repeated": math.log(len(question.spots)),
+    }
+    if entry.key in tokens.lower_case and not _is_acronym(entry):
+        features["name: in lower case elsewhere"] = 1.0
     for cue in (AFTER_A_TITLE, SPEAKING, "after a place word"):
         if cue in question.cues:
             features[f"context: {side} somewhere {cue}"] = 1.0
     for how in question.short_for:
         features[f"context: {side} as {how} of a longer name"] = 1.0
-    return present(features)
+    return features
+
+
+def _is_acronym(entry: Entry) -> bool:
+    return entry.name.isupper() and len(entry.name) < 6
 
 
 def spot_evidence(tokens: Tokens, question: Question, best: Option, spot: Spot) -> Features:
     features = {f"context: {_side(best)} {cue}": 1.0 for cue in spot.cues}
     if tokens.lexicon.capitalises_nouns and best.profile.is_town and question.entry.ordinary > 0.5:
         features[NOUN_AFTER_AN_ARTICLE] = "after the" in spot.cues or "after a" in spot.cues
-    if spot.first in tokens.headlines or tokens.starts_sentence(spot.first):
+    if spot.first in tokens.headlines or spot.first in tokens.openers:
         features["name: capital by position"] = 1.0
         features["name: ordinary, capital by position"] = question.entry.ordinary
     return features

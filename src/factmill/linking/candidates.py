@@ -11,15 +11,16 @@ from factmill.linking.lexicon import Lexicon
 from factmill.linking.options import END, START, WORDS, Entry, Found, Graph, Option, compare, option_for
 from factmill.linking.profiles import Profile, Profiles
 
-_CACHED = 30_000
+_CACHED = 50_000
 _MAX_CANDIDATES = 40
 _MAX_WITH_ANCHORS = 12
 """Anchor counts put the likely ones first, so fewer need a closer look."""
 _MAX_INDIRECT = 4
 _MAX_LONGER = 300
 _MAX_SURNAMED = 20
-_MAX_LIKELY = 5
-_LEAST_BESIDE_THE_BEST = 0.004
+_MAX_LIKELY = 4
+_RARE_ENOUGH = 12
+_LEAST_BESIDE_THE_BEST = 0.008
 _AS_GOOD_AS_THE_NAME = ("abbreviation", "demonym")
 _PEOPLED = ("country", "place", "thing")
 _TRUST = {NameKind.LABEL: 1.0, NameKind.SHORT: 0.5, NameKind.REDIRECT: 0.5}
@@ -64,7 +65,10 @@ class Candidates:
         entries = [_entry(name, lexicon) for name in names]
         variants = [list(_variants(entry.name, entry.key, lexicon)) for entry in entries]
         known = self.kb.lookup([*(e.key for e in entries), *(key for some in variants for _, key in some)])
-        found = [self._named(entry, known, some) for entry, some in zip(entries, variants, strict=True)]
+        found = [
+            self._named(entry, known, some) if some or entry.key in known else []
+            for entry, some in zip(entries, variants, strict=True)
+        ]
         if search:
             self._search(entries, found)
         elif self.graph.anchors:
@@ -174,7 +178,13 @@ def _likely(found: list[Found]) -> list[Found]:
 def _entry(name: str, lexicon: Lexicon) -> Entry:
     key = name_key(name)
     words = frozenset(key.split(" "))
-    return Entry(name, key, words, lexicon, min(map(lexicon.commonness, words)) / EVERYDAY)
+    rarities = sorted(zip(map(lexicon.dictionary.rarity, words), words, strict=True), reverse=True)
+    level = EVERYDAY
+    for _, word in rarities:
+        if not (level := min(level, lexicon.commonness(word))):
+            break
+    rarity = min(sum([rarity for rarity, _ in rarities]) / _RARE_ENOUGH, 1.0)
+    return Entry(name, key, words, lexicon, level / EVERYDAY, rarity)
 
 
 def _variants(name: str, key: str, lexicon: Lexicon) -> Iterator[tuple[str, str]]:
@@ -182,7 +192,7 @@ def _variants(name: str, key: str, lexicon: Lexicon) -> Iterator[tuple[str, str]
     words = key.split(" ")
     if key in lexicon.abbreviations and (name.endswith(".") or not lexicon.commonness(key)):
         yield "abbreviation", lexicon.abbreviations[key]
-    if len(words) > 1 and all(len(word) == 1 for word in words):
+    if len(words) > 1 and len(key) == 2 * len(words) - 1:
         yield "abbreviation", "".join(words)
     elif len(words) == 1 and name.isupper() and 2 <= len(key) <= 4:
         yield "respelled", " ".join(key)
@@ -195,7 +205,7 @@ def _variants(name: str, key: str, lexicon: Lexicon) -> Iterator[tuple[str, str]
             yield "trimmed", " ".join(words[1:])
         if words[-1] in ("s", "inc", "ltd", "corp"):
             yield "trimmed", " ".join(words[:-1])
-        if (short := short_name(name)) != name:
+        if ("," in name or "(" in name) and (short := short_name(name)) != name:
             yield "before the comma", name_key(short)
     if len(words[-1]) > 3 and name.endswith("s") and lexicon.language == "en":
         yield "plural", key[:-1]

@@ -15,9 +15,9 @@ _EARTH_KM = 6371.0
 _RADII_KM = (30, 150, 800)
 _LEAST_BELIEF = 0.03
 _MAX_PLACES = 300
-_LIST_GAPS = (",", ", and", "and", ", or", "or")
 _LIST_REACH = 6
 _SCALE = 1 << 20
+_NO_VOTES: dict[str, int] = {}
 
 
 def add_coherence(tokens: Tokens, found: list[Question], profiles: Profiles) -> None:
@@ -58,9 +58,9 @@ class _Votes:
                 total[thing] = total.get(thing, 0) + gain
 
     def others(self, name: str, thing: str) -> float:
-        if thing not in self.total:
+        if not (total := self.total.get(thing)):
             return 0.0
-        return (self.total[thing] - self.by_name.get(name, {}).get(thing, 0)) / _SCALE
+        return (total - self.by_name.get(name, _NO_VOTES).get(thing, 0)) / _SCALE
 
     def others_of(self, name: str, things: Iterable[str]) -> float:
         return sum([self.others(name, thing) for thing in things])
@@ -84,8 +84,9 @@ class _Neighbourhood:
         self.named.add(name, [profile.iri], belief)
         self.rare.add(name, [profile.iri], surprise)
         self.kinds.add(name, [profile.kind], belief)
-        if profile.links:
-            self.linked.add(name, profile.links & self.wanted, surprise)
+        if links := profile.links & self.wanted:
+            self.linked.add(name, links, surprise)
+        if profile.entity.parents:
             self.parents.add(name, profile.entity.parents, belief)
 
     def weigh(self, question: Question, profile: Profile, evidence: Features) -> None:
@@ -171,9 +172,10 @@ def _lists(tokens: Tokens, found: list[Question]) -> Iterator[list[Question]]:
     placed = sorted(((spot, q) for q in found for spot in q.spots), key=lambda pair: pair[0].start)
     run: list[Question] = []
     end, is_list = 0, False
+    joints = {",", *(mark + word for word in tokens.lexicon.conjunctions for mark in ("", ", "))}
     for spot, question in placed:
         gap = tokens.text[end : spot.start].strip() if spot.start - end < 8 else ""
-        if gap not in _LIST_GAPS:
+        if gap not in joints:
             if is_list:
                 yield run
             run = []

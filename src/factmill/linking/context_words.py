@@ -45,10 +45,10 @@ class _Surroundings:
         self.sport = 0.0 if is_plain_place else tokens.sport
 
     def _window(self, reach: int) -> list[str]:
-        keys = self.tokens.keys
-        return [
-            key for s in self.question.spots[:5] for key in keys[max(0, s.first - reach) : s.stop + reach]
-        ]
+        keys, window = self.tokens.keys, []
+        for spot in self.question.spots[:5]:
+            window += keys[max(0, spot.first - reach) : spot.stop + reach]
+        return window
 
     def weigh_label(self, profile: Profile, evidence: Features) -> None:
         if profile.label_words <= self.own:

@@ -61,11 +61,8 @@ class Dictionary:
         return key in self._places or any(map(self._is_international, self._spellings(key)))
 
     def rarity(self, key: str) -> float:
-        """Of a folded word: in how many running words it occurs once, as a power of ten. At most 6.5."""
-        share = self._frequencies.get(key) or sum(
-            map(self._frequencies.__getitem__, self._accented.get(key, ()))
-        )
-        return -math.log10(share) if share else _RAREST
+        """Of a folded word: in how many running words it occurs once, as a power of ten."""
+        return self._rarities.get(key, _RAREST)
 
     def base_form(self, word: str) -> str:
         """Of an inflected name: `Warszawie` is `Warszawa`. Any other word is its own."""
@@ -74,8 +71,8 @@ class Dictionary:
 
     @cached_property
     def frequent(self) -> frozenset[str]:
-        """The words in lower case that are as frequent as an everyday word."""
-        return frozenset(fold(w) for w in self._above(_LEVELS[0][0]) if self._lemmas.get(w, "").islower())
+        """The words in lower case that are as frequent as a common word."""
+        return frozenset(fold(w) for w in self._above(_LEVELS[-1][0]) if self._lemmas.get(w, "").islower())
 
     @cached_property
     def most_frequent(self) -> frozenset[str]:
@@ -157,6 +154,11 @@ class Dictionary:
         cities = [zone.get("city", "") for zone in Locale.parse(self.language).time_zones.values()]
         cities += [zone.rpartition("/")[2] for zone in get_global("zone_territories") if "Europe/" in zone]
         return self.countries.union(map(name_key, cities))
+
+    @cached_property
+    def _rarities(self) -> dict[str, float]:
+        shares = {key: sum(map(self._frequencies.__getitem__, some)) for key, some in self._accented.items()}
+        return {key: -math.log10(share) for key, share in (shares | self._frequencies).items()}
 
     @cached_property
     def _sorted(self) -> list[str]:

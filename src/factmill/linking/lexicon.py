@@ -68,6 +68,7 @@ class Lexicon:
         self.games = self._words("games")
         self.rivalry = self._words("rivalry")
         self.team_words = self._words("team_words")
+        self._demonym_endings = tuple(own.get("endings", ()))
         self._also_names = self._words("also_names", "en")
         self._levels = dict.fromkeys(self.function | self._words("also_ordinary"), EVERYDAY)
 
@@ -80,7 +81,7 @@ class Lexicon:
 
     @cached_property
     def never_first(self) -> frozenset[str]:
-        """The everyday words with which no name in lower case is expected to start."""
+        """The common words with which no name in lower case is expected to start."""
         return self.dictionary.frequent.union(self._levels) - self.openers
 
     def is_also_a_name(self, key: str) -> bool:
@@ -94,9 +95,11 @@ class Lexicon:
         singular = key.removesuffix("s")
         if place := self.demonyms.get(key) or self.demonyms.get(singular):
             return [place]
+        if not singular.endswith(self._demonym_endings):
+            return []
         return [
             singular.removesuffix(ending) + replacement
-            for ending, replacements in self._own.get("endings", {}).items()
+            for ending, replacements in self._own["endings"].items()
             if singular.endswith(ending) and len(singular) >= len(ending) + 4
             for replacement in replacements
         ]

@@ -5,7 +5,7 @@ from functools import cached_property
 from typing import Any
 
 from factmill.kb.open import GivenKb, open_kb
-from factmill.linking.acceptance import is_a_mere_word, name_evidence, spot_evidence
+from factmill.linking.acceptance import is_a_mere_word, pair_evidence, spot_evidence, text_evidence
 from factmill.linking.candidates import Candidates
 from factmill.linking.coherence import add_coherence
 from factmill.linking.context_words import add_wording
@@ -180,7 +180,9 @@ class Linker:
         if question.given or not order or question.entry.name.islower():
             return [share] * len(question.spots)
         best, weights = question.options[order[0]], self.weights.accept
-        common = log_odds(weights, name_evidence(tokens, question, best, share))
+        if (pair := best.accepted) is None or pair[0] is not weights:
+            pair = best.accepted = (weights, log_odds(weights, pair_evidence(question.entry, best)))
+        common = pair[1] + log_odds(weights, text_evidence(tokens, question, best, share))
         return [
             sigmoid(common + log_odds(weights, spot_evidence(tokens, question, best, s)))
             for s in question.spots

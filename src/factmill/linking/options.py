@@ -13,7 +13,6 @@ from factmill.model.linear import Features, Model, log_odds
 
 START, END, WORDS = PARTS = ("start of its name", "end of its name", "words of its name")
 GUESSES = ("similar", *PARTS)
-_RARE_ENOUGH = 12
 _KIND_NAMES = {
     NameKind.LABEL: "name: its label",
     NameKind.SHORT: "name: its label, shortened",
@@ -38,6 +37,8 @@ class Option(Struct, gc=False):
     prior: float = 0.0
     """Its share among the name's options, before any learned weight."""
     scored: tuple[Model, float] | None = None
+    accepted: tuple[Model, float] | None = None
+    """The parts of its two scores that no document changes, each with the model that gave it."""
 
     def log_odds(self, model: Model) -> float:
         """Of its features, which are the same in every document."""
@@ -55,6 +56,8 @@ class Entry(Struct, gc=False):
     lexicon: Lexicon
     ordinary: float
     """From 0 to 1: how ordinary its least ordinary word is."""
+    rarity: float = 0.0
+    """From 0 to 1: how unlikely its words are to come together by chance."""
     namesakes: int = 0
     """How many entities bear it."""
     links: int = 0
@@ -164,9 +167,8 @@ def _direct(entry: Entry, found: Found, profile: Profile, graph: Graph) -> Featu
         features["name: its label of several words"] = " " in profile.key
         features["name: its label, described"] = bool(profile.entity.description)
         # Two things seldom share a rare name by chance, unless they are places.
-        rarity = min(sum(map(entry.lexicon.dictionary.rarity, entry.words)), _RARE_ENOUGH) / _RARE_ENOUGH
         side = "a place" if profile.is_place else "a thing"
-        features[f"name: its label, by rarity, of {side}{graph.lacking}"] = rarity
+        features[f"name: its label, by rarity, of {side}{graph.lacking}"] = entry.rarity
         features[f"name: its label of several words, of {side}{graph.lacking}"] = " " in profile.key
         features[f"name: its label and no other's, of {side}{graph.lacking}"] = entry.namesakes == 1
     return features

@@ -140,10 +140,11 @@ def fame_of(rank: float) -> float:
 def _content_words(
     description: str, ignored: frozenset[str], own: list[str]
 ) -> tuple[frozenset[str], frozenset[str]]:
-    found = (_ASCII_WORD if description.isascii() else WORD).findall(description)
-    common = frozenset(map(fold, filter(str.islower, found)))
-    proper = frozenset(map(fold, filter(str.istitle, found)))
-    return (proper - ignored).difference(own), (common - ignored).difference(own)
+    is_ascii = description.isascii()
+    found, folded = (_ASCII_WORD if is_ascii else WORD).findall(description), str.lower if is_ascii else fold
+    common = filter(str.islower, found) if is_ascii else map(fold, filter(str.islower, found))
+    proper = map(folded, filter(str.istitle, found))
+    return (frozenset(proper) - ignored).difference(own), (frozenset(common) - ignored).difference(own)
 
 
 def _position(latitude: float, longitude: float) -> tuple[float, float, float]:

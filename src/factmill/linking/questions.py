@@ -1,6 +1,6 @@
 """A document's spots as questions to rank: one for each name, since a text seldom uses one in two senses."""
 
-from dataclasses import dataclass, field
+from msgspec import Struct
 
 from factmill.linking.candidates import Candidates
 from factmill.linking.cues import IN_A_LIST, cues
@@ -10,11 +10,11 @@ from factmill.linking.spotting import Spot
 from factmill.linking.tokens import Tokens
 from factmill.model.linear import Features
 
+_COMMAS = (", ", "., ")
 OUTSIDER = "coherence: only a namesake lies in the name after its comma"
 
 
-@dataclass(slots=True)
-class Question:
+class Question(Struct, gc=False):
     entry: Entry
     given: bool
     addressed: bool
@@ -25,12 +25,12 @@ class Question:
     """Those of the entry, then those that only this document suggests."""
     evidence: list[Features]
     """What the document says for each option."""
-    spots: list[Spot] = field(default_factory=list)
-    absent: Features = field(default_factory=dict)
+    spots: list[Spot] = []
+    absent: Features = {}
     """What it says for an entity that the graph lacks."""
-    cues: Features = field(default_factory=dict)
+    cues: Features = {}
     """The share of its spots with each cue."""
-    short_for: list[str] = field(default_factory=list)
+    short_for: list[str] = []
     """How it is short for longer names in the document, such as `surname`."""
 
 
@@ -44,22 +44,21 @@ def questions(tokens: Tokens, spots: list[Spot], candidates: Candidates) -> list
     }
     entries = [known[spot.given][spot.name] for spot in spots]
     asked: dict[tuple[str, bool, bool, str], Question] = {}
-    for n, (spot, entry) in enumerate(zip(spots, entries, strict=True)):
-        before_a_comma = n + 1 < len(spots) and _is_before_a_comma(tokens, spot, spots[n + 1])
-        within = entries[n + 1] if before_a_comma and _may_be_a_region(entries[n + 1]) else None
-        addressed = tokens.key(spot.first - 1) in tokens.lexicon.addresses and tokens.gaps[spot.first] in (
-            " ",
-            ". ",
-        )
+    keys, gaps, addresses = tokens.keys, tokens.gaps, tokens.lexicon.addresses
+    for n, (spot, entry) in enumerate(zip(spots, entries, strict=True), 1):
+        before_a_comma = gaps[spot.stop] in _COMMAS and n < len(spots) and spots[n].first == spot.stop
+        within = entries[n] if before_a_comma and _may_be_a_region(entries[n]) else None
+        addressed = spot.first > 0 and keys[spot.first - 1] in addresses and gaps[spot.first] in (" ", ". ")
         name = (spot.name, spot.given, addressed, within.key if within else "")
-        if name not in asked:
-            options = entry.options + (
-                candidates.completed(entry, tokens.vocabulary) if entry.longer and spot.given else []
-            )
-            asked[name] = Question(entry, spot.given, addressed, within, options, [{} for _ in options])
-            if within and not _is_in_a_list(tokens, spot, spots[n + 1]):
-                _mark_outsiders(asked[name], within)
-        asked[name].spots.append(spot)
+        if question := asked.get(name):
+            question.spots.append(spot)
+            continue
+        options = entry.options.copy()
+        if spot.given and entry.longer:
+            options += candidates.completed(entry, tokens.vocabulary)
+        asked[name] = Question(entry, spot.given, addressed, within, options, [{} for _ in options], [spot])
+        if within and not _is_in_a_list(tokens, spot, spots[n]):
+            _mark_outsiders(asked[name], within)
     return list(asked.values())
 
 
@@ -69,10 +68,6 @@ def add_cues(tokens: Tokens, question: Question) -> None:
         spot.cues = cues(tokens, spot)
         for cue in spot.cues:
             shares[cue] = shares.get(cue, 0.0) + share
-
-
-def _is_before_a_comma(tokens: Tokens, spot: Spot, following: Spot) -> bool:
-    return following.first == spot.stop and tokens.gaps[spot.stop] in (", ", "., ")
 
 
 def _is_in_a_list(tokens: Tokens, spot: Spot, following: Spot) -> bool:

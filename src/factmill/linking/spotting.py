@@ -158,6 +158,9 @@ def _names(tokens: Tokens, run: list[Hit]) -> list[Hit]:
     """A run less its titles and the words that have a capital only because of where they stand."""
     if len(run) == 1:
         return run if run[0].stop - run[0].first > 1 or not _is_mere_title(tokens, run[0].first) else []
+    first, stop = run[0].first, run[-1].stop
+    if not _may_fall_apart(tokens, first, stop):
+        return [Hit(first, stop)]
     names: list[Hit] = []
     is_open = False
     for unit, is_apart in zip(run, _set_apart(tokens, run), strict=True):
@@ -167,6 +170,14 @@ def _names(tokens: Tokens, run: list[Hit]) -> list[Hit]:
             names.append(unit)
         is_open = not is_apart
     return names
+
+
+def _may_fall_apart(tokens: Tokens, first: int, stop: int) -> bool:
+    """Most runs have no title, and no word with a capital by position."""
+    lexicon, keys = tokens.lexicon, tokens.keys[first:stop]
+    if lexicon.capitalises_nouns or first in tokens.headlines or not lexicon.titles.isdisjoint(keys):
+        return True
+    return first in tokens.openers and (keys[0] in tokens.lower_case or bool(lexicon.commonness(keys[0])))
 
 
 def _is_mere_title(tokens: Tokens, index: int) -> bool:
@@ -182,7 +193,7 @@ def _set_apart(tokens: Tokens, run: list[Hit]) -> list[bool]:
     keys = [tokens.keys[unit.stop - 1] for unit in run]
     single = [unit.stop - unit.first == 1 for unit in run]
     apart = [False] * len(run)
-    for n in () if tokens.lexicon.titles.isdisjoint(keys) else reversed(range(len(run))):
+    for n in reversed(range(len(run))):
         key, is_last = keys[n], n == len(run) - 1
         before_title = not is_last and apart[n + 1] and _is_title(tokens, keys[n + 1])
         if key in tokens.lexicon.offices or key == "chief":

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from msgspec.structs import replace
 
-from factmill.linking.acceptance import NOUN_AFTER_AN_ARTICLE, name_evidence, spot_evidence
+from factmill.linking.acceptance import NOUN_AFTER_AN_ARTICLE, pair_evidence, spot_evidence, text_evidence
 from factmill.linking.gold import GoldDocument
 from factmill.linking.linker import Linker, probabilities
 from factmill.linking.questions import OUTSIDER, Question
@@ -69,7 +69,7 @@ def _verdicts(made: Lesson, rank: dict[str, float]) -> Iterable[Example]:
     for question in made.spotted:
         shares = probabilities(rank, question)[:-1]
         best = question.options[shares.index(max(shares))]
-        common = name_evidence(made.tokens, question, best, max(shares))
+        common = pair_evidence(question.entry, best) | text_evidence(made.tokens, question, best, max(shares))
         weight = made.weight * len(question.spots) ** (_REPEATS - 1)
         for spot in question.spots:
             span = (spot.start, spot.end)
