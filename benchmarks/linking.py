@@ -201,11 +201,13 @@ def cross_validate(all_trials: list[Trial], data: Path, work: Path) -> None:
     weights, output = work / "held-out.toml", work / "pages.tsv"
     weights.write_text(folds[PAGES].to_toml(), "utf-8")
     crawl = data / "warc" / f"{PAGES}.warc.gz"
-    factmill("link", crawl, "--kb", work / "wiki.sqlite", "--weights", weights, "-o", output, "--workers", 1)
-    scores = links.score(output, data / "warc" / f"{PAGES}.gold.tsv.gz")
-    print_table(
-        f"{crawl.name}, held out", ["recall", "accuracy"], [[f"{100 * s.recall:.1f}" for s in scores]]
-    )
+    rows = []
+    for threshold in (0.5, 0.22):
+        options = ["--weights", weights, "--threshold", threshold, "--workers", 1]
+        factmill("link", crawl, "--kb", work / "wiki.sqlite", "-o", output, *options)
+        scores = links.score(output, data / "warc" / f"{PAGES}.gold.tsv.gz")
+        rows.append([str(threshold), *(f"{100 * score.recall:.1f}" for score in scores)])
+    print_table(f"{crawl.name}, held out", ["threshold", "recall", "accuracy"], rows)
 
 
 def speed(data: Path, work: Path, step: int) -> Iterator[list[object]]:

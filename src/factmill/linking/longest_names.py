@@ -17,6 +17,8 @@ MAX_WORDS = 12
 _INSIDE_A_NAME = re.compile(r"[ \t\u00a0]{0,4}(?:\r?\n[ \t]{0,16})?|[-‐‑–'’.·]| ?& ?|['’] ")
 _SMALL_GRAPH = 10_000
 """So few entities were each put there on purpose, so their labels are wanted in any case."""
+_TECHNICAL = 5.6
+"""The rarity from which a word is a technical term, such as `aspirin`."""
 _USUAL_ANCHOR = 3
 """With so many links, a phrase such as `Miami, Florida` is a name although it is no label."""
 _LINK_WORTHY = 0.3
@@ -159,6 +161,12 @@ def _is_lower_case_name(tokens: Tokens, hit: Hit, name: Name, is_small: bool) ->
     if not (labelled or counts) or keys[-1] in lexicon.function or not any(map(str.isalpha, keys)):
         return False
     if (len(keys) == 1 and lexicon.commonness(keys[0]) == EVERYDAY) or not is_unbroken(tokens, hit):
+        return False
+    # A large graph has an entity for most nouns, and no weights tell which sense of one is meant.
+    is_a_word = (
+        len(keys) == 1 and lexicon.commonness(keys[0]) and lexicon.dictionary.rarity(keys[0]) < _TECHNICAL
+    )
+    if is_a_word and not (counts or is_small):
         return False
     if counts or any(surface in candidate.spellings for candidate in labelled):
         return True
