@@ -7,7 +7,18 @@ from pathlib import Path
 import harness
 
 BENCHMARKS = (
-    *("scale", "kb", "linking", "tables", "annotate", "sites", "records"),
+    *(
+        "scale",
+        "kb",
+        "linking",
+        "tables",
+        "annotate",
+        "audit",
+        "articles",
+        "new_entities",
+        "sites",
+        "records",
+    ),
     *("wikidata", "identity", "fusion", "recover", "workbench"),
 )
 

@@ -16,6 +16,7 @@ from .fusion.policy.model import Policy as Policy
 from .identity.settings import IdentitySettings as IdentitySettings
 from .kb.interface import KnowledgeBase as KnowledgeBase
 from .kb.open import open_kb as open_kb
+from .linking.linked_text import LinkedText as LinkedText
 from .linking.linker import Linker as Linker
 from .linking.mention import Mention as Mention
 from .model.claim import Claim as Claim

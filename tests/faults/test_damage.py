@@ -52,7 +52,10 @@ def test_each_file_of_a_run_can_be_damaged_and_the_next_run_repairs_it(tmp_path,
             told = outcome.code == 1 and outcome.err.count("\n") == 1 and name.name in outcome.err
             assert told or outcome.out == right, (name, outcome.err)
         rerun = cli("run", tmp_path)
-        if damage == "cut" and name.parts[0] == "learned":  # It cannot be told from a person's edit.
+        whole = (good / name).read_bytes()
+        end = len(DAMAGES[damage](whole))
+        # A cut between two lines cannot be told from a person's edit.
+        if damage == "cut" and name.parts[0] == "learned" and b"\n" in whole[end - 1 : end + 1]:
             assert name.name in rerun.err
         else:
             assert (rerun.code, [outcome.out for outcome in exports()]) == (0, expected), (name, rerun.err)

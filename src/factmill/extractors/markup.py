@@ -17,6 +17,10 @@ class MarkupExtractor(Extractor):
     datasets = DATASETS
     evidence = (FURNITURE,)
 
+    def fits(self) -> bool:
+        """With a knowledge base, `records` reads the markup and passes on what has no counterpart there."""
+        return self.environment.kb is None
+
     def fingerprint(self) -> str:
         return ""
 

@@ -33,7 +33,7 @@ class KnowledgeBase:
         self._entities: Table[Entity | str] = Table(backend, "entity", Entity | str, 30_000)
         self._facts: Table[list[StoredFact]] = Table(backend, "fact", list[StoredFact], 10_000)
         self._backlinks: Table[tuple[str, ...]] = Table(backend, "backlink", tuple[str, ...], 5_000)
-        self._names: Table[Name] = Table(backend, "name", Name, 60_000)
+        self._names: Table[Name] = Table(backend, "name", Name, 250_000)
         self._words: Table[Postings] = Table(backend, "word", Postings, 10_000)
         self._spellings: Table[str] = Table(backend, "spelling", str, 10_000)
         self._classes: Table[ClassInfo] = Table(backend, "class", ClassInfo, 50_000)

@@ -47,7 +47,9 @@ class SqliteBackend:
 
     def _rows(self, query: str, *parameters: Any) -> Iterator[Any]:
         try:
-            yield from self._connection.execute(query, parameters)
+            cursor = self._connection.execute(query, parameters)
+            while rows := cursor.fetchmany(500):
+                yield from rows
         except sqlite3.Error as error:
             raise FactmillError(
                 f"{self.location}: the knowledge base is damaged or cut off ({error}): build it again"

@@ -20,6 +20,7 @@ from factmill.pipeline.streaming import save_rejects, summarise_notes
 from factmill.sources.files import Inputs, find_files
 from factmill.store.claims import ClaimStore, shard_writer
 from factmill.store.files import Location, locate, remove_file, write_bytes
+from factmill.store.folding import fold_claims
 from factmill.store.output import check_not_input, is_stdout
 
 _LESSONS = ".lessons"
@@ -72,10 +73,12 @@ def extract_claims(
     engine: Engine,
     *,
     output: Location | None = None,
+    fold: bool = True,
 ) -> tuple[ClaimStore, Summary]:
     """Extract into `folder`, reusing the shards that are finished there.
 
     `output` is the file that the command will write: it is no input, and the rejects go beside it.
+    Unless `fold`, the times and units in factmill's own RDF stay triples of their own.
     """
     target = None if output is None or is_stdout(output) else locate(output)
     files = find_files(inputs, exclude=[folder, target] if target else [folder])
@@ -85,4 +88,4 @@ def extract_claims(
     done.summary.details = summarise_notes(extractors, done.notes)
     if target:
         save_rejects(done, target)
-    return claims, done.summary
+    return fold_claims(claims, folder) if fold else claims, done.summary

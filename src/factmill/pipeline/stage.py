@@ -5,7 +5,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from factmill.engine.core import Engine
-from factmill.store.files import is_lost, seal, unseal, was_edited
+from factmill.store.files import is_lost, seal, unseal, was_edited, write_bytes
+from factmill.store.run_layout import WORK
 from factmill.store.text import decode
 
 if TYPE_CHECKING:
@@ -18,6 +19,7 @@ class LearnedFiles:
 
     def __init__(self, folder: Path, *, force: bool = False) -> None:
         self.folder = folder
+        self._copies = folder.parent / WORK / "learned"
         self._force = force
         self.texts: dict[str, str] = {}
         self.kept: set[str] = set()
@@ -26,7 +28,13 @@ class LearnedFiles:
     def stored(self, name: str) -> str | None:
         """The file as the last run or a person left it, unless nothing is left of it."""
         text = self.read(name)
-        return None if text is None or is_lost(text) else text
+        return None if text is None or is_lost(text) or self._is_cut(name, text) else text
+
+    def _is_cut(self, name: str, text: str) -> bool:
+        """Whether it is the start of what was learned, and ends within a line, as no edit leaves it."""
+        copy = self._copies / name
+        whole = decode(copy.read_bytes()) if was_edited(text) and copy.exists() else ""
+        return whole.startswith(text) and "\n" not in whole[len(text) - 1 : len(text) + 1]
 
     def read(self, name: str) -> str | None:
         path = self.folder / name
@@ -43,6 +51,7 @@ class LearnedFiles:
     def put(self, name: str, text: str) -> None:
         if self.edited(name) is None:
             self.texts[name] = seal(text)
+            write_bytes(self._copies / name, self.texts[name].encode())
 
 
 @dataclass

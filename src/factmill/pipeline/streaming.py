@@ -31,6 +31,7 @@ from factmill.store.records_out import (
     records_layout,
     serialise_records,
 )
+from factmill.store.triples import claim_triples
 
 DATASET = "{dataset}"
 """In an output's name, this asks for one file for each dataset."""
@@ -198,7 +199,7 @@ def _serialise_claims(
 ) -> bytes | dict[str, bytes]:
     def serialise(claims: list[Claim]) -> bytes:
         if format in SYNTAXES:
-            return SYNTAXES[format].serialise(claims)
+            return SYNTAXES[format].serialise(list(claim_triples(claims, extractors[0].environment.base)))
         return serialise_records((claim_record(c, document.id) for c in claims), format, CLAIM_COLUMNS)
 
     claims = claims_of(extractors, document, context, stamped=split or format not in ("nt", "ttl"))

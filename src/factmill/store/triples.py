@@ -10,7 +10,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from msgspec import structs
 
 from factmill.model import values
-from factmill.model.claim import CONFLICT, KNOWN, NEW, Claim, Evidence, Fact
+from factmill.model.claim import CONFLICT, KNOWN, NEW, Claim, Evidence, Fact, fact_id
 from factmill.model.iri import mint
 from factmill.model.period import has_ended, is_later, is_scope, period, precision
 from factmill.model.vocab import (
@@ -122,6 +122,14 @@ def fact_triples(
                 yield Quad(node, FM + "knownValue", other, graph=graph)
                 yield Quad(other, STATUS, KNOWN, XSD_STRING, graph=graph)
                 yield from described(other, known, graph)
+
+
+def claim_triples(claims: Iterable[Claim], base: str) -> Iterator[Claim | Quad]:
+    """Each as its source has it, and described if it has a time or a unit."""
+    for claim in claims:
+        yield claim
+        if claim.unit or (claim.scope and not claim.node):
+            yield from described(mint(base, "fact", fact_id(claim)), claim, claim.graph)
 
 
 def _is_vague(fact: Fact | Claim) -> bool:

@@ -11,10 +11,9 @@ from typing import TYPE_CHECKING, Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from factmill.model.claim import CONFLICT, KNOWN, NEW, UPDATE, Claim, Fact, fact_id
+from factmill.model.claim import CONFLICT, KNOWN, NEW, UPDATE, Claim, Fact
 from factmill.model.document import DocumentInfo
 from factmill.model.errors import FactmillError, UsageError, suggest
-from factmill.model.iri import mint
 from factmill.model.mentions import as_nif
 from factmill.store.claims import claim_batches
 from factmill.store.evidence import evidence_facts
@@ -27,7 +26,7 @@ from factmill.store.run import RunFolder
 from factmill.store.selection import OVERRULED, Selection, unit_counts
 from factmill.store.triples import (
     Slot,
-    described,
+    claim_triples,
     fact_triples,
     is_past,
     plain_form,
@@ -106,10 +105,7 @@ class Export:
     def statements(self) -> Iterator[Statement]:
         """As RDF, in no order and with repeats."""
         if self.claims:
-            for claim in self._claims():
-                yield claim
-                if claim.scope or claim.unit:
-                    yield from described(mint(self.base, "fact", fact_id(claim)), claim, claim.graph)
+            yield from claim_triples(self._claims(), self.base)
             yield from document_provenance(self.documents() if self.provenance else (), self.base)
             return
         for fact, current in self._kb_facts():

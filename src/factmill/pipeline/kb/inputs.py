@@ -129,7 +129,7 @@ class Gatherer:
         if dumps := [file for file in files if not _RDF_NAME.search(str(file))]:
             survey(extractors, dumps, engine, cache / "survey")
         claims, self._summary = extract_claims(
-            files, extractors, cache / "claims", engine, output=self._output
+            files, extractors, cache / "claims", engine, output=self._output, fold=False
         )
         has_pages = self._summary.counts.get(f"claims.{AnchorExtractor.name}")
         batches = claims.batches([*dict(CLAIM_COLUMNS), "extractor"])
