@@ -88,7 +88,7 @@ class Weighed:
     def discard(self) -> None:
         for path in self.buckets:
             remove_file(path)
-            remove_file(_votes_file(path))
+            remove_file(votes_file(path))
 
 
 def fuse_claims(job: Job, policy: Policy, **options: Any) -> Fused:
@@ -190,7 +190,8 @@ class _Prepared(NamedTuple):
     usage: dict[str, Usage]
 
 
-def _votes_file(bucket: Path) -> Path:
+def votes_file(bucket: Path) -> Path:
+    """Whoever changes a bucket removes this, and its votes are found again."""
     return bucket.with_suffix(".votes")
 
 
@@ -207,10 +208,10 @@ def _prepare(
     group, counts = count_groups(bucket, rules, grouping)
     contested = find_contested(bucket, rules, group, grouping.untested(bucket))
     save_table(bucket.table, path)
-    contested.save(_votes_file(path))
+    contested.save(votes_file(path))
     sources = bucket.names("source")
     votes = np.bincount(contested.source[~contested.lone[contested.vote_item]], minlength=len(sources))
-    voting = Voting(_votes_file(path), sources, bucket.names("predicate"), votes)
+    voting = Voting(votes_file(path), sources, bucket.names("predicate"), votes)
     return _Prepared(voting, counts, count_usage(bucket, contested))
 
 
@@ -233,7 +234,7 @@ class _Finish:
 
     def __call__(self, path: Path) -> Statistics:
         bucket = Bucket(load_table(path))
-        votes = Contested.load(_votes_file(path)) if self.same_votes else None
+        votes = Contested.load(votes_file(path)) if self.same_votes and votes_file(path).exists() else None
         outcome = decide_bucket(bucket, self.ontology, self.grounds, votes)
         wanted = ~outcome.seen.rules.is_default if self.ruled_only else np.ones(bucket.items, bool)
         facts = FactRows(outcome, wanted, by_graph=self.grounds.policy.by_graph)

@@ -15,6 +15,7 @@ from factmill.model.document import DocumentInfo
 from factmill.model.errors import FactmillError, suggest
 from factmill.model.iri import compact, expand, is_iri, local_name, normalise
 from factmill.report.explanation import Citation, ExplainedFact, Explanation
+from factmill.store.applied_decisions import AppliedDecisions, read_applied
 from factmill.store.evidence import evidence_about
 from factmill.store.facts import FactStore
 from factmill.store.index import NAMING, files_with, name_key
@@ -33,19 +34,23 @@ def explain(run: RunFolder, kb: "KnowledgeBase | None", subject: str, property: 
     merges = _merges(run, iri)
     facts = _facts_about(run, [iri])
     withheld = _withheld(run, iri, facts)
-    if not (facts or withheld) and not (is_iri(iri) and (facts := evidence_about(run.claims, iri))):
+    record = read_applied(run)
+    decided = [one for one in record.applied if iri in one.subjects]
+    if not (facts or withheld or decided) and not (
+        is_iri(iri) and (facts := evidence_about(run.claims, iri))
+    ):
         raise FactmillError(f"this run says nothing about {subject}: give an IRI, a prefixed name or a label")
     if property:
-        wanted = _find_properties(
-            kb, property, {f.predicate for f in facts} | {c.predicate for c in withheld}, iri
-        )
+        present = {f.predicate for f in facts} | {c.predicate for c in withheld}
+        wanted = _find_properties(kb, property, present | {d.decision.property for d in decided} - {""}, iri)
+        decided = [one for one in decided if one.decision.property in ("", *wanted)]
         facts = [fact for fact in facts if fact.predicate in wanted]
         withheld = [claim for claim in withheld if claim.predicate in wanted]
     facts = [fact for fact in facts if not _is_shown_as_rival(fact, facts)]
     facts.sort(key=lambda fact: (fact.predicate, fact.scope, -fact.confidence, fact.language, fact.object))
     withheld.sort(key=lambda claim: (claim.predicate, claim.object, claim.graph, claim.locator))
     cited: list[Claim | Evidence] = [*withheld, *(c for f in facts for c in (*f.supporters, *f.rivals))]
-    cite = _Citer(run, cited)
+    cite = Citer(run, cited)
     said: list[Claim | Fact | Evidence] = [
         *cited,
         *facts,
@@ -63,7 +68,26 @@ def explain(run: RunFolder, kb: "KnowledgeBase | None", subject: str, property: 
         merges,
         run.report()["sections"].get("fusion", {}).get("threshold"),
         kb.display_names(iris - {""}) if kb else {},
+        [one.decision for one in decided],
+        _overruled(withheld, record),
     )
+
+
+def _overruled(withheld: Sequence[Claim], record: AppliedDecisions) -> dict[str, str]:
+    """By the id of each claim that a person's decisions kept out: how."""
+    rejected = {id: one.decision for one in record.applied for id in one.rejected}
+    broken = {
+        (r.extractor.partition("/")[0], r.source, r.property, r.rule)
+        for r in (b.reader for b in record.broken)
+    }
+    found = {}
+    for claim in withheld:
+        if decision := rejected.get(claim.id):
+            how = "rejected" if decision.kind == "reject" else "replaced"
+            found[claim.id] = f"{how} by decision {decision.id}"
+        elif (claim.extractor, claim.source, claim.predicate, claim.rule) in broken:
+            found[claim.id] = "too many facts that were read this way were rejected"
+    return found
 
 
 def _is_shown_as_rival(fact: Fact, facts: list[Fact]) -> bool:
@@ -99,7 +123,7 @@ def _withheld(run: RunFolder, iri: str, facts: list[Fact]) -> list[Claim]:
     return [claim for claim in claims if claim.document not in old]
 
 
-class _Citer:
+class Citer:
     def __init__(self, run: RunFolder, cited: Sequence[Claim | Evidence]) -> None:
         found = _rows(run, run.claims.document_files, "key", {claim.document for claim in cited})
         infos = [info for rows in found for info in to_structs(rows, DocumentInfo)]
@@ -159,13 +183,17 @@ def _merges(run: RunFolder, iri: str) -> list[dict[str, Any]]:
     return [merge for merge in merges if iri in (merge.get("subject"), merge.get("other"))]
 
 
-def _find_subject(run: RunFolder, kb: "KnowledgeBase | None", name: str) -> str:
-    """An IRI, one that was merged into another, a label, or the last part of an IRI. Empty for none."""
+def subjects_named(run: RunFolder, kb: "KnowledgeBase | None", name: str) -> set[str]:
+    """By an IRI, one that was merged into another, a label, or the last part of an IRI."""
     spellings = {name}
     with suppress(ValueError):
         spellings |= {expand(name), normalise(expand(name))}
-    found = next(filter(None, _subject_searches(run, kb, name, spellings)), None)
-    if not found:
+    return next(filter(None, _subject_searches(run, kb, name, spellings)), set())
+
+
+def _find_subject(run: RunFolder, kb: "KnowledgeBase | None", name: str) -> str:
+    """Empty for none."""
+    if not (found := subjects_named(run, kb, name)):
         return ""
     if len(found) > 1:
         shown = ", ".join(compact(iri) for iri in sorted(found)[:_LISTED])

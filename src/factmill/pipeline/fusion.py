@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from factmill.fusion.core import Job, Weighed
     from factmill.fusion.gold import Gold
     from factmill.model.claim import Claim
+    from factmill.pipeline.review.stage import ReviewStage
     from factmill.store.claims import ClaimStore
     from factmill.store.facts import FactStore
 
@@ -71,6 +72,7 @@ def fusion_stage(
     stage: Stage,
     identity: IdentitySettings | None = None,
     extractors: Sequence["Extractor"] = (),
+    review: "ReviewStage | None" = None,
 ) -> tuple["ClaimStore", "FactStore", dict[str, dict[str, Any]]]:
     """The current claims as fusion used them, the facts, and the report's sections on trust and fusion.
 
@@ -78,8 +80,10 @@ def fusion_stage(
     """
     from factmill.fusion.core import Job, conclude
     from factmill.fusion.mapping import read_mapping
+    from factmill.pipeline.review.stage import ReviewStage
     from factmill.pipeline.trust import TrustStage
 
+    review = review or ReviewStage((), stage)
     trusting = TrustStage(stage, extractors)
     claims = trusting.conform(claims, links)
     equivalent = read_mapping(stage.folder / settings.mapping) if settings.mapping else []
@@ -87,9 +91,10 @@ def fusion_stage(
     if settings.gold:
         job = job._replace(gold=_gold(claims, settings, stage, identity))
     given, origin = _given_policy(settings, stage)
-    weighed = trusting.weigh(job, given or Policy())
+    weighed = trusting.weigh(job, given or Policy(), review)
     policy, origin = (given, origin) if given else _learned_policy(job, weighed, settings, stage)
-    fused = conclude(job, weighed, policy, threshold=settings.threshold)
+    review.strike(weighed)
+    fused = review.enforce(conclude(job, weighed, policy, threshold=settings.threshold))
     if stage.kb:
         with replacing(stage.work / DISAGREEMENTS_FILE) as stream:
             stream.writelines(part.read_bytes() for part in fused.disagreements)

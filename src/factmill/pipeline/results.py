@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import cached_property
 from itertools import islice
 from typing import TYPE_CHECKING, Any
@@ -16,8 +17,10 @@ from factmill.model.mentions import as_nif, is_about_text
 from factmill.model.vocab import PREFIXES
 from factmill.pipeline.explain import explain
 from factmill.pipeline.export.content import Export
+from factmill.pipeline.review.pending import obeying, pending_for
 from factmill.report.explanation import Explanation
 from factmill.report.outcome import outcome_html, outcome_lines
+from factmill.store.applied_decisions import read_applied
 from factmill.store.claims import CLAIM_SCHEMA
 from factmill.store.files import Location
 from factmill.store.rdf_out import Quad, Statement
@@ -63,7 +66,8 @@ class Run:
 
     def facts(self, *, new: bool = False, changes: bool = False) -> pa.Table:
         """One row for each fact, with its supporters and rivals. The options are those of `export`."""
-        return self._export(new=new, changes=changes).selection.table()
+        with self._decided(warnings.warn, new=new, changes=changes) as export:
+            return export.selection.table()
 
     def claims(self) -> pa.Table:
         """One row for each claim of the newest version of each document."""
@@ -100,14 +104,17 @@ class Run:
 
     def statements(self, *, mentions: bool = False, **options: Any) -> Iterator[Statement]:
         """What `export` writes as RDF with these options, in no order and with repeats."""
-        yield from self._export(**options).statements()
+        with self._decided(warnings.warn, **options) as export:
+            yield from export.statements()
         if mentions:
             for c in as_nif(c for c in self.folder.claims.evidence().claims() if is_about_text(c)):
                 yield Quad(c.subject, c.predicate, c.object, c.datatype, c.language)
 
     def explain(self, subject: str, property: str = "") -> Explanation:
         """Why each fact about a subject is there. Both may be IRIs, prefixed names or plain names."""
-        return explain(self.folder, self._export().kb, subject, property)
+        explanation = explain(self.folder, self._export().kb, subject, property)
+        explanation.notice = pending.notice() if (pending := pending_for(self.folder)) else ""
+        return explanation
 
     def export(
         self,
@@ -142,7 +149,8 @@ class Run:
             graph = graph and expand(graph)
         except ValueError as error:
             raise UsageError(f"--graph: {error}") from None
-        export = self._export(
+        with self._decided(
+            tell or warnings.warn,
             new=new,
             changes=changes,
             with_kb=with_kb,
@@ -150,8 +158,8 @@ class Run:
             claims=claims,
             datasets=as_list(datasets),
             graph=graph,
-        )
-        count = format.write(export, output, ending)
+        ) as export:
+            count = format.write(export, output, ending)
         if tell:
             tell(f"Wrote {count:,} {format.unit}{f' to {output}' if output else ''}")
         for reason, facts in export.left_out.most_common():
@@ -161,10 +169,23 @@ class Run:
     def _export_table(self, output: Location | None, class_: str, tell: Callable[[str], None] | None) -> int:
         from factmill.report.spreadsheet.export import export_table
 
-        count = export_table(self.folder, self.kb, output, class_)
+        with self._decided(tell or warnings.warn) as export:
+            count = export_table(export.folder, self.kb, output, class_)
         if tell:
             tell(f"Wrote {count:,} rows{f' to {output}' if output else ''}")
         return count
+
+    @contextmanager
+    def _decided(self, warn: Callable[[str], None], **options: Any) -> Iterator[Export]:
+        """An export that also obeys the decisions on facts that were made after the run."""
+        export, pending = self._export(**options), pending_for(self.folder)
+        export.decisions = [one.decision for one in read_applied(self.folder).applied] + pending.added
+        if not pending:
+            yield export
+            return
+        warn(pending.notice(exported=not export.claims))
+        with obeying(self.folder, export.kb, pending.added) as export.folder:
+            yield export
 
     def _export(self, **options: Any) -> Export:
         return Export(self.folder, lambda: self.kb, **options)

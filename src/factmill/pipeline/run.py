@@ -23,6 +23,8 @@ from factmill.pipeline.lessons import Lessons, learn
 from factmill.pipeline.new_entities import link_new_entities
 from factmill.pipeline.observations import survey
 from factmill.pipeline.results import Run
+from factmill.pipeline.review.adoption import adopting
+from factmill.pipeline.review.stage import ReviewStage
 from factmill.pipeline.sources import Source, build_extractors, find_sources
 from factmill.pipeline.stage import LearnedFiles, Stage
 from factmill.pipeline.streaming import summarise_notes
@@ -31,6 +33,7 @@ from factmill.report.html import render_report
 from factmill.report.run import run_report
 from factmill.store.claims import CLAIM_SCHEMA, ClaimStore
 from factmill.store.commit import commit, previous_run
+from factmill.store.decisions import DecisionsFile, decisions_path
 from factmill.store.facts import FactStore
 from factmill.store.files import Location, is_local, is_lost, make_folder, remove_tree, write_bytes
 from factmill.store.index import write_index
@@ -58,7 +61,8 @@ def run(
     `relearn` learns wrappers afresh; `force` also overwrites learned files that a person has edited.
     """
     project = project if isinstance(project, Project) else Project.load(project)
-    sources = find_sources(project)
+    decisions = DecisionsFile(decisions_path(project.name)).standing() if project.text else []
+    sources = find_sources(adopting(project, decisions))
     output = project.output
     _check_output(project)
     options = project.options(workers=workers, spark=spark, progress=progress)
@@ -75,7 +79,7 @@ def run(
                 )
                 stage.previous = previous
                 summary = _Running(project, sources, stage, previous, damaged).finish(
-                    relearn=relearn or force
+                    ReviewStage(decisions, stage), relearn=relearn or force
                 )
         finally:
             remove_tree(scratch)
@@ -126,7 +130,7 @@ class _Running:
         self.output = project.output
         self.shards = self.output / WORK / "shards"
 
-    def finish(self, *, relearn: bool) -> Summary:
+    def finish(self, review: ReviewStage, *, relearn: bool) -> Summary:
         keys, stage = self.project.keys, self.stage
         make_folder(stage.work)
         stage.kb = self._open_kb()
@@ -138,12 +142,14 @@ class _Running:
         passes, claims = self._extract(lessons)
         claims = link_new_entities(claims, stage)
 
-        links, identity = identity_stage(claims, keys.identity, stage)
+        claims = review.rewrite(claims)
+        merging = review.identity(keys.identity, claims)
+        links, identity = identity_stage(claims, merging, stage)
         extractors = [extractor for source in self.sources for extractor in source.extractors]
-        trusted, facts, fused = fusion_stage(claims, links, keys.fusion, stage, keys.identity, extractors)
+        trusted, facts, fused = fusion_stage(claims, links, keys.fusion, stage, merging, extractors, review)
 
         inputs = list_inputs(zip((source.name for source in self.sources), passes, strict=True))
-        sections = {"identity": identity, **fused}
+        sections = {"identity": identity, **fused, "decisions": review.report()}
         sections["changes"] = describe_changes(self.previous, inputs, facts)
         sections["repairs"] = _repairs(self.damaged, stage.learned)
         sections["learned"] = _kept_files(stage.learned)

@@ -16,6 +16,7 @@ from factmill.fusion.trust.groups import Group, Reading
 from factmill.fusion.trust.passes import Conforming, Shard, Stamping
 from factmill.fusion.trust.readings import ReadingCounts
 from factmill.fusion.trust.reporting import trust_report
+from factmill.pipeline.review.stage import ReviewStage
 from factmill.pipeline.stage import Stage
 from factmill.store.claims import ClaimStore
 
@@ -58,8 +59,9 @@ class TrustStage:
         files = engine.map(partial(conforming.conform, self._readings), shards, label="conforming values")
         return replace(claims, files=list(files))
 
-    def weigh(self, job: Job, policy: Policy) -> Weighed:
+    def weigh(self, job: Job, policy: Policy, review: ReviewStage) -> Weighed:
         weighed = weigh(job._replace(calibrated=self._calibrated), policy, self._edited)
+        review.teach(weighed, job.links)
         trust, learned = weighed.model.trust, self._stage.learned
         if job.kb or any(entry.source for entry in trust.trust) or learned.stored(TRUST_FILE) is not None:
             learned.put(TRUST_FILE, trust_text(trust, self._readings))

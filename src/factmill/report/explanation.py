@@ -7,6 +7,7 @@ import msgspec
 from msgspec import Struct, field
 
 from factmill.model.claim import CONFLICT, KNOWN, NEW, Evidence, Fact
+from factmill.model.decision import REVIEWER, Decision
 from factmill.model.document import DocumentInfo
 from factmill.model.iri import compact, local_name
 from factmill.model.period import is_scope, period
@@ -47,6 +48,12 @@ class Explanation(Struct):
     """The confidence that a value needed."""
     names: dict[str, str] = {}
     """What the knowledge base calls the IRIs in it."""
+    decisions: list[Decision] = []
+    """A person's, that bear on the subject."""
+    overruled: dict[str, str] = {}
+    """How decisions kept a withheld claim out, by its id."""
+    notice: str = ""
+    """Set if there are decisions that the run has not seen."""
 
     def __getitem__(self, key: str) -> Any:
         return self.as_json()[key]
@@ -64,9 +71,15 @@ class Explanation(Struct):
 def explanation_lines(explanation: Explanation) -> Iterator[str]:
     names = explanation.names
     yield _named(explanation.subject, names)
+    if explanation.notice:
+        yield f"  {explanation.notice}"
     for merge in explanation.merges:
         pair = f"{compact(merge['subject'])} and {compact(merge['other'])}"
         yield f"  {merge['outcome']}: {pair}, by {merge['by']}"
+    for decision in explanation.decisions:
+        when = f" of {decision.made.date()}" if decision.made else ""
+        note = f' ("{" ".join(decision.note.split())}")' if decision.note else ""
+        yield f"  decision {decision.id}{when}: {decision.kind} {decision.about}".rstrip() + note
     for fact in explanation.facts:
         yield ""
         yield f"  {_named(fact.predicate, names)} = {_value(fact, names)}{shown_time(fact.scope)}"
@@ -81,12 +94,13 @@ def explanation_lines(explanation: Explanation) -> Iterator[str]:
             yield f"    the knowledge base {also}has {_value(value, names)}{shown_time(value.scope)}"
         for role, claims in (("for  ", fact.supporters), ("rival", fact.rivals)):
             for claim in claims:
-                yield from _claim_lines(role, claim, names)
+                yield from _claim_lines(role, claim, names) if claim.extractor != REVIEWER else ()
     for claim in explanation.withheld:
         below = explanation.threshold is not None and claim.confidence < explanation.threshold
         figure = f"confidence {claim.confidence:.2f}" + (
             f", and {explanation.threshold:g} is needed" if below else ""
         )
+        figure = explanation.overruled.get(claim.id, figure)
         yield ""
         yield f"  {_named(claim.predicate, names)}: claimed, but not in the graph ({figure})"
         yield from _claim_lines("claim", claim, names)
@@ -123,6 +137,13 @@ def _value(said: Fact | Evidence, names: Mapping[str, str]) -> str:
 def _claim_lines(role: str, claim: Citation, names: Mapping[str, str]) -> Iterator[str]:
     trust = "" if claim.trust is None else f" (trust {claim.trust:.2f})"
     yield f"    {role} {_value(claim, names)}{shown_time(claim.scope)} from {claim.source}{trust}"
+    if place := shown_place(claim):
+        yield f"          {place}"
+    if claim.sentence:
+        yield f'          "{" ".join(claim.sentence.split())}"'
+
+
+def shown_place(claim: Citation) -> str:
     document = claim.document
     where = [document.url or document.file if document and claim.graph == document.graph else claim.graph]
     if document and document.revision is not None:
@@ -132,7 +153,4 @@ def _claim_lines(role: str, claim: Citation, names: Mapping[str, str]) -> Iterat
     ]
     if claim.found and claim.found != claim.object and not claim.sentence:
         where.append(f'found as "{" ".join(claim.found.split())[:80]}"')
-    if any(where):
-        yield f"          {', '.join(filter(None, where))}"
-    if claim.sentence:
-        yield f'          "{" ".join(claim.sentence.split())}"'
+    return ", ".join(filter(None, where))

@@ -23,6 +23,7 @@ def outcome_lines(report: Mapping[str, Any], folder: str) -> Iterator[str]:
             parts.append(_counted(count, word))
     made = f"Fused {_counted(report['claims'], 'claim')} into {_counted(report['facts'], 'fact')}"
     yield ", ".join([made, *parts, f"{report['contested_facts']:,} with rivals"])
+    yield from report["sections"].get("decisions", {}).get("summary", ())
     if entities := report.get("new_entities"):
         yield f"Entities that the knowledge base lacks: {entities:,}"
     if report.get("updates") or report.get("conflicts"):

@@ -7,9 +7,20 @@ those graphs and the documents they come from, in PROV-O.
 from collections.abc import Iterable, Iterator
 
 from factmill.model.claim import Evidence, Fact
+from factmill.model.decision import Decision, decision_iri
 from factmill.model.document import DocumentInfo, digest
 from factmill.model.iri import mint
-from factmill.model.vocab import DCT, FM, PROV, RDF_TYPE, XSD_DATE_TIME, XSD_DOUBLE, XSD_INTEGER, XSD_STRING
+from factmill.model.vocab import (
+    DCT,
+    FM,
+    PROV,
+    RDF_TYPE,
+    RDFS,
+    XSD_DATE_TIME,
+    XSD_DOUBLE,
+    XSD_INTEGER,
+    XSD_STRING,
+)
 from factmill.store.rdf_out import Quad
 
 _Description = tuple[str, object, str]
@@ -75,6 +86,27 @@ def document_provenance(documents: Iterable[DocumentInfo], base: str) -> Iterato
             (FM + "revision", document.revision, XSD_INTEGER),
         ]
         yield from _quads(document.graph, description, meta)
+
+
+def decision_provenance(decisions: Iterable[Decision], base: str) -> Iterator[Quad]:
+    """What a decision is about is described, and never stated: it may have been rejected."""
+    for d in decisions:
+        description: list[_Description] = [
+            (RDF_TYPE, FM + "Decision", ""),
+            (FM + "decision", d.kind, XSD_STRING),
+            (RDFS + "comment", d.note, XSD_STRING),
+            (PROV + "generatedAtTime", d.made and d.made.isoformat(), XSD_DATE_TIME),
+            (FM + "subject", d.subject, ""),
+            (FM + "property", d.property, ""),
+            (FM + "value", d.object, XSD_STRING if d.language else d.datatype),
+            (FM + "unit", d.unit, ""),
+            (FM + "scope", d.scope, XSD_STRING),
+            (FM + "name", d.name, XSD_STRING),
+            (FM + "entity", d.entity, ""),
+            (FM + "field", d.field, XSD_STRING),
+            (FM + "onlyIn", d.source, XSD_STRING),
+        ]
+        yield from _quads(decision_iri(d, base), description, provenance_graph(base))
 
 
 def _quads(subject: str, description: Iterable[_Description], graph: str) -> Iterator[Quad]:

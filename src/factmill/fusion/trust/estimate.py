@@ -41,6 +41,8 @@ class Estimate:
         """The mean chance of its claims before anything is learned, in log-odds."""
         self.votes = np.zeros((3, tree.size))
         """The tally of agreement."""
+        self.taught = np.zeros((3, tree.size))
+        """By a person's decisions: the shift, and how many facts were accepted and rejected."""
         self.fixed = fixed
         self._fixed = np.array([fixed.shift(group) for group in tree.groups]) if fixed else None
         self._given = self._given_by(policy)
@@ -89,16 +91,19 @@ class Estimate:
             return self.fixed
         tree = self.tree
         judged, right = (sums(verdicts.group, verdicts.claims * n, tree.size) for n in (1, verdicts.right))
-        trust = self._with_means(sigmoid(self.untested + self.shifts(votes, verdicts)), judged + votes[0])
+        taught, decided = self.taught[0] * (self.fixed is None), self.taught[1:]
+        chance = sigmoid(self.untested + self.shifts(votes, verdicts) + taught)
+        trust = self._with_means(chance, judged + votes[0] + decided.sum(axis=0))
         above = np.r_[logit(trust) - self.untested, 0][tree.parent]
         given = tree.totals(~np.isnan(self._given)) > 0
-        counts = np.array([tree.totals(row) for row in (right, judged, votes[0])])
+        counts = np.array([tree.totals(row) for row in (right, judged, votes[0], *decided)])
         listed = (tree.parent < 0) | (counts.sum(axis=0) > 0) | given | (self.fixed is not None)
+        listed |= tree.totals(taught != 0) > 0
         for level in tree.levels[1:]:
             listed[level] = listed[tree.parent[level]]
         figures = np.round([trust, sigmoid(self.untested + above)], 3).T.tolist()
         entries = []
-        for n, (right_claims, judged_claims, voted) in zip(
+        for n, (right_claims, judged_claims, voted, accepted, rejected) in zip(
             np.flatnonzero(listed).tolist(), np.rint(counts.T[listed]).astype(int).tolist(), strict=True
         ):
             entries.append(
@@ -109,6 +114,8 @@ class Estimate:
                     right=right_claims,
                     judged=judged_claims,
                     votes=voted,
+                    accepted=accepted,
+                    rejected=rejected,
                     given=bool(given[n]),
                 )
             )

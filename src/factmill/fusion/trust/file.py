@@ -49,6 +49,9 @@ class Entry(_Grouped, kw_only=True):
     right: int = 0
     judged: int = 0
     votes: int = 0
+    accepted: int = 0
+    rejected: int = 0
+    """Of its facts, by a person."""
     given: bool = False
     """The policy gives this trust."""
 

@@ -11,7 +11,9 @@ from typing import TYPE_CHECKING, Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from factmill.fusion.decisions.coverage import fact_decisions
 from factmill.model.claim import CONFLICT, KNOWN, NEW, UPDATE, Claim, Fact
+from factmill.model.decision import Decision
 from factmill.model.document import DocumentInfo
 from factmill.model.errors import FactmillError, UsageError, suggest
 from factmill.model.mentions import as_nif
@@ -19,7 +21,7 @@ from factmill.store.claims import claim_batches
 from factmill.store.evidence import evidence_facts
 from factmill.store.export import CHANGE_COLUMNS, FACT_COLUMNS, change_record, fact_record
 from factmill.store.parquet import read_batches, to_structs
-from factmill.store.provenance import document_provenance, fact_provenance
+from factmill.store.provenance import decision_provenance, document_provenance, fact_provenance
 from factmill.store.rdf_out import Quad, Statement
 from factmill.store.records_out import CLAIM_COLUMNS, claim_record
 from factmill.store.run import RunFolder
@@ -54,6 +56,8 @@ class Export:
     claims: bool = False
     datasets: Sequence[str] = ()
     graph: str = ""
+    decisions: Sequence[Decision] = ()
+    """Those that the facts obey."""
     left_out: Counter[str] = field(default_factory=Counter)
     """A format counts here, by reason, the facts that it has no way to write. The user is told."""
 
@@ -116,6 +120,7 @@ class Export:
         for f in self._evidence():
             yield Quad(f.subject, f.predicate, f.object, f.datatype, f.language, self.graph)
         if self.provenance:
+            yield from decision_provenance(self.decisions, self.base)
             cited: set[str] = set()
             for fact in self._own_facts():
                 cited.update(claim.document for claim in (*fact.supporters, *fact.rivals))
@@ -171,9 +176,9 @@ class Export:
             return
         properties = self.kb.properties().values()
         single = {info.iri for info in properties if info.functional or info.single_share >= _SINGLE_SHARE}
-        overtaken = self._overtaken()
+        overtaken, decided = self._overtaken(), fact_decisions(self.decisions, self.kb)
         for _, claims in groupby(self.kb.all_facts(), attrgetter("subject")):
-            facts = [_kb_fact(claim, claim.predicate in single) for claim in claims]
+            facts = [_kb_fact(c, c.predicate in single) for c in claims if not decided.overrules(c)]
             old = replaced(facts) if any(fact.scope for fact in facts) else ()
             for fact in facts:
                 gone = (slot(fact), fact.object, fact.scope) in overtaken
