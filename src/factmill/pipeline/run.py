@@ -35,7 +35,8 @@ from factmill.store.claims import CLAIM_SCHEMA, ClaimStore
 from factmill.store.commit import commit, previous_run
 from factmill.store.decisions import DecisionsFile, decisions_path
 from factmill.store.facts import FactStore
-from factmill.store.files import Location, is_local, is_lost, make_folder, remove_tree, write_bytes
+from factmill.store.files import Location, is_local, make_folder, remove_tree, write_bytes
+from factmill.store.folding import fold_claims
 from factmill.store.index import write_index
 from factmill.store.integrity import content_digest
 from factmill.store.lock import locked
@@ -193,7 +194,7 @@ class _Running:
             passes.append(DocumentPass(job, source.files, self.shards, self.stage.engine, source.lang))
             job.forget_outdated(passes[-1].folder)
             stems.update(dict.fromkeys(passes[-1].stems(f"reading {source.name}", ordered=False)))
-        return passes, ClaimStore.of_shards(list(stems))
+        return passes, fold_claims(ClaimStore.of_shards(list(stems)), self.stage.work)
 
     def _summary(self, passes: Sequence[DocumentPass], sections: dict[str, Any]) -> Summary:
         summary = Summary()
@@ -238,7 +239,7 @@ class _Running:
 
 def _repairs(damaged: list[str], learned: LearnedFiles) -> dict[str, Any]:
     """A section of the report on the files of the last run that could not be built on."""
-    lost = [n for n in learned.texts if (text := learned.read(n)) is not None and is_lost(text)]
+    lost = [n for n in learned.texts if learned.read(n) is not None and learned.stored(n) is None]
     if not (names := [*damaged, *(f"learned/{name}" for name in lost)]):
         return {}
     more = f" and {len(names) - 1:,} more" if len(names) > 1 else ""
