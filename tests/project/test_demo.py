@@ -11,7 +11,7 @@ def test_the_demo_shows_every_kind_of_source_a_settled_conflict_and_commands_tha
     assert shown.code == 0
     assert all(words in shown.out for words in ("= 12480", "rival 10980", 'found as "12.480"', "XPath"))
     run = factmill.Run("factmill-demo/out")
-    assert set(run.claims()["extractor"].to_pylist()) == {"rdf", "sites", "tables"}
+    assert set(run.claims()["extractor"].to_pylist()) == {"rdf", "records", "sites", "tables"}
     assert set(run.evidence()["dataset"].to_pylist()) == {"mentions", "slang"}
     assert run.report["counts"]["text.slang links"] == 2
     assert {"policy.toml", "sites.toml"} <= {path.name for path in (run.folder.path / "learned").iterdir()}
