@@ -23,9 +23,7 @@ _LEAST_COVERAGE = 0.3
 """If the KB has less even of the surest proposals, the rest is taken to be the model's fault."""
 _POOLED = 20
 """A property's own coverage is blended with so many proposals' worth of that of all properties."""
-_LACKING_WEIGHT = 0.7
-"""A KB lacks unusual facts more often than plain ones, so its silence is weighed below its word."""
-_DIFFERING = 0.3
+_DIFFERING = 0.15
 """How well other values in the KB fit a true fact, beside having none."""
 _SHARED_PENALTY, _OWN_PENALTY = 1.0, 3.0
 
@@ -51,7 +49,7 @@ def calibrate(proposals: Sequence[Proposal], verdicts: Any, weights: Any) -> Cal
         matrix,
         np.arange(0, matrix.shape[0], 2),
         np.column_stack([credit, ~is_confirmed]).ravel(),
-        weights * np.where(verdicts == LACKING, _LACKING_WEIGHT, 1),
+        weights,
         centre=np.array([float(name == ("", "score")) for name in names]),
         penalties=np.array([_OWN_PENALTY if iri else _SHARED_PENALTY for iri, _ in names]),
         iterations=100,

@@ -3,22 +3,24 @@
 Their names are the phrases of the learned file. `_` is the end itself, and `<city>` another end.
 """
 
+from bisect import bisect_left
 from itertools import pairwise
 
-from factmill.extractors.prose.sentence import End, Sentence
+from factmill.extractors.prose.sentence import UNKNOWN, End, Sentence
 from factmill.extractors.prose.wording import Wording
 
 SHAPE = frozenset(
     (
         *("said by", "is the topic", "first in the sentence", "in brackets", "out of brackets", "one list"),
-        *("tokens between", "tokens since the start", "ends between", "ends since the start"),
+        *("tokens between", "tokens since the start", "ends between", "ends since the start", "sentence"),
         *("another like the first between", "another like the second between", "one is said again between"),
     )
 )
 """The families of features that have no words, and so mean much the same for every property."""
 
-_OPENING, _CLOSING = "(（[", ")）]"
+_OPENING, _CLOSING = frozenset("(（["), frozenset(")）]")
 _DISTANCES = (0, 1, 2, 3, 4, 4, 6, 6, 6, 9, 9, 9, 9, 13, 13, 13, 13, 13, 13, 13, 20)
+_SENTENCES = ("first", "second", *["early"] * 4, *["later"] * 10, "late")
 _LONGEST_PHRASE = 5
 _FARTHEST = 14
 """Of more tokens than this between two ends, only the last tell anything."""
@@ -28,112 +30,131 @@ class Phrasing:
     """One sentence, with its lists and brackets worked out."""
 
     def __init__(self, sentence: Sentence, wording: Wording) -> None:
-        self.tokens = tokens = sentence.tokens
+        self.tokens = sentence.tokens
+        self.position = f"sentence: {_SENTENCES[min(sentence.number, len(_SENTENCES) - 1)]}"
         self.said = [end for end in sentence.ends if end.place >= 0]
-        self.stems = list(map(wording.content, tokens))
-        for end in self.said:
-            if end.way == "noun":
-                self.stems[end.place] = ""
-        self.bracket = _brackets(tokens)
-        self.heads = self._list_heads(wording)
-
-    def _list_heads(self, wording: Wording) -> dict[int, int]:
+        self.places = [end.place for end in self.said]
+        self.stems = list(map(wording.content, self.tokens))
+        self.bracket = _brackets(self.tokens)
+        self.heads: dict[int, int] = {}
         """For the place of each end, that of the first item of its list: A in "A, B (1950) and C"."""
-        heads: dict[int, int] = {}
+        self.tails: dict[int, int] = {}
+        self.counted: set[int] = set()
+        """The heads of the lists that have an "and", unlike "Lyon, France"."""
+        self._find_lists(wording)
+
+    def _find_lists(self, wording: Wording) -> None:
         last: dict[int, End] = {}
         for end in self.said:
-            level = self.bracket[end.place]
+            level, head = self.bracket[end.place], end.place
             before, last[level] = last.get(level), end
-            heads[end.place] = end.place
-            if (
-                before
-                and before.way == end.way != "pronoun"
-                and (end.way == "name" or before.kind == end.kind)
-            ):
+            if before and before.way == end.way != "pronoun":
                 gap = [self.tokens[n] for n in range(before.place + 1, end.place) if self.bracket[n] == level]
-                alike = end.kind == before.kind or "name" in (end.kind, before.kind)
+                alike = end.kind == before.kind or UNKNOWN in (end.kind, before.kind)
                 if gap and alike and wording.joiners.issuperset(gap):
-                    heads[end.place] = heads[before.place]
-        return heads
+                    head = self.heads[before.place]
+                    if not wording.conjunctions.isdisjoint(gap):
+                        self.counted.add(head)
+            self.heads[end.place], self.tails[head] = head, end.place
 
     def of_end(self, end: End) -> list[str]:
         tokens, place = self.tokens, end.place
-        found = [f"kind: {end.kind}", f"said by: {end.way}", *end.traits]
+        found = [f"kind: {end.kind}", f"said by: {end.way}", self.position, *end.traits]
         if place < 0:
-            opening = [" ".join(tokens[:n]) for n in (1, 2, 3)]
-            return found + [f"unsaid, sentence opens: {words}" for words in opening]
+            return found + [f"unsaid, sentence opens: {' '.join(tokens[:n])}" for n in (1, 2, 3)]
         head = self.heads[place]
-        before = ["^", "^", "^", *tokens[max(0, head - 3) : head]][-3:]
+        third, second, first = ["^", "^", "^", *tokens[max(0, head - 3) : head]][-3:]
         after = [*tokens[place + 1 : place + 3], "$", "$"]
         found += (
-            f"phrase: {before[2]} _",
-            f"phrase: {before[1]} {before[2]} _",
-            f"phrase: {before[0]} {before[1]} {before[2]} _",
+            f"phrase: {first} _",
+            f"phrase: {second} {first} _",
+            f"phrase: {third} {second} {first} _",
             f"phrase: _ {after[0]}",
             f"phrase: _ {after[0]} {after[1]}",
             f"phrase: {tokens[place - 1] if place else '^'} _ {after[0]}",
         )
-        earlier = [word for word in self.stems[max(0, head - 12) : head] if word]
-        if earlier:
-            found += (f"last word before: {earlier[-1]}", f"last word before: {earlier[-1]} … {before[2]} _")
+        if earlier := list(filter(None, self.stems[max(0, head - 12) : head])):
+            found += (f"last word before: {earlier[-1]}", f"last word before: {earlier[-1]} … {first} _")
             found += [f"word before: {word}" for word in earlier[-4:]]
         found += [f"word after: {word}" for word in self.stems[place + 1 : place + 5] if word]
         if head != place:
             found.append(f"in a list after: {tokens[place - 1]}")
         if end is self.said[0]:
             found.append("first in the sentence")
+        if tokens.index(tokens[place]) == place:
+            found.append("first of its kind in the sentence")
         if self.bracket[place]:
             found.append("in brackets")
         return found
 
     def of_pair(self, left: End, right: End) -> list[str]:
-        tokens, bracket, heads = self.tokens, self.bracket, self.heads
-        if left.place >= 0 and heads[right.place] == heads[left.place]:
-            gap = " ".join(tokens[left.place + 1 : right.place][:4])
-            return ["one list", f"one list, between: {gap}", f"one list of: {left.kind}"]
-        levels = (0, bracket[right.place], bracket[left.place] if left.place >= 0 else 0)
-        first = left.place + 1
+        found = _likeness(left, right)
+        tokens, bracket, stems, stop = self.tokens, self.bracket, self.stems, self.heads[right.place]
+        first, how, levels = 0, "since the start", {0, bracket[right.place]}
         if left.place >= 0:
-            first = max(place for place, head in heads.items() if head == heads[left.place]) + 1
-            first = first if first <= heads[right.place] else left.place + 1
-        places = [n for n in range(first, heads[right.place]) if bracket[n] in levels]
-        others = [
-            end
-            for end in self.said
-            if first <= end.place < heads[right.place] and bracket[end.place] in levels
-        ]
-        how = "between" if left.place >= 0 else "since the start"
-        found = [
+            if stop == self.heads[left.place]:
+                return found + self._of_one_list(left, right)
+            tail = self.tails[self.heads[left.place]]
+            first, how = (tail if tail < stop else left.place) + 1, "between"
+            if bracket[left.place] not in levels:
+                levels.add(bracket[left.place])
+                found.append("out of brackets")
+        places = [n for n in range(first, stop) if bracket[n] in levels]
+        others = self.said[bisect_left(self.places, first) : bisect_left(self.places, stop)]
+        others = [end for end in others if bracket[end.place] in levels]
+        found += (
             f"kinds: {left.kind} {right.kind}",
             f"tokens {how}: {_DISTANCES[min(len(places), 20)]}",
             f"ends {how}: {min(len(others), 4)}",
-        ]
-        if any(end.kind == left.kind and end.thing != left.thing for end in others):
-            found.append("another like the first between")
-        if any(end.kind == right.kind for end in others):
-            found.append("another like the second between")
-        if any(end.thing in (left.thing, right.thing) for end in others):
-            found.append("one is said again between")
-        if left.place >= 0 and levels[2] and levels[2] != levels[1]:
-            found.append("out of brackets")
-        words = [tokens[n] for n in places]
-        if len(words) <= _LONGEST_PHRASE:
-            found.append(f"{how}: {' '.join(words)}")
-        stems = [word for n in places if (word := self.stems[n])]
-        if len(stems) <= 2:
-            found.append(f"only words {how}: {' '.join(stems)}")
-        found += [f"word between: {word}" for word in dict.fromkeys(stems[-8:])]
-        near = words[-_FARTHEST:]
-        found += [
-            f"token between: {t}" for t in {tokens[n]: 0 for n in places[-_FARTHEST:] if not self.stems[n]}
-        ]
-        if len(words) <= _FARTHEST:
+        )
+        is_nearest = True
+        for end in others:
+            if end.thing in (left.thing, right.thing):
+                found.append("one is said again between")
+            elif end.kind == left.kind:
+                found.append("another like the first between")
+                is_nearest = False
+            elif end.kind == right.kind:
+                found.append("another like the second between")
+                is_nearest = False
+        near = [tokens[n] for n in places[-_FARTHEST:]]
+        content = [stems[n] for n in places if stems[n]]
+        if len(places) <= _LONGEST_PHRASE:
+            found.append(f"{how}: {' '.join(near)}")
+        if len(content) <= 2:
+            found.append(f"only words {how}: {' '.join(content)}")
+        found += [f"word between: {word}" for word in content[-8:]]
+        if is_nearest:
+            found += [f"word between the nearest: {word}" for word in content[-4:]]
+        found += [f"token between: {tokens[n]}" for n in places[-_FARTHEST:] if not stems[n]]
+        if len(places) <= _FARTHEST:
             found += [f"phrase between: {one} {two}" for one, two in pairwise(near)]
         return found
+
+    def _of_one_list(self, left: End, right: End) -> list[str]:
+        head, gap = self.heads[left.place], " ".join(self.tokens[left.place + 1 : right.place][:4])
+        sort = "with a conjunction" if head in self.counted else "of commas"
+        return [
+            "one list",
+            f"one list {sort}",
+            f"one list {sort}, between: {gap}",
+            f"one list {sort}, to its end: {self.tails[head] == right.place}",
+            f"one list of: {left.kind}",
+        ]
+
+
+def _likeness(left: End, right: End) -> list[str]:
+    """Families share a surname, and a town's name is in that of its university."""
+    if not left.words or not right.words or left.words.isdisjoint(right.words):
+        return []
+    how = "the first holds" if left.words > right.words else "the second holds" if left.words < right.words else "share"
+    return ["names share a word", f"names: {how}"]
 
 
 def _brackets(tokens: list[str]) -> list[int]:
     """For each token, a number for the innermost brackets that it stands in, or 0."""
+    if _OPENING.isdisjoint(tokens):
+        return [0] * len(tokens)
     found, open_ones = [], [0]
     for place, token in enumerate(tokens, 1):
         if token in _OPENING:

@@ -49,7 +49,8 @@ class Outliner:
 
     def _sentences(self, linked: LinkedText, spans: list[tuple[int, int]]) -> Iterator[Sentence]:
         text, names, n = linked.text, self._names(linked.names), 0
-        for start, stop in spans:
+        kinds: set[str] = set()
+        for number, (start, stop) in enumerate(spans):
             ends = [
                 end
                 for found in find_values(text[start:stop], linked.language)
@@ -58,13 +59,16 @@ class Outliner:
             while n < len(names) and names[n].start < stop:
                 ends.append(names[n])
                 n += 1
-            sentence, position = Sentence(start, stop, [], []), start
+            sentence, position = Sentence(start, stop, [], [], number), start
             for end in sorted(ends, key=lambda end: (end.start, -end.end)):
                 if end.start >= position:
                     sentence.tokens += tokens_of(text[position : end.start])
                     end.place, position = len(sentence.tokens), end.end
                     sentence.tokens.append(end.token)
                     sentence.ends.append(end)
+                    if end.kind not in kinds:
+                        kinds.add(end.kind)
+                        end.traits += ("first of its kind on the page",)
             sentence.tokens += tokens_of(text[position:stop])
             sentence.end = max(stop, position)
             yield sentence
@@ -75,23 +79,17 @@ class Outliner:
             for m in mentions
         ]
         sorts = self.things.entities(choice.iri for choice in best if choice)
-        return [
-            End(
-                choice.iri,
-                sort.kind,
-                "name",
-                name.start,
-                name.end,
-                -1,
-                choice.score,
-                sort.person,
-                sort.traits,
-            )
-            if choice and (sort := sorts.get(choice.iri))
-            else End(name.text, UNKNOWN, "name", name.start, name.end, person=None)
-            for name, choice in zip(mentions, best, strict=True)
-            if not name.slang
-        ]
+        ends = []
+        for name, choice in zip(mentions, best, strict=True):
+            if choice and (sort := sorts.get(choice.iri)):
+                end = End(choice.iri, sort.kind, "name", name.start, name.end, -1, choice.score, *sort[1:])
+                # The ending tells "Italian" from "Italy".
+                if name.text not in choice.label:
+                    end.traits += ("by another name", f"by another name that ends: {name.text[-2:]}")
+                ends.append(end)
+            elif not name.slang:
+                ends.append(End(name.text, UNKNOWN, "name", name.start, name.end, person=None))
+        return ends
 
 
 def _running(document: Document, linked: LinkedText) -> Iterator[tuple[int, int]]:

@@ -29,6 +29,8 @@ class End(Struct, array_like=True, gc=False):
     """None if the KB does not tell."""
     traits: tuple[str, ...] = ()
     """Features of the thing itself, such as its classes and the words of its name."""
+    words: frozenset[str] = frozenset()
+    """The longer ones of its label."""
     datatype: str = ""
     unit: str = ""
 
@@ -48,6 +50,8 @@ class Sentence(Struct, array_like=True, gc=False):
     """Each end that is said is one token."""
     ends: list[End]
     """In order, the unsaid ones first."""
+    number: int = 0
+    """Among the sentences of the page."""
 
 
 class Page(Struct, array_like=True, gc=False):
