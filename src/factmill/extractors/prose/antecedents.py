@@ -22,7 +22,6 @@ def follow(page: Page, topic: End | None, wording: Wording) -> None:
             end.traits += traits if traits[0] not in end.traits else ()
     salience: dict[str, float] = {}
     latest = {topic.thing: topic} if topic else {}
-    previous: End | None = None
     for sentence in page.sentences:
         salience = {thing: old * _FADING for thing, old in salience.items() if old > _FORGOTTEN}
         named = {end.place: end for end in sentence.ends}
@@ -34,7 +33,7 @@ def follow(page: Page, topic: End | None, wording: Wording) -> None:
                 meant = _antecedent(wording.pronouns[token], salience, latest, topic)
                 end = meant and _again(meant, "pronoun", sentence, place)
             elif end is None and topic and token in nouns and _is_definite(sentence, place, wording):
-                end = _again(topic, "noun", sentence, place) if topic.thing in salience or previous else None
+                end = _again(topic, "noun", sentence, place) if sentence.number else None
             if end is None:
                 continue
             said.append(end)
@@ -43,12 +42,10 @@ def follow(page: Page, topic: End | None, wording: Wording) -> None:
                 subject = end if opens else subject
                 salience[end.thing] = salience.get(end.thing, 0.0) + (_AS_SUBJECT if opens else _ELSEWHERE)
                 latest[end.thing] = end if end.way == "name" else latest[end.thing]
-        present = {end.thing for end in said}
-        unsaid = [_again(topic, "topic", sentence)] if topic and topic.thing not in present else []
-        if previous and previous.thing not in present and previous.thing != page.topic:
-            unsaid.append(_again(previous, "previous", sentence))
-        sentence.ends = [end for end in unsaid if end.is_entity and not _is_displaced(end, subject)] + said
-        previous = subject or previous
+        is_unsaid = topic and topic.is_entity and all(end.thing != topic.thing for end in said)
+        if topic and is_unsaid and not _is_displaced(topic, subject):
+            said.insert(0, _again(topic, "topic", sentence))
+        sentence.ends = said
 
 
 def _is_displaced(unsaid: End, subject: End | None) -> bool:

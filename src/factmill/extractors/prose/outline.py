@@ -3,6 +3,8 @@
 import re
 from collections.abc import Collection, Iterator
 
+from msgspec.structs import replace
+
 from factmill.extractors.prose.antecedents import follow
 from factmill.extractors.prose.sentence import UNKNOWN, End, Page, Sentence
 from factmill.extractors.prose.things import Things, value_end
@@ -10,9 +12,9 @@ from factmill.extractors.prose.wording import tokens_of, wording
 from factmill.linking.linked_text import LinkedText
 from factmill.linking.linker import Linker
 from factmill.linking.mention import Mention
+from factmill.matching.subject import subject_of
 from factmill.model.document import Document
 from factmill.model.values import find_values
-from factmill.model.values.names import words
 from factmill.pages.prose import paragraphs
 
 _LEAST_LINK = 0.2
@@ -41,11 +43,28 @@ class Outliner:
         if not any(name.candidates for name in linked.names):
             return None
         sentences = list(self._sentences(linked, list(_running(document, linked))))
-        topic = _topic(document, linked.text, sentences)
+        topic = self._topic(document, linked.text, sentences)
         page = Page(document.key, linked.language, topic.thing if topic else "", sentences)
         follow(page, topic, wording(linked.language))
         page.sentences = [s for s in sentences if len(s.ends) > 1 and any(end.is_entity for end in s.ends)]
         return page
+
+    def _topic(self, document: Document, text: str, sentences: list[Sentence]) -> End | None:
+        """What a page is about, or else the name that a plain text starts with."""
+        names = [end for sentence in sentences[:1] for end in sentence.ends if end.way == "name"]
+        if document.kind != "html":
+            return next(iter(names), None)
+        subject = subject_of(document, self.things.kb)
+        sort = subject and self.things.entities([subject.iri]).get(subject.iri)
+        if not subject or not sort:
+            return None
+        topic = End(subject.iri, sort.kind, "name", 0, 0, -1, subject.probability, *sort[1:])
+        # An article opens with its subject's name, but often a fuller one than the KB knows.
+        for end in names[:1]:
+            if not sort.words.isdisjoint(tokens_of(text[end.start : end.end])) and end.place <= 1:
+                sentences[0].ends[sentences[0].ends.index(end)] = replace(topic, start=end.start, end=end.end, place=end.place)
+                sentences[0].tokens[end.place] = topic.token
+        return topic
 
     def _sentences(self, linked: LinkedText, spans: list[tuple[int, int]]) -> Iterator[Sentence]:
         text, names, n = linked.text, self._names(linked.names), 0
@@ -110,14 +129,3 @@ def _plain_words(text: str) -> int:
     return sum(word.isalpha() and word == word.lower() for word in text.split())
 
 
-def _topic(document: Document, text: str, sentences: list[Sentence]) -> End | None:
-    """The first name of a text. A page must bear that out with its title."""
-    if document.kind != "html":
-        return next((end for sentence in sentences[:1] for end in sentence.ends if end.way == "name"), None)
-    title = set(words(document.title))
-    for sentence in sentences[:3]:
-        for end in [end for end in sentence.ends if end.way == "name"][:1]:
-            name = words(text[end.start : end.end])
-            if 2 * len(title.intersection(name)) > len(name):
-                return end
-    return None

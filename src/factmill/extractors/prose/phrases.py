@@ -28,6 +28,7 @@ _OFTEN = 30
 _LEAST_WEIGHT = 0.03
 _SUSPECT = -2.0
 """From this held-out score on, a candidate that the KB lacks is too likely true to learn from."""
+_BOOST = 0
 _ITERATIONS = 30
 
 
@@ -131,6 +132,12 @@ def fit_property(sample: Sample, candidates: Any, verdicts: Any, start: Mapping[
     best = np.maximum.reduceat(own, firsts)[np.searchsorted(candidates, choices.chosen)]
     # Otherwise the last fit would learn by heart that the very facts it is meant to find are false.
     shares = np.where(verdicts[choices.chosen] == LACKING, expit(_SUSPECT - best), 1)
+    if _BOOST:
+        post = expit(best + _BOOST)
+        lack = verdicts[choices.chosen] == LACKING
+        nones = np.append(choices.firsts[1:], len(choices.credit)) - 1
+        choices.credit[nones[lack & (post > .5)]] = 0
+        shares = np.where(lack & (post > .5), 2*post-1, shares)
     weights = choices.fit(shares, np.mean(fits, axis=0))
     held_out = np.full(sample.matrix.shape[0], -np.inf, np.float32)
     held_out[rows] = own

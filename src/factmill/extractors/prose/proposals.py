@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence, Set
 from typing import NamedTuple
 
 from factmill.extractors.prose.candidates import Candidates, Saying
@@ -13,6 +13,9 @@ from factmill.model.linear import Features, sigmoid
 LEAST_SCORE = -4.5
 IN_KB = "in the KB"
 """The family of evidence that joins the two ends without the sentence. It may only speak against a fact."""
+
+_HAS, _IS_VALUE = "has", "is a value of"
+_NONE = {"": 0.0}
 
 Scored = Mapping[tuple[int, str], Sequence[tuple[float, Saying]]]
 """By candidate and property, the places that score above `LEAST_SCORE`."""
@@ -32,74 +35,103 @@ class Proposal(NamedTuple):
 def propose(
     page: Candidates, scored: Scored, properties: Mapping[str, Property], things: Things
 ) -> Iterator[Proposal]:
-    totals = {key: math.log(sum(math.exp(min(s, 30)) for s, _ in places)) for key, places in scored.items()}
-    pairs = {n: (page.things(n)[0].thing, page.things(n)[1].thing) for n, _ in scored}
-    by_subject, by_object, by_pair = defaultdict(list), defaultdict(list), defaultdict(list)
-    for (candidate, iri), total in totals.items():
-        (subject, value), chance = pairs[candidate], sigmoid(total)
-        by_subject[subject, iri].append((chance, value))
-        by_object[value, iri].append((chance, subject))
-        by_pair[subject, value].append((chance, iri))
-    graph = _Graph(page, properties, things) if scored else None
-    for (candidate, iri), total in totals.items():
-        (subject, value), own, learned = pairs[candidate], sigmoid(total), properties[iri]
-        saying = max(scored[candidate, iri], key=lambda place: place[0])[1]
-        other_value = _best(by_subject[subject, iri], value)
-        other_subject = _best(by_object[value, iri], subject)
-        other_property = _best(by_pair[subject, value], iri)
+    if not scored:
+        return
+    rivals: dict[tuple[str, ...], _Rivals] = defaultdict(_Rivals)
+    by_pair: dict[tuple[str, str], dict[str, float]] = defaultdict(dict)
+    found = []
+    for (candidate, iri), places in scored.items():
+        total, saying = places[0]
+        if len(places) > 1:
+            total = math.log(sum(math.exp(min(score, 30)) for score, _ in places))
+            saying = max(places, key=lambda place: place[0])[1]
+        subject, value, own = page.ends[saying.subject].thing, page.ends[saying.object].thing, sigmoid(total)
+        values, subjects, uses = rivals["values", subject, iri], rivals["subjects", value, iri], rivals[value,]
+        values.add(own, value)
+        subjects.add(own, subject)
+        uses.add(own, subject)
+        by_pair[subject, value][iri] = own
+        found.append((candidate, iri, saying, subject, value, total, own, values, subjects, uses))
+    graph = _Graph(page, properties, things)
+    for candidate, iri, saying, subject, value, total, own, values, subjects, uses in found:
+        beside = {other: chance for other, chance in by_pair[subject, value].items() if other != iri}
+        other_value, other_subject = values.besides(value), subjects.besides(subject)
+        other_property = max(beside.values(), default=0.0)
+        reverse = max(by_pair.get((value, subject), _NONE).values())
         evidence = {
             "always": 1.0,
             "score": total,
             "score above 0": max(total, 0.0),
             "another value": other_value,
-            "another value is likelier": max(0.0, other_value - own),
-            "another value is likelier, and one is usual": max(0.0, other_value - own) * learned.single,
             "another subject": other_subject,
-            "another subject is likelier": max(0.0, other_subject - own),
             "another property": other_property,
-            "another property is likelier": max(0.0, other_property - own),
-            "the reverse is likelier": max(0.0, _best(by_pair.get((value, subject), ()), "") - own),
             f"subject said by: {page.ends[saying.subject].way}": 1.0,
             f"object said by: {page.ends[saying.object].way}": 1.0,
         }
-        context = {f"beside: {properties[p].label}": c for c, p in by_pair[subject, value] if p != iri}
-        context |= {"always": 1.0, "score": total / 3}
-        if graph:
-            graph.describe(subject, iri, value, evidence, context)
+        for name, chance in (
+            ("another value is likelier", other_value),
+            ("another value is likelier, and one is usual", own + (other_value - own) * properties[iri].single),
+            ("another subject is likelier", other_subject),
+            ("another property is likelier", other_property),
+            ("another use of the object is likelier", uses.besides(subject)),
+            ("the reverse is likelier", reverse),
+        ):
+            if chance > own:
+                evidence[name] = chance - own
+        context = {f"beside: {properties[other].label}": chance for other, chance in beside.items()}
+        context["always"], context["score"] = 1.0, total / 3
+        graph.describe(subject, iri, value, evidence, context)
         yield Proposal(candidate, iri, saying, evidence, context)
 
 
-def _best(rivals: Sequence[tuple[float, str]], own: str) -> float:
-    return max([chance for chance, name in rivals if name != own], default=0.0)
+class _Rivals:
+    """The chances of the two likeliest of some things that compete."""
+
+    first, second, leader = 0.0, 0.0, ""
+
+    def add(self, chance: float, thing: str) -> None:
+        if thing != self.leader:
+            self.second = max(self.second, min(chance, self.first))
+        if chance > self.first:
+            self.first, self.leader = chance, thing
+
+    def besides(self, thing: str) -> float:
+        return self.second if thing == self.leader else self.first
 
 
 class _Graph:
     """The known facts of a page's entities. What they tell of a fact is the same if it is known or not."""
 
     def __init__(self, page: Candidates, properties: Mapping[str, Property], things: Things) -> None:
-        self.labels = {iri: learned.label for iri, learned in properties.items()}
-        self.facts = things.facts({end.thing for end in page.ends.values() if end.is_entity})
-        self.outgoing: dict[str, dict[str, frozenset[str]]] = defaultdict(dict)
-        self.incoming: dict[str, dict[str, set[str]]] = defaultdict(dict)
-        for subject, facts in self.facts.items():
-            for iri in sorted(facts.keys() & properties.keys()):
-                values = self.outgoing[subject][iri] = facts[iri].entities
-                for value in self.facts.keys() & values:
-                    self.incoming[value].setdefault(iri, set()).add(subject)
+        self.properties = properties
+        facts = things.facts({end.thing for end in page.ends.values() if end.is_entity})
+        self.edges: dict[str, list[tuple[str, str, Set[str]]]] = defaultdict(list)
+        """For each entity: whether it has a property or is its value, the property, and the other ends."""
+        holders: dict[tuple[str, str], set[str]] = defaultdict(set)
+        for subject, known in facts.items():
+            for iri in (iri for iri in known if iri in properties):
+                self.edges[subject].append((_HAS, iri, known[iri].entities))
+                for value in facts.keys() & known[iri].entities:
+                    holders[value, iri].add(subject)
+        for (value, iri), subjects in sorted(holders.items()):
+            self.edges[value].append((_IS_VALUE, iri, subjects))
 
     def describe(self, subject: str, own: str, value: str, evidence: Features, context: Features) -> None:
         for end, thing, other in (("subject", subject, value), ("object", value, subject)):
-            for how, edges in (("has", self.outgoing[thing]), ("is a value of", self.incoming[thing])):
-                for iri, others in edges.items():
-                    if other in others and end == "subject" and (iri != own or how != "has"):
-                        context[f"{IN_KB}: to the object, the subject {how} {self.labels[iri]}"] = 1.0
-                        evidence[f"{IN_KB}: the two are joined"] = 1.0
-                    if (len(others) == 1 and other in others) or (iri, end, how) == (own, "subject", "has"):
-                        continue
-                    context[f"{end} {how}: {self.labels[iri]}"] = 1.0
+            for how, iri, others in self.edges.get(thing, ()):
+                is_subject, label = thing is subject, self.properties[iri].label
+                if is_subject and how is _HAS:
+                    for way, second, holders in self.edges.get(value, ()):
+                        if way is _IS_VALUE and not others.isdisjoint(holders):
+                            context[f"{IN_KB}: {label}, then {self.properties[second].label}"] = 1.0
                     if iri == own:
-                        evidence[f"{end} {how} the property elsewhere"] = 1.0
-        for first, middles in self.outgoing[subject].items():
-            for second, holders in self.incoming[value].items():
-                if not middles.isdisjoint(holders):
-                    context[f"{IN_KB}: {self.labels[first]}, then {self.labels[second]}"] = 1.0
+                        continue
+                if other in others:
+                    if is_subject:
+                        context[f"{IN_KB}: to the object, the subject {how} {label}"] = 1.0
+                        evidence[f"{IN_KB}: the two are joined"] = 1.0
+                    if len(others) == 1:
+                        continue
+                context[f"{end} {how}: {label}"] = 1.0
+                if iri == own:
+                    evidence[f"{end} {how} the property elsewhere"] = 1.0

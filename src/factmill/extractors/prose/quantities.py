@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable
-from decimal import Decimal
+from decimal import Context, Decimal
 from functools import cache
 
 from factmill.extractors.prose.learned import Property
@@ -14,6 +14,7 @@ from factmill.model import values
 from factmill.model.values import Number, Term, Value
 from factmill.model.values.units import UNITS
 
+_LEAST_DIGITS = 4
 _SLACK = Decimal("0.02")
 
 
@@ -22,7 +23,11 @@ def as_value(end: End, wanted: Property) -> Value | None:
     value = values.read(end.thing, end.datatype, unit=end.unit)
     if isinstance(value, Number) and (unit := wanted.unit or wanted.measured_in):
         converted = values.convert(value, unit)
-        return None if converted is None else Number(converted.amount, wanted.unit)
+        if converted is None or converted.amount == value.amount:
+            return converted and Number(converted.amount, wanted.unit)
+        # A conversion must not make up precision: 37.6 square miles are not 97,383,552.9486 m².
+        digits = max(len(value.amount.normalize().as_tuple().digits) + 1, _LEAST_DIGITS)
+        return Number(Context(prec=digits).normalize(converted.amount), wanted.unit)
     return value
 
 

@@ -7,8 +7,8 @@ from msgspec import Struct
 DATE, NUMBER, UNKNOWN, UNTYPED = "date", "number", "name", "thing"
 """The kinds of end that are neither a class nor a dimension such as `length`."""
 
-Way = Literal["name", "value", "pronoun", "noun", "topic", "previous"]
-"""How a sentence has an end. The page's `topic` and the `previous` sentence's subject go unsaid."""
+Way = Literal["name", "value", "pronoun", "noun", "topic"]
+"""How a sentence has an end. The page's `topic` goes unsaid."""
 
 
 class End(Struct, array_like=True, gc=False):
@@ -49,7 +49,7 @@ class Sentence(Struct, array_like=True, gc=False):
     tokens: list[str]
     """Each end that is said is one token."""
     ends: list[End]
-    """In order, the unsaid ones first."""
+    """In order, an unsaid one first."""
     number: int = 0
     """Among the sentences of the page."""
 
