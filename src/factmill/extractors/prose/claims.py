@@ -34,7 +34,7 @@ def claim_of(fact: ReadFact, learned: Property, text: str, language: str, contex
         unit=term.unit,
         precision=term.precision,
         scope=stated_time(sentence, subject, value, wording(language), points=points),
-        rule=learned.label,
+        rule=f"{learned.label} ({fact.phrase})" if fact.phrase else learned.label,
         locator=f"char={start},{end}{marked}",
         excerpt=context.excerpt(f"char={sentence.start},{sentence.end}", excerpt),
         found=text[start:end],

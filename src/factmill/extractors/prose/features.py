@@ -17,6 +17,8 @@ SHAPE = frozenset(
     )
 )
 """The families of features that have no words, and so mean much the same for every property."""
+WORDY = ("phrase", "word ", "last word", "between", "only words")
+"""How the names start of the features that quote the sentence."""
 
 _OPENING, _CLOSING = frozenset("(（["), frozenset(")）]")
 _DISTANCES = (0, 1, 2, 3, 4, 4, 6, 6, 6, 9, 9, 9, 9, 13, 13, 13, 13, 13, 13, 13, 20)
@@ -147,7 +149,13 @@ def _likeness(left: End, right: End) -> list[str]:
     """Families share a surname, and a town's name is in that of its university."""
     if not left.words or not right.words or left.words.isdisjoint(right.words):
         return []
-    how = "the first holds" if left.words > right.words else "the second holds" if left.words < right.words else "share"
+    how = (
+        "the first holds"
+        if left.words > right.words
+        else "the second holds"
+        if left.words < right.words
+        else "share"
+    )
     return ["names share a word", f"names: {how}"]
 
 

@@ -62,7 +62,9 @@ class Outliner:
         # An article opens with its subject's name, but often a fuller one than the KB knows.
         for end in names[:1]:
             if not sort.words.isdisjoint(tokens_of(text[end.start : end.end])) and end.place <= 1:
-                sentences[0].ends[sentences[0].ends.index(end)] = replace(topic, start=end.start, end=end.end, place=end.place)
+                sentences[0].ends[sentences[0].ends.index(end)] = replace(
+                    topic, start=end.start, end=end.end, place=end.place
+                )
                 sentences[0].tokens[end.place] = topic.token
         return topic
 
@@ -127,5 +129,3 @@ def _running(document: Document, linked: LinkedText) -> Iterator[tuple[int, int]
 
 def _plain_words(text: str) -> int:
     return sum(word.isalpha() and word == word.lower() for word in text.split())
-
-

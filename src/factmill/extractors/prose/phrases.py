@@ -17,7 +17,7 @@ _CREDITS = np.array([1.0, 0.1, 0.65])
 _RANDOM, _HARD, _FOR_SHAPE = 1000, 2500, 8000
 """How many unconfirmed candidates are drawn: at random for a first fit, then mostly among its mistakes."""
 _MOST_CONFIRMED = 2000
-_PENALTY = 3.0
+_PENALTY = 5.0
 _PENALTIES = {"kind": 0.06, "name has": 6.0, "name ends": 6.0, "described as": 6.0}
 _OF_SUBJECT = 2.0
 """What is around the subject tells less than what is around the object, so its weights cost more."""
@@ -26,9 +26,9 @@ _LABEL_WEIGHT = 1.0
 _OFTEN = 30
 """A feature that no known fact has must be seen so often to get a weight."""
 _LEAST_WEIGHT = 0.03
-_SUSPECT = -2.0
-"""From this held-out score on, a candidate that the KB lacks is too likely true to learn from."""
-_BOOST = 0
+_SUSPECT, _TRUSTED = -3.0, -1.0
+"""Held-out scores from which a candidate that the KB lacks fades as a false example, and counts as a true one."""
+_TRUSTED_WEIGHT = 3.0
 _ITERATIONS = 30
 
 
@@ -61,15 +61,25 @@ class _Choices:
         self.matrix = sparse.csr_matrix(
             (rows.data, rows.indices, row_ends), (len(row_ends) - 1, rows.shape[1])
         )
-        nones = np.cumsum(sizes + 1) - 1
-        self.firsts = nones - sizes
+        self.nones = np.cumsum(sizes + 1) - 1
+        self.firsts = self.nones - sizes
         self.credit = np.repeat(_CREDITS[verdicts[chosen]], sizes + 1)
-        self.credit[nones] = ~is_confirmed
+        self.credit[self.nones] = ~is_confirmed
         self.centre = np.zeros(len(self.columns))
         self.centre[np.searchsorted(self.columns, list(start))] = list(start.values())
         roles, features = np.divmod(self.columns, len(sample.features))
         by_family = np.array([_PENALTIES.get(family, _PENALTY) for family in sample.families])
         self.penalties = by_family[sample.family_of[features]] * np.where(roles == 0, _OF_SUBJECT, 1)
+
+    def second_guess(self, is_lacking: Any, held_out: Any) -> Any:
+        """Go by the held-out scores where the KB is silent. Returns how much each candidate should count.
+
+        Otherwise the last fit would learn by heart that the very facts it is meant to find are false.
+        """
+        is_trusted = is_lacking & (held_out > _TRUSTED)
+        self.credit[self.nones[is_trusted]] = 0
+        trust = _TRUSTED_WEIGHT * np.tanh((held_out - _TRUSTED) / 2)
+        return np.where(is_trusted, trust, np.where(is_lacking, expit(_SUSPECT - held_out), 1))
 
     def fit(self, shares: Any = 1.0, guess: Any = None) -> Any:
         return fit_matrix(
@@ -130,14 +140,7 @@ def fit_property(sample: Sample, candidates: Any, verdicts: Any, start: Mapping[
     fits = [choices.fit(sample.folds[choices.chosen] != fold) for fold in range(FOLDS)]
     own = np.choose(np.repeat(sample.folds[candidates], sizes), [scores(choices, fit) for fit in fits])
     best = np.maximum.reduceat(own, firsts)[np.searchsorted(candidates, choices.chosen)]
-    # Otherwise the last fit would learn by heart that the very facts it is meant to find are false.
-    shares = np.where(verdicts[choices.chosen] == LACKING, expit(_SUSPECT - best), 1)
-    if _BOOST:
-        post = expit(best + _BOOST)
-        lack = verdicts[choices.chosen] == LACKING
-        nones = np.append(choices.firsts[1:], len(choices.credit)) - 1
-        choices.credit[nones[lack & (post > .5)]] = 0
-        shares = np.where(lack & (post > .5), 2*post-1, shares)
+    shares = choices.second_guess(verdicts[choices.chosen] == LACKING, best)
     weights = choices.fit(shares, np.mean(fits, axis=0))
     held_out = np.full(sample.matrix.shape[0], -np.inf, np.float32)
     held_out[rows] = own

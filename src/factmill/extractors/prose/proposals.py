@@ -10,7 +10,7 @@ from factmill.extractors.prose.learned import Property
 from factmill.extractors.prose.things import Things
 from factmill.model.linear import Features, sigmoid
 
-LEAST_SCORE = -4.5
+LEAST_SCORE = -4.2
 IN_KB = "in the KB"
 """The family of evidence that joins the two ends without the sentence. It may only speak against a fact."""
 
@@ -46,7 +46,11 @@ def propose(
             total = math.log(sum(math.exp(min(score, 30)) for score, _ in places))
             saying = max(places, key=lambda place: place[0])[1]
         subject, value, own = page.ends[saying.subject].thing, page.ends[saying.object].thing, sigmoid(total)
-        values, subjects, uses = rivals["values", subject, iri], rivals["subjects", value, iri], rivals[value,]
+        values, subjects, uses = (
+            rivals["values", subject, iri],
+            rivals["subjects", value, iri],
+            rivals[value,],
+        )
         values.add(own, value)
         subjects.add(own, subject)
         uses.add(own, subject)
@@ -70,7 +74,10 @@ def propose(
         }
         for name, chance in (
             ("another value is likelier", other_value),
-            ("another value is likelier, and one is usual", own + (other_value - own) * properties[iri].single),
+            (
+                "another value is likelier, and one is usual",
+                own + (other_value - own) * properties[iri].single,
+            ),
             ("another subject is likelier", other_subject),
             ("another property is likelier", other_property),
             ("another use of the object is likelier", uses.besides(subject)),

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from factmill.extractors.prose.candidates import Candidates, Saying, find_candidates
+from factmill.extractors.prose.features import WORDY
 from factmill.extractors.prose.learned import ProseModel
 from factmill.extractors.prose.proposals import IN_KB, LEAST_SCORE, Proposal, propose
 from factmill.extractors.prose.quantities import is_known
@@ -15,7 +16,7 @@ from factmill.extractors.prose.sentence import End, Page, Sentence
 from factmill.extractors.prose.things import Things
 from factmill.model.linear import log_odds, sigmoid
 
-LEAST_PROBABILITY = 0.05
+LEAST_PROBABILITY = 0.1
 _SURE_LINK = 0.6
 """The calibration allows for the usual share of wrong links. One less sure than this costs extra."""
 
@@ -26,6 +27,8 @@ class ReadFact(NamedTuple):
     object: End
     sentence: Sentence
     probability: float
+    phrase: str
+    """The words that counted most for it."""
 
 
 class Reader:
@@ -64,7 +67,16 @@ class Reader:
             saying = proposal.saying
             subject, value = candidates.ends[saying.subject], candidates.ends[saying.object]
             if (probability := self._probability(proposal, subject, value)) >= LEAST_PROBABILITY:
-                yield ReadFact(subject, proposal.property, value, saying.sentence, probability)
+                phrase = self._phrase(candidates, proposal)
+                yield ReadFact(subject, proposal.property, value, saying.sentence, probability, phrase)
+
+    def _phrase(self, page: Candidates, proposal: Proposal) -> str:
+        learned, saying = self.model.properties[proposal.property], proposal.saying
+        directed = learned.backward if saying.backward else learned.forward
+        weighed = [(learned.object.get(name, 0.0), name) for name in page.rows[saying.object]]
+        weighed += [(directed.get(n, 0.0) + learned.either.get(n, 0.0), n) for n in page.rows[saying.pair]]
+        weight, name = next((p for p in sorted(weighed, reverse=True) if p[1].startswith(WORDY)), (0.0, ""))
+        return name.partition(": ")[2] if weight > 0 else ""
 
     def _probability(self, proposal: Proposal, subject: End, value: End) -> float:
         learned = self.model.properties[proposal.property]

@@ -78,7 +78,9 @@ class Things:
             words = [word for word in tokens_of(entity.label) if word.isalnum()]
             named = [f"name has: {stem(word)}" for word in words[:6]]
             named += [f"name ends: {word}" for word in words[-1:]] + [f"words in name: {min(len(words), 4)}"]
-            self._entities[iri] = sort._replace(traits=(*sort.traits, *named), words=frozenset(w for w in words if len(w) > 3))
+            self._entities[iri] = sort._replace(
+                traits=(*sort.traits, *named), words=frozenset(w for w in words if len(w) > 3)
+            )
         return {iri: self._entities[iri] for iri in wanted if iri in self._entities}
 
     def facts(self, iris: Iterable[str]) -> dict[str, dict[str, Known]]:
