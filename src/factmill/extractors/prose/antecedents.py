@@ -18,8 +18,8 @@ def follow(page: Page, topic: End | None, wording: Wording) -> None:
     nouns = _defining_words(page, wording) if topic else []
     if topic:
         traits = ("is the topic", *(f"described as: {stem(noun)}" for noun in nouns))
-        for end in [topic, *(e for s in page.sentences for e in s.ends if e.thing == topic.thing)]:
-            end.traits += traits if traits[0] not in end.traits else ()
+        for one in [topic, *(e for s in page.sentences for e in s.ends if e.thing == topic.thing)]:
+            one.traits += traits if traits[0] not in one.traits else ()
     salience: dict[str, float] = {}
     latest = {topic.thing: topic} if topic else {}
     for sentence in page.sentences:

@@ -95,10 +95,11 @@ class Reader:
         return chance * min(1.0, subject.link / _SURE_LINK) * min(1.0, value.link / _SURE_LINK)
 
     def _scored(self, page: Candidates) -> dict[tuple[int, str], list[tuple[float, Saying]]]:
-        number, numbers, firsts = self.numbers.get, [], []
-        for row in page.rows:
+        number, firsts = self.numbers.get, []
+        numbers: list[int] = []
+        for features in page.rows:
             firsts.append(len(numbers))
-            numbers += {0, *filter(None, map(number, row))}
+            numbers += {0, *filter(None, map(number, features))}
         sums = np.add.reduceat(self.weights[numbers], firsts).reshape(2 * len(firsts), -1)
         places = [(n, saying) for n, group in enumerate(page.sayings) for saying in group]
         parts = np.array([(2 * s.subject, 2 * s.object + 1, 2 * s.pair + s.backward) for _, s in places])

@@ -13,7 +13,7 @@ from factmill.kb.known import NOT_JUDGED, Known
 from factmill.model import values
 from factmill.model.claim import Claim
 from factmill.model.iri import expand, local_name
-from factmill.model.values import Date, Number
+from factmill.model.values import Date, Number, Value
 
 _PEOPLE = frozenset(("q5", "q215627", "person", "human", "people", "mensch", "personne", "persona", "pessoa"))
 _TOO_BROAD = frozenset(("thing", "agent", "resource", "entity", "namedindividual"))
@@ -55,9 +55,9 @@ class Things:
     def sort_of(self, types: tuple[str, ...]) -> Sort:
         """Of an entity with these stated classes."""
         if types not in self._sorts:
-            lines = self.kb.ancestors(types).values()
+            above = self.kb.ancestors(types).values()
             lines = [
-                [c for c in line if local_name(c).lower() not in _TOO_BROAD] or [line[0]] for line in lines
+                [c for c in line if local_name(c).lower() not in _TOO_BROAD] or [line[0]] for line in above
             ]
             classes = list(dict.fromkeys(name for line in lines for name in line))
             people = [name for name in classes if _is_people(name)]
@@ -116,9 +116,9 @@ def value_kind(unit: str) -> str:
     return "money" if values.is_currency(unit) else values.dimension_of(unit) or local_name(unit)
 
 
-def value_end(value: Date | Number, start: int, end: int) -> End | None:
+def value_end(value: Value, start: int, end: int) -> End | None:
     term = values.write(value)
-    if term is None:
+    if term is None or not isinstance(value, Date | Number):
         return None
     if isinstance(value, Date):
         kind, trait = DATE, f"date: {('a year', 'a month', 'a day')[min(value.precision, 11) - 9]}"

@@ -76,7 +76,7 @@ def _stated(sentence: Sentence, wording: Wording) -> Iterator[_Stated]:
     while dates:
         date = dates.pop(0)
         since, until = led_by(wording.since, date), led_by(wording.until, date)
-        link = dates and max(led_by(wording.to, dates[0]), led_by(wording.until, dates[0]))
+        link = max(led_by(wording.to, dates[0]), led_by(wording.until, dates[0])) if dates else 0
         joined = link and dates[0].place - date.place == link + 1
         if joined and (since or tokens[date.place + 1] not in wording.conjunctions):
             last = dates.pop(0)
