@@ -1,0 +1,72 @@
+"""Rows and records that the KB lacks become entities, and fields that it lacks can become properties."""
+
+import json
+
+from lakeland import LAKES, article, infobox, new_facts, page, turtle
+
+KNOWN = LAKES[:24]
+ROWS = [(f"Lake {lake.name}", lake.depth, lake.region) for lake in KNOWN]
+HEADER = ["Lake", "Depth", "Region"]
+
+
+def labels(found):
+    return {subject: names for (subject, name), names in found.items() if name == "label"}
+
+
+def test_a_row_that_the_kb_lacks_is_minted_once_whatever_its_spelling(tmp_path):
+    pages = {
+        "a": page(HEADER, [*ROWS, ("Lake Zumbrota", 77, "Norrow")]),
+        "b": page(HEADER, [("ZUMBROTA LAKE", 77, "Norrow"), *ROWS[:12]]),
+    }
+    found = new_facts(tmp_path, turtle(KNOWN), pages)
+    assert list(labels(found)) == ["entity/Lake/zumbrota"]
+    facts = {name: found["entity/Lake/zumbrota", name] for name in ("type", "depth", "region")}
+    assert facts == {"type": {"Lake"}, "depth": {"77"}, "region": {"Norrow"}}
+
+
+def test_a_near_match_a_total_and_a_heading_are_not_new(tmp_path):
+    lake = KNOWN[1]
+    typo = (f"Lake {lake.name[:-1]}", lake.depth, lake.region)
+    rows = [*ROWS[2:], typo, ("Smaller lakes", "", ""), ("Total", sum(row[1] for row in ROWS), "")]
+    assert labels(new_facts(tmp_path, turtle(KNOWN), {"a": page(HEADER, rows)})) == {}
+
+
+def test_a_wikipedia_link_gives_the_iri(tmp_path):
+    link = '<a href="https://en.wikipedia.org/wiki/Zumbrota_(lake)">Zumbrota</a>'
+    html = page(HEADER, [*ROWS, ("Zumbrota", 77, "Norrow")]).replace("Zumbrota", link)
+    assert labels(new_facts(tmp_path, turtle(KNOWN), {"a": html})) == {"http://dbpedia.org/resource/Zumbrota_(lake)": {"Zumbrota"}}
+
+
+def test_a_value_links_to_an_entity_that_another_page_mints(tmp_path):
+    seats = {"Norrow": 11, "Estmark": 23, "Sudvale": 37, "Westering": 41, "Midhollow": 59}
+    kb = turtle(KNOWN, " ".join(f":{region} :seats {count} ." for region, count in seats.items()))
+    pages = {
+        "lakes": page(HEADER, [(*ROWS[0][:2], "Yonderby"), (*ROWS[3][:2], "Nowhere"), *ROWS[4:]]),
+        "regions": page(["Region", "Seats"], [*seats.items(), ("Yonderby", 17)]),
+    }
+    found = new_facts(tmp_path, kb, pages)
+    assert found[f"Lake_{KNOWN[0].name}", "region"] == {"entity/Region/yonderby"}
+    assert (f"Lake_{KNOWN[3].name}", "region") not in found
+
+
+def test_a_page_like_those_of_a_class_is_about_a_new_member_and_another_page_is_not(tmp_path):
+    pages = {name: article(name, infobox({"Depth": depth, "Region": region})) for name, depth, region in ROWS[:12]}
+    pages["new"] = article("Lake Zumbrota", infobox({"Depth": 77, "Region": "Norrow"}))
+    pages["other"] = article("Ferry Inn", infobox({"Beds": 12, "Landlord": "A. Marsh", "Region": "Norrow"}))
+    found = new_facts(tmp_path, turtle(KNOWN), pages)
+    assert labels(found) == {"entity/Lake/zumbrota": {"Lake Zumbrota"}}
+    assert found["entity/Lake/zumbrota", "depth"] == {"77"}
+
+
+def test_the_report_lists_unmatched_fields_and_one_line_adopts_one(tmp_path):
+    pages = {"a": page([*HEADER, "Warden"], [(*row, f"Warden {n}") for n, row in enumerate(ROWS)])}
+    pages["b"] = article(ROWS[1][0], infobox({"Depth": ROWS[1][1], "Ferries": 3}))
+    assert not any(name in ("warden", "ferries") for _, name in new_facts(tmp_path, turtle(KNOWN), pages))
+    report = (tmp_path / "out" / "report.json").read_text()
+    wardens = {"field": "Warden", "entities": 24, "class": "lake", "samples": "Warden 0; Warden 1; Warden 2"}
+    assert json.dumps(wardens) in json.dumps(json.loads(report))
+    assert "Ferries" in (tmp_path / "out" / "report.html").read_text()
+
+    found = new_facts(tmp_path, turtle(KNOWN), pages, 'adopt = ["warden", "Ferries"]')
+    assert found[f"Lake_{KNOWN[1].name}", "warden"] == {"Warden 1"}
+    assert found[f"Lake_{KNOWN[1].name}", "ferries"] == {"3"}

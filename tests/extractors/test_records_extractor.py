@@ -1,0 +1,155 @@
+"""Infoboxes, lists, listings and markup, read against the KB by a run."""
+
+import json
+
+import pytest
+from lakeland import LAKES, UNKNOWN, article, infobox, new_facts, turtle
+
+import factmill
+from factmill.model.errors import FactmillError
+
+SOME = LAKES[:15]
+BLANK = [lake for lake in SOME if lake in UNKNOWN]
+KETTLES = [(f"{lake.name} Kettle", f"KT-{7000 + 13 * n}", 20 + 7 * n) for n, lake in enumerate(SOME)]
+
+
+def catalogue(more=""):
+    """It has twelve kettles, and the price of the first eight."""
+    rows = [f"{name},{sku},{price if n < 8 else ''}{',' * bool(more)}" for n, (name, sku, price) in enumerate(KETTLES[:12])]
+    return "\n".join([f"name,sku,price{more}", *rows])
+
+
+def values_of(found, property):
+    return sorted(value for (_, name), own in found.items() if name == property for value in own)
+
+
+def german_pages():
+    return {
+        lake.name: article(
+            f"Lake {lake.name}",
+            infobox({"Tiefe": f"{lake.depth} (1990)", "Lage": f"{lake.region}, am Meer", "Fähren": lake.area}),
+            "de",
+        )
+        for lake in SOME
+    }
+
+
+def test_a_label_that_is_a_propertys_name_works_from_one_page(tmp_path):
+    lake = BLANK[0]
+    html = article(f"Lake {lake.name}", infobox({"Depth": lake.depth, "Region": lake.region, "Ferries": 4}))
+    found = new_facts(tmp_path, turtle(), {"a": html})
+    assert found == {(f"Lake_{lake.name}", "depth"): {str(lake.depth)}, (f"Lake_{lake.name}", "region"): {lake.region}}
+
+
+def test_labels_in_any_language_are_learned_over_all_pages(tmp_path):
+    found = new_facts(tmp_path, turtle(), german_pages())
+    assert found == {
+        (f"Lake_{lake.name}", name): {str(value)} for lake in BLANK for name, value in (("depth", lake.depth), ("region", lake.region))
+    }
+    run = factmill.Run(tmp_path / "out")
+    claim = next(claim for claim in run.claims().to_pylist() if claim["rule"] == "key-value (Tiefe)")
+    assert (claim["scope"], claim["found"][-6:]) == ("1990", "(1990)")
+    assert claim["locator"]
+    assert claim["excerpt"]
+
+
+def test_a_person_can_edit_what_was_learned(tmp_path):
+    new_facts(tmp_path, turtle(), german_pages())
+    file = tmp_path / "out" / "learned" / "records.toml"
+    text = file.read_text().replace('"http://lakeland.example/region"', '""')
+    file.write_text(text.replace("[[site.group.field]]", '[[site.group.field]]\nfield = "Fähren"\nproperty = "dbo:ferries"\n\n[[site.group.field]]', 1))
+    found = new_facts(tmp_path, turtle(), german_pages())
+    assert {name for _, name in found} == {"depth", "ferries"}
+
+    file.write_text(text.replace("property =", "proprety =", 1))
+    with pytest.raises(FactmillError, match=r"records\.toml.*proprety"):
+        new_facts(tmp_path, turtle(), german_pages())
+
+
+def test_a_disambiguation_page_has_no_subject(tmp_path):
+    body = '<div id="disambigbox"></div>' + infobox({"Depth": 33, "Region": "Norrow"})
+    assert new_facts(tmp_path, turtle(), {"a": article(f"Lake {BLANK[0].name}", body)}) == {}
+
+
+def listed(heading, names):
+    return f"<h2>{heading}</h2><ul>{''.join(f'<li>{name}, worth a visit</li>' for name in names)}</ul>"
+
+
+def test_known_members_show_that_a_lists_items_point_to_the_subject(tmp_path):
+    own = [lake for lake in LAKES if lake.region == "Norrow"]
+    others = [f"Lake {lake.name}" for lake in UNKNOWN if lake not in own]
+    body = listed("Waters", [f"Lake {lake.name}" for lake in own]) + listed("See also", others)
+    found = new_facts(tmp_path, turtle(), {"a": article("Norrow", body)})
+    assert found == {(f"Lake_{lake.name}", "region"): {"Norrow"} for lake in own if lake in UNKNOWN}
+
+
+def test_known_members_show_that_the_subject_points_to_a_lists_items(tmp_path):
+    feeds = [f"<{LAKES[n].iri}> :inflow <{other.iri}> ." for n in (1, 2, 4) for other in LAKES[10 * n : 10 * n + 5]]
+    body = listed("Fed by", [f"Lake {lake.name}" for lake in LAKES[10:17]])
+    found = new_facts(tmp_path, turtle(more="\n".join(feeds)), {"a": article(f"Lake {LAKES[1].name}", body)})
+    assert found == {(f"Lake_{LAKES[1].name}", "inflow"): {f"Lake_{lake.name}" for lake in LAKES[15:17]}}
+
+
+def listing(kettles):
+    cards = "".join(
+        f'<li class="card"><h3><a href="https://shop.example/p/{sku}">{name}</a></h3>'
+        f'<span class="sku">{sku}</span> <span class="price">£{price}</span></li>'
+        for name, sku, price in kettles
+    )
+    return shop_page("Kettles", f"<ul>{cards}</ul>", f"all/{kettles[0][1]}")
+
+
+def shop_page(title, body, path):
+    return article(title, f'<link rel="canonical" href="https://shop.example/{path}">{body}')
+
+
+def test_listing_pages_fill_a_catalogue_and_add_to_it(tmp_path):
+    found = new_facts(tmp_path, catalogue(), {f"list{n}": listing(KETTLES[n::3]) for n in range(3)})
+    assert values_of(found, "price") == sorted(str(price) for _, _, price in KETTLES[8:])
+    assert values_of(found, "label") == sorted(name for name, _, _ in KETTLES[12:])
+
+
+def test_a_cards_link_joins_it_to_its_detail_page_which_fills_an_empty_column(tmp_path):
+    pages = {"list": listing(KETTLES)}
+    for n in (0, 1, 13):
+        specifications = infobox({"Colour": f"shade {n}", "Delivery": "two days"})
+        pages[f"p{n}"] = shop_page(f"Our model number {n}", specifications, f"p/{KETTLES[n][1]}")
+    found = new_facts(tmp_path, catalogue(",colour"), pages)
+    assert values_of(found, "colour") == ["shade 0", "shade 1", "shade 13"]
+    (new,) = (subject for (subject, _), own in found.items() if own == {"shade 13"})
+    assert found[new, "label"] == {KETTLES[13][0]}
+
+
+def product(name, sku, price, **more):
+    item = {"@context": "https://schema.org", "@type": "Product", "name": name, "sku": sku, **more}
+    item["offers"] = {"@type": "Offer", "price": str(price), "priceCurrency": "GBP"}
+    return article("Shop", f'<script type="application/ld+json">{json.dumps(item)}</script>')
+
+
+def test_one_markup_item_is_joined_by_its_identifier_and_the_rest_keeps_its_terms(tmp_path):
+    _, sku, price = KETTLES[9]
+    found = new_facts(tmp_path, catalogue(), {"a": product("A fine kettle", sku, price, color="red")})
+    assert len({subject for subject, _ in found}) == 1
+    assert (values_of(found, "price"), values_of(found, "color")) == ([str(price)], ["red"])
+
+
+def test_a_namesake_with_another_identifier_is_another_entity(tmp_path):
+    pages = {str(n): product(*kettle) for n, kettle in enumerate(KETTLES[:8])}
+    found = new_facts(tmp_path, catalogue(), pages | {"other": product(KETTLES[9][0], "KT-9999", 500)})
+    (subject,) = (subject for (subject, name), own in found.items() if (name, own) == ("price", {"500"}))
+    assert found[subject, "label"] == {KETTLES[9][0]}
+
+
+def test_markup_is_mapped_by_a_declared_equivalent(tmp_path):
+    kb = turtle(more=":depth <http://www.w3.org/2002/07/owl#equivalentProperty> <https://schema.org/height> .")
+    item = {"@context": "https://schema.org", "@type": "Lake", "name": f"Lake {BLANK[0].name}", "height": 70}
+    html = article("Waters", f'<script type="application/ld+json">{json.dumps(item)}</script>')
+    found = new_facts(tmp_path, kb, {"a": html})
+    assert found[f"Lake_{BLANK[0].name}", "depth"] == {"70"}
+    assert not values_of(found, "height")
+
+
+def test_a_huge_infobox_still_gives_its_first_fields(tmp_path):
+    rows = {"Depth": 70} | {f"Remark {n}": "none to speak of" for n in range(900)}
+    found = new_facts(tmp_path, turtle(), {"a": article(f"Lake {BLANK[0].name}", infobox(rows))})
+    assert found == {(f"Lake_{BLANK[0].name}", "depth"): {"70"}}
