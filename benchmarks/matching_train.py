@@ -32,8 +32,8 @@ from factmill.sources.read import read_documents
 
 PREFACE = "Log-odds, fitted by benchmarks/matching_train.py."
 PENALTIES = {"entity": 0.2, "group": 0.2, "meaning": 1.5, "principal": 1.0, "value": 1.0, "novelty": 1.0}
-# What T2D cannot teach: it has no links, keys or markup, hardly an alias and no table without a class, and
-# it takes sequels for their originals.
+# What T2D cannot teach: it has no links, keys or markup, hardly an alias, no table without a class and no
+# part without its whole, and it takes sequels for their originals.
 FIXED = {
     "entity": {
         "linked": 8.0,
@@ -43,7 +43,7 @@ FIXED = {
         "confirmed_class": 2.0,
     },
     "group": {"no_class": -1.0},
-    "meaning": {"declared": 2.0},
+    "meaning": {"declared": 2.0, "part_of_it": -6.0},
 }
 # The features overlap, and lookalikes are rare in the gold. So each starts from a guess and keeps its sign.
 PRIORS = {

@@ -55,7 +55,10 @@ def test_a_part_of_an_area_is_not_the_area(tmp_path):
 
 def test_of_two_columns_that_fit_one_property_the_better_takes_it(tmp_path):
     kb = kb_with(tmp_path, lambda lake: {"area": lake.area * 100.0})
-    columns = {"Summer": lambda lake: lake.area * (100 - lake.depth % 3), "Mean": lambda lake: lake.area * 100}
+    columns = {
+        "Summer": lambda lake: lake.area * (100 - lake.depth % 3),
+        "Mean": lambda lake: lake.area * 100,
+    }
     assert ("area", 2) not in properties_of(kb, columns)
 
 
@@ -68,8 +71,14 @@ def test_a_figure_is_read_in_the_unit_of_its_header_and_not_of_its_conversion(tm
 
 
 def test_a_cells_own_link_outranks_a_namesake(tmp_path):
-    towns = {f"{DBR}{lake.name}ton": f"{lake.name}ton" for lake in SOME} | {DBR + "Quay,_Norrow": "Quay, Norrow"}
-    more = [c for iri, name in towns.items() for c in (literal(iri, RDFS_LABEL, name), Claim(iri, RDF_TYPE, EX + "Town"))]
+    towns = {f"{DBR}{lake.name}ton": f"{lake.name}ton" for lake in SOME} | {
+        DBR + "Quay,_Norrow": "Quay, Norrow"
+    }
+    more = [
+        c
+        for iri, name in towns.items()
+        for c in (literal(iri, RDFS_LABEL, name), Claim(iri, RDF_TYPE, EX + "Town"))
+    ]
     kb = kb_with(tmp_path, lambda lake: {"town": f"{DBR}{lake.name}ton"}, more)
     html = page(["Lake", "Town"], [(lake.name, f"{lake.name}ton") for lake in SOME])
     link = '<a href="https://en.wikipedia.org/wiki/Quay,_Estmark">Quay</a>'
@@ -78,15 +87,25 @@ def test_a_cells_own_link_outranks_a_namesake(tmp_path):
 
 
 def test_a_row_about_a_name_with_signs_is_not_about_the_bare_name(tmp_path):
-    kb = kb_with(tmp_path, lambda lake: {}, [literal(EX + "K", RDFS_LABEL, "K"), Claim(EX + "K", RDF_TYPE, EX + "Lake")])
-    claims = sure_claims(kb, page(["Lake", "Depth"], [("K++", 40), *((lake.name, lake.depth) for lake in SOME)]))
+    kb = kb_with(
+        tmp_path,
+        lambda lake: {},
+        [literal(EX + "K", RDFS_LABEL, "K"), Claim(EX + "K", RDF_TYPE, EX + "Lake")],
+    )
+    claims = sure_claims(
+        kb, page(["Lake", "Depth"], [("K++", 40), *((lake.name, lake.depth) for lake in SOME)])
+    )
     assert EX + "K" not in {claim.subject for claim in claims} >= {lake.iri for lake in SOME}
 
 
 def test_thousands_of_unknown_rows_do_not_hide_the_known_ones(tmp_path):
     names = [f"{one.name}{other.name.lower()}" for one in LAKES for other in LAKES][:1200]
-    known = [c for n in names[::40] for c in (literal(EX + n, RDFS_LABEL, n), Claim(EX + n, RDF_TYPE, EX + "Lake"))]
+    known = [
+        c for n in names[::40] for c in (literal(EX + n, RDFS_LABEL, n), Claim(EX + n, RDF_TYPE, EX + "Lake"))
+    ]
     kb = kb_with(tmp_path, lambda lake: {}, known)
     rows = [*((name, 50 + n) for n, name in enumerate(names)), *((lake.name, lake.depth) for lake in SOME)]
-    depths = {c.subject for c in sure_claims(kb, page(["Lake", "Depth"], rows)) if c.predicate == EX + "depth"}
+    depths = {
+        c.subject for c in sure_claims(kb, page(["Lake", "Depth"], rows)) if c.predicate == EX + "depth"
+    }
     assert depths >= {lake.iri for lake in SOME}

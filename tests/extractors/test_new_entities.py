@@ -34,7 +34,9 @@ def test_a_near_match_a_total_and_a_heading_are_not_new(tmp_path):
 def test_a_wikipedia_link_gives_the_iri(tmp_path):
     link = '<a href="https://en.wikipedia.org/wiki/Zumbrota_(lake)">Zumbrota</a>'
     html = page(HEADER, [*ROWS, ("Zumbrota", 77, "Norrow")]).replace("Zumbrota", link)
-    assert labels(new_facts(tmp_path, turtle(KNOWN), {"a": html})) == {"http://dbpedia.org/resource/Zumbrota_(lake)": {"Zumbrota"}}
+    assert labels(new_facts(tmp_path, turtle(KNOWN), {"a": html})) == {
+        "http://dbpedia.org/resource/Zumbrota_(lake)": {"Zumbrota"}
+    }
 
 
 def test_a_value_links_to_an_entity_that_another_page_mints(tmp_path):
@@ -50,7 +52,9 @@ def test_a_value_links_to_an_entity_that_another_page_mints(tmp_path):
 
 
 def test_a_page_like_those_of_a_class_is_about_a_new_member_and_another_page_is_not(tmp_path):
-    pages = {name: article(name, infobox({"Depth": depth, "Region": region})) for name, depth, region in ROWS[:12]}
+    pages = {
+        name: article(name, infobox({"Depth": depth, "Region": region})) for name, depth, region in ROWS[:12]
+    }
     pages["new"] = article("Lake Zumbrota", infobox({"Depth": 77, "Region": "Norrow"}))
     pages["other"] = article("Ferry Inn", infobox({"Beds": 12, "Landlord": "A. Marsh", "Region": "Norrow"}))
     found = new_facts(tmp_path, turtle(KNOWN), pages)

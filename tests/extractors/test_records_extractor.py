@@ -15,7 +15,10 @@ KETTLES = [(f"{lake.name} Kettle", f"KT-{7000 + 13 * n}", 20 + 7 * n) for n, lak
 
 def catalogue(more=""):
     """It has twelve kettles, and the price of the first eight."""
-    rows = [f"{name},{sku},{price if n < 8 else ''}{',' * bool(more)}" for n, (name, sku, price) in enumerate(KETTLES[:12])]
+    rows = [
+        f"{name},{sku},{price if n < 8 else ''}{',' * bool(more)}"
+        for n, (name, sku, price) in enumerate(KETTLES[:12])
+    ]
     return "\n".join([f"name,sku,price{more}", *rows])
 
 
@@ -27,7 +30,9 @@ def german_pages():
     return {
         lake.name: article(
             f"Lake {lake.name}",
-            infobox({"Tiefe": f"{lake.depth} (1990)", "Lage": f"{lake.region}, am Meer", "Fähren": lake.area}),
+            infobox(
+                {"Tiefe": f"{lake.depth} (1990)", "Lage": f"{lake.region}, am Meer", "Fähren": lake.area}
+            ),
             "de",
         )
         for lake in SOME
@@ -38,13 +43,18 @@ def test_a_label_that_is_a_propertys_name_works_from_one_page(tmp_path):
     lake = BLANK[0]
     html = article(f"Lake {lake.name}", infobox({"Depth": lake.depth, "Region": lake.region, "Ferries": 4}))
     found = new_facts(tmp_path, turtle(), {"a": html})
-    assert found == {(f"Lake_{lake.name}", "depth"): {str(lake.depth)}, (f"Lake_{lake.name}", "region"): {lake.region}}
+    assert found == {
+        (f"Lake_{lake.name}", "depth"): {str(lake.depth)},
+        (f"Lake_{lake.name}", "region"): {lake.region},
+    }
 
 
 def test_labels_in_any_language_are_learned_over_all_pages(tmp_path):
     found = new_facts(tmp_path, turtle(), german_pages())
     assert found == {
-        (f"Lake_{lake.name}", name): {str(value)} for lake in BLANK for name, value in (("depth", lake.depth), ("region", lake.region))
+        (f"Lake_{lake.name}", name): {str(value)}
+        for lake in BLANK
+        for name, value in (("depth", lake.depth), ("region", lake.region))
     }
     run = factmill.Run(tmp_path / "out")
     claim = next(claim for claim in run.claims().to_pylist() if claim["rule"] == "key-value (Tiefe)")
@@ -57,7 +67,13 @@ def test_a_person_can_edit_what_was_learned(tmp_path):
     new_facts(tmp_path, turtle(), german_pages())
     file = tmp_path / "out" / "learned" / "records.toml"
     text = file.read_text().replace('"http://lakeland.example/region"', '""')
-    file.write_text(text.replace("[[site.group.field]]", '[[site.group.field]]\nfield = "Fähren"\nproperty = "dbo:ferries"\n\n[[site.group.field]]', 1))
+    file.write_text(
+        text.replace(
+            "\n[[site.group.field]]",
+            '\n[[site.group.field]]\nfield = "Fähren"\nproperty = "dbo:ferries"\n\n[[site.group.field]]',
+            1,
+        )
+    )
     found = new_facts(tmp_path, turtle(), german_pages())
     assert {name for _, name in found} == {"depth", "ferries"}
 
@@ -84,7 +100,9 @@ def test_known_members_show_that_a_lists_items_point_to_the_subject(tmp_path):
 
 
 def test_known_members_show_that_the_subject_points_to_a_lists_items(tmp_path):
-    feeds = [f"<{LAKES[n].iri}> :inflow <{other.iri}> ." for n in (1, 2, 4) for other in LAKES[10 * n : 10 * n + 5]]
+    feeds = [
+        f"<{LAKES[n].iri}> :inflow <{other.iri}> ." for n in (1, 2, 4) for other in LAKES[10 * n : 10 * n + 5]
+    ]
     body = listed("Fed by", [f"Lake {lake.name}" for lake in LAKES[10:17]])
     found = new_facts(tmp_path, turtle(more="\n".join(feeds)), {"a": article(f"Lake {LAKES[1].name}", body)})
     assert found == {(f"Lake_{LAKES[1].name}", "inflow"): {f"Lake_{lake.name}" for lake in LAKES[15:17]}}
@@ -141,7 +159,9 @@ def test_a_namesake_with_another_identifier_is_another_entity(tmp_path):
 
 
 def test_markup_is_mapped_by_a_declared_equivalent(tmp_path):
-    kb = turtle(more=":depth <http://www.w3.org/2002/07/owl#equivalentProperty> <https://schema.org/height> .")
+    kb = turtle(
+        more=":depth <http://www.w3.org/2002/07/owl#equivalentProperty> <https://schema.org/height> ."
+    )
     item = {"@context": "https://schema.org", "@type": "Lake", "name": f"Lake {BLANK[0].name}", "height": 70}
     html = article("Waters", f'<script type="application/ld+json">{json.dumps(item)}</script>')
     found = new_facts(tmp_path, kb, {"a": html})

@@ -55,12 +55,16 @@ class Interpretation:
 
     def mapping(self) -> GroupMapping:
         subjects = self.entities.subjects()
+        fields = [field_mapping(self.group, one, self.profile, subjects) for one in chosen(self.meanings)]
+        for field in fields:
+            # A field that the KB cannot confirm is only as sure as the group is.
+            field.probability = round(field.probability * self.probability ** (1 / (1 + field.first[0])), 3)
         return GroupMapping(
             class_iri=self.profile.iri,
             names=self.names.column,
             probability=round(self.probability, 3),
             known=round(len(subjects) / len(self.entities.candidates), 2),
-            fields=[field_mapping(self.group, one, self.profile, subjects) for one in chosen(self.meanings)],
+            fields=fields,
         )
 
     def _evidence(self, least: float) -> FieldEvidence:

@@ -189,6 +189,7 @@ class FieldEvidence:
         # Figures of another year are inexact and lean to one side too, and are the same property.
         is_narrower = fit.of_label < 1 and not label_time(cells.label, cells.lang)
         near = tally.higher + tally.lower
+        one_sided = min(abs(tally.higher - tally.lower) / math.sqrt(near + 4) / 3, 1)
         best_named = max((other.score for other in self.label_fits(cells).values()), default=0.0)
         unrelated = bool(own) and not fit.of_name
         kinds = cells.kb.display_names(list(meaning.info.object_types)[:3]).values()
@@ -201,8 +202,9 @@ class FieldEvidence:
             "declared": fit.declared,
             "narrower_label": bool(fit.of_name) and fit.of_label < 1,
             "other_and_inexact": is_narrower * understood * near / (tally.exact + near + 1),
-            "other_and_one_sided": is_narrower
-            * min(abs(tally.higher - tally.lower) / math.sqrt(near + 4) / 3, 1),
+            "other_and_one_sided": is_narrower * one_sided,
+            # `Land area` is always a little less than the area.
+            "part_of_it": is_narrower * bool(fit.of_name) * one_sided,
             "named_otherwise": max(best_named - fit.score, 0.0) ** 0.5 * bool(fit.of_name),
             "unrelated_label": unrelated * understood,
             "unrelated_literal": unrelated * understood * (not meaning.info.takes_entities),

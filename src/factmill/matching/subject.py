@@ -37,7 +37,8 @@ def is_index(document: Document) -> bool:
     clues = page_subject(document)
     if clues.is_index or clues.wiki or document.kind != "html":
         return clues.is_index
-    return any(block.main for block in find_blocks(document, "listing"))
+    # A page on a lake may well consist of little but a list under the heading "Inflows".
+    return any(block.main and not block.section for block in find_blocks(document, "listing"))
 
 
 def _subject_of(kb: KnowledgeBase, document: Document) -> PageEntity | None:

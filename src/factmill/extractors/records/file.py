@@ -32,13 +32,18 @@ class PageTemplate(Struct, kw_only=True, forbid_unknown_fields=True):
     """The usual ones, each with the share of the pages that have it."""
 
 
+class LinkedPage(Struct, forbid_unknown_fields=True):
+    entity: str
+    class_iri: str = field(default="", name="class")
+
+
 class SiteLesson(Struct, omit_defaults=True, forbid_unknown_fields=True):
     name: str
     """The host of its pages, or else the name of their source."""
     learned_from: str = ""
     groups: list[GroupMapping] = field(default_factory=list, name="group")
     templates: list[PageTemplate] = field(default_factory=list, name="template")
-    subjects: dict[str, str] = {}
+    subjects: dict[str, LinkedPage] = {}
     """By address, the entities of pages that only a listing's link identifies."""
 
 
@@ -54,12 +59,16 @@ def records_text(sites: list[SiteLesson]) -> str:
 
 def _tables(table: dict[str, object], path: tuple[str, ...]) -> list[str]:
     """Each list of tables in the long form, and everything else on one line, so that entries stand apart."""
+    keyed = {k: v for k, v in table.items() if k == "subjects" and isinstance(v, dict) and v}
+    table = {key: value for key, value in table.items() if key not in keyed}
     nested = {k: v for k, v in table.items() if isinstance(v, list) and v and isinstance(v[0], dict)}
     parts = [
         f"{key} = {_inline(value)}\n"
         for key, value in table.items()
         if key not in nested and value not in _PLAIN
     ]
+    for key, by_name in keyed.items():
+        parts += [f"\n[{'.'.join((*path, key))}]\n", *(f"{_inline(k)} = {_inline(v)}\n" for k, v in by_name.items())]
     for key, entries in nested.items():
         for entry in entries:
             parts += [f"\n[[{'.'.join((*path, key))}]]\n", *_tables(entry, (*path, key))]

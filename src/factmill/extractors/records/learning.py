@@ -6,7 +6,7 @@ from functools import partial
 from typing import NamedTuple, TypeVar
 
 from factmill.extractors.records import lists
-from factmill.extractors.records.file import KEY_VALUE, LIST, LISTING, MARKUP, SiteLesson
+from factmill.extractors.records.file import KEY_VALUE, LIST, LISTING, MARKUP, LinkedPage, SiteLesson
 from factmill.extractors.records.observing import Observation, SiteSample
 from factmill.extractors.records.page_records import NAME
 from factmill.extractors.records.templates import page_template
@@ -160,8 +160,9 @@ def _follow_links(
         leads.setdefault(group.records[row].link, set()).add(subject.iri)
     for link, page in sorted(open_pages.items()):
         if len(leads.get(link, ())) == 1:
-            (site.subjects[link],) = (iri,) = leads[link]
+            (iri,) = leads[link]
             page.shape, page.subject = main_class(group.kb, iri) or mapping.class_iri, iri
+            site.subjects[link] = LinkedPage(iri, page.shape)
 
 
 def _key_values(kb: KnowledgeBase, site: SiteLesson, class_iri: str, pages: list[Observation]) -> _Pending:

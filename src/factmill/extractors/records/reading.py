@@ -1,6 +1,7 @@
 """One page's records as claims, under what was learned of its site."""
 
 from collections.abc import Iterator, Mapping
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
@@ -30,6 +31,20 @@ _CLASS_FROM = 0.4
 _EXCERPT_LENGTH = 500
 
 
+class _About(NamedTuple):
+    class_iri: str
+    subject: RowSubject
+
+
+class _Matched(NamedTuple):
+    """A block whose records name their own subjects."""
+
+    block: Block
+    group: Group
+    mapping: GroupMapping
+    subjects: dict[int, RowSubject]
+
+
 class PageReader:
     def __init__(
         self,
@@ -42,7 +57,6 @@ class PageReader:
     ) -> None:
         self._kb, self._base, self._adopted, self._site = kb, base, adopted, site
         self._document, self._context = document, context
-        self._subject: RowSubject | None = None
         self._joined: dict[str, str] = {}
         self._said: set[tuple[str, str]] = set()
 
@@ -51,98 +65,87 @@ class PageReader:
         found = page_records(self._document)
         if found.left_out:
             self._context.count("records.left out of huge pages", found.left_out)
-        if found.fields:
-            yield from self._about_page(found.fields, found.lists)
-        for block in found.blocks:
-            yield from self._named_records(block)
+        matched = [one for block in found.blocks if (one := self._match(block))]
+        if found.fields and (about := self._about(group := self._group([found.fields]), matched)):
+            yield from self._of_page(about, group, found.lists)
+        for one in matched:
+            yield from self._of_block(one)
         yield from markup_claims(self._document, self._context, self._base, self._joined, self._said)
-
-    def _mapping(self, kind: str, *, class_iri: str | None = None, shape: str = "") -> GroupMapping | None:
-        groups = [group for group in self._site.groups if group.kind == kind and group.shape == shape]
-        exact = (group for group in groups if class_iri is None or group.class_iri == class_iri)
-        return next(exact, None)
 
     def _group(self, records: list[Record]) -> Group:
         return Group(self._kb, records, self._document.lang, url=self._document.url)
 
-    def _about_page(self, fields: Record, lists: Record | None) -> Iterator[Claim]:
-        group = self._group([fields])
-        class_iri, self._subject = self._page_subject(group)
-        if self._subject is None:
-            return
-        self._context.count(
-            "records.pages on new entities" if self._subject.name else "records.pages on known entities"
-        )
-        mapping = self._mapping(KEY_VALUE, class_iri=class_iri) or GroupMapping(class_iri=class_iri)
-        said = group_claims(
-            group, replace(mapping, names=NAME), {0: self._subject}, self._adopted, self._context
-        )
+    def _mapping(self, kind: str, class_iri: str) -> GroupMapping | None:
+        return next((one for one in self._site.groups if (one.kind, one.class_iri) == (kind, class_iri)), None)
+
+    def _match(self, block: Block) -> _Matched | None:
+        mapping = next((one for one in self._site.groups if (one.kind, one.shape) == (block.kind, block.shape)), None)
+        if mapping is None:
+            return None
+        subjects = identify(group := self._group(block.records), mapping, self._base)
+        least = _JOINED_FROM if block.kind == MARKUP else 0.0
+        return _Matched(block, group, mapping, {row: one for row, one in subjects.items() if one.probability >= least})
+
+    def _about(self, group: Group, matched: list[_Matched]) -> _About | None:
+        """By its address or a listing's link to it, else by its main markup item, else by its name."""
+        entity, record, item = subject_of(self._document, self._kb), group.records[0], main_item(self._document)
+        places = [(one, row) for one in matched for row, own in enumerate(one.block.records) if own is item]
+        linked = self._site.subjects.get(record.link)
+        if iri := entity.iri if entity and not entity.by_name else linked and linked.entity:
+            about = self._known(iri, 1.0)
+            about = about._replace(class_iri=about.class_iri or (linked.class_iri if linked else ""))
+            for one, row in places:
+                one.subjects[row] = about.subject
+            if item:
+                self._joined[item.locator] = iri
+                self._said.add((item.locator, item.name))
+            return about
+        for one, row in places:
+            if subject := one.subjects.get(row):
+                return _About(main_class(self._kb, subject.iri) or one.mapping.class_iri, subject._replace(name=None))
+        if entity is None:
+            return self._by_fields(group, *likeliest_class(record, self._site.templates))
+        named = self._known(entity.iri, entity.probability)
+        can_be_checked = named.class_iri and self._mapping(KEY_VALUE, named.class_iri)
+        return self._by_fields(group, named.class_iri, 1.0) if can_be_checked else named
+
+    def _known(self, iri: str, probability: float) -> _About:
+        facts = known_facts(self._kb, [iri]).get(iri, {})
+        return _About(main_class(self._kb, iri), RowSubject(iri, probability, facts))
+
+    def _by_fields(self, group: Group, class_iri: str, likelihood: float) -> _About | None:
+        """The entity of a class, known or new, whose name and values the page has."""
+        mapping = self._mapping(KEY_VALUE, class_iri)
+        if mapping is None or likelihood < _CLASS_FROM:
+            return None
+        subject = identify(group, replace(mapping, names=NAME, probability=likelihood), self._base).get(0)
+        return subject and _About(class_iri, subject._replace(probability=min(subject.probability, likelihood)))
+
+    def _of_page(self, about: _About, group: Group, lists: Record | None) -> Iterator[Claim]:
+        class_iri, subject = about
+        self._context.count("records.pages on new entities" if subject.name else "records.pages with a subject")
+        mapping = self._mapping(KEY_VALUE, class_iri) or GroupMapping(class_iri=class_iri)
+        said = group_claims(group, replace(mapping, names=NAME), {0: subject}, self._adopted, self._context)
         yield from (self._finished(KEY_VALUE, group, one) for one in said)
-        if lists and (mapping_of_lists := self._mapping(LIST, class_iri=class_iri)):
-            said = list_claims(
-                self._kb, lists, mapping_of_lists.fields, self._subject, class_iri, self._document.lang
-            )
+        if lists and (of_lists := self._mapping(LIST, class_iri)):
+            said = list_claims(self._kb, lists, of_lists.fields, subject, class_iri, self._document.lang)
             yield from (self._finished(LIST, None, one) for one in said)
 
-    def _page_subject(self, group: Group) -> tuple[str, RowSubject | None]:
-        """Its class and itself. A name must stand up to the page's fields, which may show a new entity."""
-        kb, record = self._kb, group.records[0]
-        entity = subject_of(self._document, kb)
-        iri = entity.iri if entity else self._site.subjects.get(record.link, "")
-        class_iri, likelihood = likeliest_class(record, self._site.templates)
-        class_iri, likelihood = (
-            (own, 1.0) if iri and (own := main_class(kb, iri)) else (class_iri * (not entity), likelihood)
-        )
-        mapping = self._mapping(KEY_VALUE, class_iri=class_iri)
-        if iri and not (entity and entity.by_name and mapping and class_iri):
-            return class_iri, RowSubject(
-                iri, entity.probability if entity else 1.0, known_facts(kb, [iri]).get(iri, {})
-            )
-        if mapping is None or likelihood < _CLASS_FROM:
-            return "", None
-        subject = identify(group, replace(mapping, names=NAME, probability=likelihood), self._base).get(0)
-        return class_iri, subject and subject._replace(probability=min(subject.probability, likelihood))
-
-    def _named_records(self, block: Block) -> Iterator[Claim]:
-        mapping = self._mapping(block.kind, shape=block.shape)
-        group = self._group(block.records) if mapping else None
-        subjects = identify(group, mapping, self._base) if group and mapping else {}
-        if block.kind == MARKUP:
-            subjects = self._join(block, subjects)
-        if group is None or mapping is None:
-            return
+    def _of_block(self, matched: _Matched) -> Iterator[Claim]:
+        block, group, mapping, subjects = matched
         self._context.count(f"records.{block.kind} records matched", len(subjects))
+        if block.kind == MARKUP:
+            self._joined |= {block.records[row].locator: one.iri for row, one in subjects.items()}
+            self._said |= {(block.records[row].locator, mapping.names) for row in subjects}
         for said in group_claims(group, mapping, subjects, self._adopted, self._context):
-            if block.kind == MARKUP:
-                self._said.add((block.records[said.row].locator, said.column))
+            self._said.add((block.records[said.row].locator, said.column))
             yield self._finished(block.kind, group, said)
-
-    def _join(self, block: Block, subjects: Mapping[int, RowSubject]) -> dict[int, RowSubject]:
-        """The page's main item is the page's subject, however that was found."""
-        sure = {row: one for row, one in subjects.items() if one.probability >= _JOINED_FROM}
-        item, own = main_item(self._document), self._subject
-        for row, record in enumerate(block.records):
-            if (
-                record is item
-                and own
-                and own.probability >= _JOINED_FROM
-                and (row in sure and sure[row].name)
-            ):
-                sure[row] = own
-            if row in sure:
-                self._joined[record.locator] = sure[row].iri
-                self._said.add((record.locator, record.name))
-        return sure
 
     def _finished(self, kind: str, group: Group | None, said: Said) -> Claim:
         claim = said.claim
         label = " / ".join(group.columns[said.column].path) if group else said.column
-        content = {
-            "kind": "node",
-            "before": label and f"{label}: ",
-            "text": claim.found[:_EXCERPT_LENGTH],
-            "after": "",
-        }
+        text = claim.found[:_EXCERPT_LENGTH]
+        content = {"kind": "node", "before": label and f"{label}: ", "text": text, "after": ""}
         claim.dataset, claim.rule = RECORDS, f"{kind} ({label or said.column})"
-        claim.excerpt = self._context.excerpt(f"records/{digest(label, claim.found)[:12]}", content)
+        claim.excerpt = self._context.excerpt(f"records/{digest(label, text)[:12]}", content)
         return claim
