@@ -55,8 +55,10 @@ class RowCandidate:
 
 def own_link(names: Cells, row: int) -> Link | None:
     """A link on a small part of the cell, such as a country code, is not what the row is about."""
+    if not (links := names.links(row)):
+        return None
     least = len(next(iter(variants(names.texts[row])))) / 2
-    return next((link for link in names.links(row) if len(link.text) > least), None)
+    return next((link for link in links if len(link.text) > least), None)
 
 
 def exact_bearers(names: Cells, rows: Sequence[int]) -> Bearers:

@@ -164,7 +164,9 @@ def _sample(names: Cells, keyed: Mapping[int, str]) -> list[int]:
     rows = list(names.texts)
     links = names.linked(rows)
     typed = {iri for iri, entity in names.kb.entities(links.values()).items() if entity.types}
-    sure = [row for row in rows if row in keyed or (links and links.get(own_link(names, row)) in typed)]
+    sure = [
+        row for row in rows if row in keyed or ((link := own_link(names, row)) and links.get(link) in typed)
+    ]
     if len(sure) < _LEAST_SURE and len(rows) > _LONG:
         bearers = names.kb.candidates(names.texts.values())
         named = [row for row in rows if names.texts[row] in bearers]

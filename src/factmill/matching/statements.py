@@ -116,11 +116,18 @@ def statements(
     for mapping in mappings:
         if (cells := group.columns.get(mapping.field)) is None:
             continue
+        # A property with no facts has been asked for, and that none confirms its values says nothing.
+        can_be_checked = any(info.facts for info in group.kb.properties([mapping.property]).values())
         for read in read_values(cells, mapping, profile, iris, group.records):
             if read.name or taken.setdefault((read.row, mapping.property), mapping.field) == mapping.field:
                 subject = subjects[read.row]
                 read = _as_known(read, subject.facts.get(mapping.property))
-                yield Stated(mapping, subject, read, read.features | _field_features(mapping, read, subject))
+                yield Stated(
+                    mapping,
+                    subject,
+                    read,
+                    read.features | _field_features(mapping, read, subject, can_be_checked),
+                )
 
 
 def _as_known(read: ReadValue, known: Known | None) -> ReadValue:
@@ -132,7 +139,9 @@ def _as_known(read: ReadValue, known: Known | None) -> ReadValue:
     return read._replace(term=Term(own.iri), features=read.features | {"unknown_name": 0, "name_score": 0})
 
 
-def _field_features(mapping: FieldMapping, read: ReadValue, subject: RowSubject) -> Features:
+def _field_features(
+    mapping: FieldMapping, read: ReadValue, subject: RowSubject, can_be_checked: bool
+) -> Features:
     right, judged = mapping.later if read.later else mapping.first
     overall = _share(mapping.first[0] + mapping.later[0], mapping.first[1] + mapping.later[1], _PRIOR_SHARE)
     share = min(_share(right, judged, overall if read.later else _PRIOR_SHARE), 0.99)
@@ -141,7 +150,7 @@ def _field_features(mapping: FieldMapping, read: ReadValue, subject: RowSubject)
         "meaning": math.log(max(mapping.probability, 0.01)),
         "subject": math.log(subject.probability),
         "sure_subject": subject.probability == 1,
-        "unchecked": 1 / (1 + judged),
+        "unchecked": can_be_checked / (1 + judged),
         "corroborated": min(subject.agreement, 1.0),
         "contradicted": min(subject.disagreement, 1.0),
         "confirmed": math.log(share / (1 - share)),

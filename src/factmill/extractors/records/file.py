@@ -68,7 +68,10 @@ def _tables(table: dict[str, object], path: tuple[str, ...]) -> list[str]:
         if key not in nested and value not in _PLAIN
     ]
     for key, by_name in keyed.items():
-        parts += [f"\n[{'.'.join((*path, key))}]\n", *(f"{_inline(k)} = {_inline(v)}\n" for k, v in by_name.items())]
+        parts += [
+            f"\n[{'.'.join((*path, key))}]\n",
+            *(f"{_inline(k)} = {_inline(v)}\n" for k, v in by_name.items()),
+        ]
     for key, entries in nested.items():
         for entry in entries:
             parts += [f"\n[[{'.'.join((*path, key))}]]\n", *_tables(entry, (*path, key))]

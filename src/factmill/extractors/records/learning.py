@@ -186,7 +186,6 @@ def _lists(
     kb: KnowledgeBase, site: SiteLesson, class_iri: str, pages: list[Observation]
 ) -> Iterator[_Pending]:
     lang, profile = _language(pages), class_profile(kb, class_iri)
-    group = Group(kb, [page.records[1] for page in pages], lang)
     headed = _by(
         ((page.subject, field) for page in pages for field in page.records[1].fields),
         lambda one: one[1].column,
@@ -198,8 +197,8 @@ def _lists(
             lists.as_values(kb, headed[meaning.cells.column], lang), meaning, profile
         )
 
-    iris = {row: page.subject for row, page in enumerate(pages)}
-    yield _Pending(mapping, field_evidence(kb, group.fields(), iris, class_iri), forward, LIST)
+    own_lists = [(page.subject, page.records[1]) for page in pages]
+    yield _Pending(mapping, lists.forward_evidence(kb, own_lists, profile, lang), forward, LIST)
     for own in headed.values():
         if found := lists.inverse_evidence(kb, own, lang):
             items, evidence = found

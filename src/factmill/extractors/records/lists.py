@@ -6,7 +6,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from factmill.kb.interface import KnowledgeBase
-from factmill.kb.known import known_facts
+from factmill.kb.known import Known, known_facts
 from factmill.linking.resolve import Query, resolver
 from factmill.matching.claims import Said
 from factmill.matching.field_values import read_values
@@ -23,6 +23,7 @@ _LEAST_MEMBERS = 2
 _DOUBT_IF_NAMED, _DOUBT_IF_FULLER = 0.1, 0.25
 """How much an item that the KB lacks counts against a list whose heading names the property, or that has
 all the KB's values. Otherwise it counts in full."""
+_WITNESSES = 6
 _UNTYPED = 0.8
 
 PageList = tuple[str, Field]
@@ -73,6 +74,25 @@ def as_subjects(kb: KnowledgeBase, lists: Sequence[PageList], lang: str) -> Item
         if one and one.iri != items[row][0]
     }
     return Items(Group(kb, records, lang), subjects, [value for _, _, value in items])
+
+
+def forward_evidence(
+    kb: KnowledgeBase, pages: Sequence[tuple[str, Record]], profile: ClassProfile, lang: str
+) -> FieldEvidence:
+    """Each known value of a page's subject is a row, since each that a list has is a witness of its own."""
+    facts, entities = known_facts(kb, {iri for iri, _ in pages}), kb.entities(iri for iri, _ in pages)
+    records, subjects, rows = list[Record](), {}, {}
+    for iri, record in pages:
+        own = facts.get(iri, {})
+        labels = kb.labels(value for known in own.values() for value in known.entities)
+        for number in range(min(max([1, *(len(known.facts) for known in own.values())]), _WITNESSES)):
+            if iri in entities:
+                subjects[len(records)] = entities[iri]
+                rows[len(records)] = {
+                    p: Known([k.facts[number]], labels) for p, k in own.items() if number < len(k.facts)
+                }
+            records.append(record)
+    return FieldEvidence(Group(kb, records, lang).fields(), subjects, rows, profile).compare_all()
 
 
 def inverse_evidence(

@@ -76,19 +76,29 @@ class PageReader:
         return Group(self._kb, records, self._document.lang, url=self._document.url)
 
     def _mapping(self, kind: str, class_iri: str) -> GroupMapping | None:
-        return next((one for one in self._site.groups if (one.kind, one.class_iri) == (kind, class_iri)), None)
+        return next(
+            (one for one in self._site.groups if (one.kind, one.class_iri) == (kind, class_iri)), None
+        )
 
     def _match(self, block: Block) -> _Matched | None:
-        mapping = next((one for one in self._site.groups if (one.kind, one.shape) == (block.kind, block.shape)), None)
+        mapping = next(
+            (one for one in self._site.groups if (one.kind, one.shape) == (block.kind, block.shape)), None
+        )
         if mapping is None:
             return None
         subjects = identify(group := self._group(block.records), mapping, self._base)
         least = _JOINED_FROM if block.kind == MARKUP else 0.0
-        return _Matched(block, group, mapping, {row: one for row, one in subjects.items() if one.probability >= least})
+        return _Matched(
+            block, group, mapping, {row: one for row, one in subjects.items() if one.probability >= least}
+        )
 
     def _about(self, group: Group, matched: list[_Matched]) -> _About | None:
         """By its address or a listing's link to it, else by its main markup item, else by its name."""
-        entity, record, item = subject_of(self._document, self._kb), group.records[0], main_item(self._document)
+        entity, record, item = (
+            subject_of(self._document, self._kb),
+            group.records[0],
+            main_item(self._document),
+        )
         places = [(one, row) for one in matched for row, own in enumerate(one.block.records) if own is item]
         linked = self._site.subjects.get(record.link)
         if iri := entity.iri if entity and not entity.by_name else linked and linked.entity:
@@ -102,7 +112,9 @@ class PageReader:
             return about
         for one, row in places:
             if subject := one.subjects.get(row):
-                return _About(main_class(self._kb, subject.iri) or one.mapping.class_iri, subject._replace(name=None))
+                return _About(
+                    main_class(self._kb, subject.iri) or one.mapping.class_iri, subject._replace(name=None)
+                )
         if entity is None:
             return self._by_fields(group, *likeliest_class(record, self._site.templates))
         named = self._known(entity.iri, entity.probability)
@@ -119,11 +131,15 @@ class PageReader:
         if mapping is None or likelihood < _CLASS_FROM:
             return None
         subject = identify(group, replace(mapping, names=NAME, probability=likelihood), self._base).get(0)
-        return subject and _About(class_iri, subject._replace(probability=min(subject.probability, likelihood)))
+        return subject and _About(
+            class_iri, subject._replace(probability=min(subject.probability, likelihood))
+        )
 
     def _of_page(self, about: _About, group: Group, lists: Record | None) -> Iterator[Claim]:
         class_iri, subject = about
-        self._context.count("records.pages on new entities" if subject.name else "records.pages with a subject")
+        self._context.count(
+            "records.pages on new entities" if subject.name else "records.pages with a subject"
+        )
         mapping = self._mapping(KEY_VALUE, class_iri) or GroupMapping(class_iri=class_iri)
         said = group_claims(group, replace(mapping, names=NAME), {0: subject}, self._adopted, self._context)
         yield from (self._finished(KEY_VALUE, group, one) for one in said)
