@@ -95,7 +95,8 @@ def turtle(lakes=LAKES, more=""):
 
 
 def article(title, body, lang="en"):
-    return f'<!doctype html><html lang="{lang}"><meta charset="utf-8"><title>{title}</title><h1>{title}</h1>{body}'
+    head = f'<!doctype html><html lang="{lang}"><meta charset="utf-8"><title>{title}</title>'
+    return f"{head}<h1>{title}</h1>{body}"
 
 
 def infobox(rows):

@@ -103,7 +103,7 @@ class TablesExtractor(Extractor):
         """One table's claims. Of the document, only the address, title, language and version are needed."""
         if not table.is_data:
             return TableClaims(table, [], [], {}, [], "")
-        table, plan = as_rules_read_it(self.rules, table, document.title, document.lang)
+        table, plan = as_rules_read_it(self.rules, table, document.title, document.lang, document.id)
         properties = _properties(table, plan)
         annotated = self._annotated(table, document, properties, context)
         learned = {_position(table, claim): claim.predicate for claim in reversed(annotated)}

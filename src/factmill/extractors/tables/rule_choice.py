@@ -13,6 +13,9 @@ from factmill.pages.tables.interpret import interpret, other_way
 from factmill.pages.tables.lines import is_word
 from factmill.pages.tables.table import Column, Table
 
+_NAMED = 10
+"""A rule that names its document or table is narrower than any that describes it."""
+
 
 class Binding(NamedTuple):
     column: int
@@ -37,6 +40,8 @@ class Place(NamedTuple):
     table: Table
     title: str
     lang: str
+    document: str = ""
+    """Its id."""
 
     def meets(self, rule: Conditions) -> bool:
         captions = (self.table.title, *self.table.grid.caption.split("\n"))
@@ -49,7 +54,9 @@ class Place(NamedTuple):
         )
 
     def fit(self, rule: ColumnRule, column: Column) -> Fit:
-        if not self._has(rule.parent, column.path[:-1]):
+        if rule.document not in ("", self.document) or rule.table not in (None, self.table.index):
+            return Fit.NONE
+        if not self._has(rule.parent, column.path[:-1]) or (rule.nth and rule.nth != nth(self.table, column)):
             return Fit.NONE
         return best_fit(in_language(rule.header, self.lang), (column.header,))
 
@@ -57,9 +64,15 @@ class Place(NamedTuple):
         return not patterns or best_fit(in_language(patterns, self.lang), texts) > Fit.NONE
 
 
-def plan_table(rules: Rules, table: Table, title: str, lang: str) -> Plan:
+def nth(table: Table, column: Column) -> int:
+    """Its place among the columns with its header, from 1."""
+    alike = (other for other in table.columns if fold(other.header) == fold(column.header))
+    return sum(other.position <= column.position for other in alike)
+
+
+def plan_table(rules: Rules, table: Table, title: str, lang: str, document: str = "") -> Plan:
     """The `[[table]]` that maps the most columns, with the general columns beside its own."""
-    place = Place(table, title, lang)
+    place = Place(table, title, lang, document)
     block = _block(table.columns)
     general = [rule for rule in rules.general if place.meets(rule) and _serves(rule, place, block)]
     shared = [column for rule in general for column in rule.column]
@@ -74,12 +87,15 @@ def plan_table(rules: Rules, table: Table, title: str, lang: str) -> Plan:
     return best
 
 
-def as_rules_read_it(rules: Rules, table: Table, title: str, lang: str) -> tuple[Table, Plan]:
+def as_rules_read_it(
+    rules: Rules, table: Table, title: str, lang: str, document: str = ""
+) -> tuple[Table, Plan]:
     """The table with its plan, turned if the headers that the rules know run the other way."""
-    plan = plan_table(rules, table, title, lang)
+    plan = plan_table(rules, table, title, lang, document)
     if len(plan.bindings) < 2 and _known_labels(rules, table, lang) > 1:
         other = other_way(table)
-        if other and other.is_data and len((better := plan_table(rules, other, title, lang)).bindings) > 1:
+        better = plan_table(rules, other, title, lang, document) if other and other.is_data else plan
+        if other and len(better.bindings) > 1:
             return other, better
     if (
         not plan.bindings
@@ -87,7 +103,7 @@ def as_rules_read_it(rules: Rules, table: Table, title: str, lang: str) -> tuple
         and (rules.tables or any(r.column for r in rules.general))
     ):
         headed = interpret(table.grid, "relational", headed=True)
-        if headed.is_data and (better := plan_table(rules, headed, title, lang)).bindings:
+        if headed.is_data and (better := plan_table(rules, headed, title, lang, document)).bindings:
             return headed, better
     return table, plan
 
@@ -100,7 +116,7 @@ def _may_have_header(table: Table) -> bool:
 
 def _known_labels(rules: Rules, table: Table, lang: str) -> int:
     """How many texts of the table's first record or column are headers in the rules."""
-    columns = (column for rule in rules.general + rules.tables for column in rule.column)
+    columns = (c for rule in rules.general + rules.tables for c in rule.column if not c.document)
     known = [text for column in columns for text in in_language(column.header, lang) if "*" not in text]
     edge = (cell.value for cell in table.grid.cells[:1000] if (cell.row if table.turned else cell.col) == 0)
     folded = set(map(fold, known))
@@ -122,8 +138,12 @@ def _inherit(rule: TableRule, defaults: TableRule) -> TableRule:
 
 
 def _narrowness(rule: Conditions) -> int:
-    parent = isinstance(rule, ColumnRule) and rule.parent
-    return sum(map(bool, (rule.page, rule.section, rule.caption, rule.kind, parent)))
+    count = sum(map(bool, (rule.page, rule.section, rule.caption, rule.kind)))
+    if isinstance(rule, ColumnRule):
+        count += (
+            bool(rule.parent) + bool(rule.nth) + _NAMED * (bool(rule.document) + (rule.table is not None))
+        )
+    return count
 
 
 def _block(columns: Sequence[Column]) -> int:
@@ -137,8 +157,14 @@ def _block(columns: Sequence[Column]) -> int:
 def _bind(rules: Sequence[ColumnRule], place: Place, block: int) -> list[Binding]:
     usable = [rule for rule in rules if (rule.property or rule.role != "value") and place.meets(rule)]
     chosen: dict[int, tuple[Fit, ColumnRule]] = {}
-    for index in _headed_columns(place.table, block) if usable else ():
-        fits = [(place.fit(rule, place.table.columns[index]), rule) for rule in usable]
+    # A rule may pick any of the columns under a wide header, or beside one of the same name.
+    picked = any(rule.nth and place.fit(rule, column) for rule in usable for column in place.table.columns)
+    headed = _headed_columns(place.table, block) if usable else []
+    for index in range(block) if picked else headed:
+        column = place.table.columns[index]
+        fits = [
+            (place.fit(rule, column) if rule.nth or index in headed else Fit.NONE, rule) for rule in usable
+        ]
         fit, rule = max(fits, key=lambda pair: (pair[0] > Fit.NONE, _narrowness(pair[1]), pair[0]))
         if fit:
             chosen[index] = fit, rule

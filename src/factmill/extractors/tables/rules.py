@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Mapping
 from importlib.resources import files
 from pathlib import Path
-from typing import Literal
+from typing import Annotated, Literal
 
-from msgspec import Struct, field
+from msgspec import Meta, Struct, field
 from msgspec.structs import replace
 
 from factmill.extractors.tables.patterns import Patterns
@@ -72,6 +72,12 @@ class ColumnRule(Conditions, kw_only=True):
     role: Literal["value", "subject", "scope", "ignore"] = "value"
     scope: str | int = ""
     """When the column's values hold: a year, date or interval, or "none". Else as its header says."""
+    document: str = ""
+    """Confines it to the document with this id."""
+    table: int | None = None
+    """Confines it to the table with this number, as in a locator."""
+    nth: Annotated[int, Meta(ge=1)] | None = None
+    """Of several columns with the same header, it reads only this one, counted from 1."""
 
 
 class TableRule(Conditions, kw_only=True):
