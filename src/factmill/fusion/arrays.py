@@ -121,9 +121,12 @@ def maxima(ids: Array, amounts: Array, size: int) -> Array:
     return largest
 
 
-def bests(ids: Array, *keys: Array) -> Array:
-    """For each run of sorted ids, the position of the entry that the keys put first."""
-    return order_by([ids, *keys])[starts(ids)]
+def bests(ids: Array, amounts: Array) -> Array:
+    """For each run of the sorted ids 0, 1, 2, …, the position of the first entry with its largest amount."""
+    if not len(ids):
+        return ids
+    top = np.flatnonzero(amounts == np.maximum.reduceat(amounts, starts(ids))[ids])
+    return np.asarray(top[starts(ids[top])])
 
 
 def logit(share: Array) -> Array:

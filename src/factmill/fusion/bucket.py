@@ -8,6 +8,7 @@ from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from factmill.fusion.arrays import (
     Array,
@@ -22,6 +23,7 @@ from factmill.fusion.arrays import (
 )
 from factmill.model import values
 from factmill.model.claim import Claim
+from factmill.model.vocab import XSD_DECIMAL, XSD_DOUBLE, XSD_INTEGER
 from factmill.store.claims import CLAIM_SCHEMA
 from factmill.store.parquet import to_structs
 
@@ -37,6 +39,7 @@ UNJUDGED, WRONG, RIGHT = -1, 0, 1
 """The `verdict` column."""
 
 TERM = ("object", "datatype", "language", "unit", "precision")
+_SHORTEST = r"^(0|-?[1-9]\d{0,8}|-?(0|[1-9]\d{0,8})\.\d{0,5}[1-9])$"
 
 
 class Bucket(Columns):
@@ -116,3 +119,14 @@ class Bucket(Columns):
 
 def parsed(table: pa.Table, rows: Array) -> list[values.Value]:
     return list(map(values.read, *(table[name].take(rows).to_pylist() for name in TERM)))
+
+
+def plain_numbers(table: pa.Table, rows: Array) -> Array:
+    """The numbers with no unit that are written in their shortest form, and NaN for all other values.
+
+    Two of them are equal only if they are spelled alike, so they can be compared without being parsed.
+    """
+    text, datatype, unit = (table[name].take(rows) for name in ("object", "datatype", "unit"))
+    plain = pc.and_(pc.is_in(datatype, pa.array([XSD_INTEGER, XSD_DECIMAL, XSD_DOUBLE])), pc.equal(unit, ""))
+    plain = pc.and_(plain, pc.match_substring_regex(text, _SHORTEST))
+    return np.array(pc.if_else(plain, text, "nan").cast(pa.float64()).to_numpy())

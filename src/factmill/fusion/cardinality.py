@@ -1,5 +1,6 @@
 """How the claims use each property: how many values it has, and how large its numbers are."""
 
+import math
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -11,8 +12,10 @@ from factmill.fusion.arrays import Array, distinct, firsts, group_ids, maxima, o
 from factmill.fusion.bucket import Bucket
 from factmill.fusion.ontology import AUTO, MANY, ONE, USUALLY_ONE, form_of
 from factmill.fusion.vocabulary import names_a_list, names_a_reading
-from factmill.fusion.voting.contested import Contested, order_of_magnitude
+from factmill.fusion.voting.contested import Contested
+from factmill.fusion.voting.nearness import magnitude_of
 from factmill.kb.interface import KnowledgeBase
+from factmill.model.values import Number
 
 _SEVERAL_SHARE = 0.05
 """A property has several values if this share of statements gives more than one. Slips stay well below."""
@@ -116,8 +119,9 @@ def _sizes(bucket: Bucket, contested: Contested) -> Counter[tuple[int, int]]:
     calm = calm[order_by([bucket.item_predicate[calm]])]
     for items in np.split(calm, starts(bucket.item_predicate[calm]))[1:]:
         step = len(items) // _SAMPLE + 1
-        for size in map(order_of_magnitude, bucket.parsed(bucket.item_row[items[::step]])):
-            if not np.isnan(size):
+        for value in bucket.parsed(bucket.item_row[items[::step]]):
+            if isinstance(value, Number):
+                size = math.log10(1 + abs(magnitude_of(value)))
                 sizes[int(bucket.item_predicate[items[0]]), round(size * _BINS)] += step
     return sizes
 

@@ -9,8 +9,28 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from factmill.fusion.arrays import Array, distinct, firsts, group_ids, numbered, order_by, run_ids, starts
-from factmill.fusion.bucket import CLAIMED, KB_ADDED, KB_GOLD, TERM, UNJUDGED, UNOPPOSED, Bucket, parsed
+from factmill.fusion.arrays import (
+    Array,
+    distinct,
+    firsts,
+    group_ids,
+    numbered,
+    order_by,
+    run_ids,
+    starts,
+    sums,
+)
+from factmill.fusion.bucket import (
+    CLAIMED,
+    KB_ADDED,
+    KB_GOLD,
+    TERM,
+    UNJUDGED,
+    UNOPPOSED,
+    Bucket,
+    parsed,
+    plain_numbers,
+)
 from factmill.fusion.gold import Facts, GoldFile
 from factmill.fusion.gold_agreement import agrees
 from factmill.fusion.partition import aligned
@@ -193,9 +213,13 @@ def _values(table: pa.Table, item: Array, keys: _Keys, *, strict: bool) -> tuple
     compared = (distinct(item, term, size) > 1)[item] & ((distinct(item, speaker, size) > 1)[item] | dated)
     literal = pc.and_not(pc.not_equal(table["datatype"], ""), table["node"]).to_numpy()
     rows = np.flatnonzero(compared & literal)
+    plain = plain_numbers(table, rows)
+    by_amount = (sums(item[rows], np.isnan(plain), size) == 0)[item[rows]]
+    key = np.zeros(size, np.int64)
+    key[rows[by_amount]] = 1 + np.unique(plain[by_amount], return_inverse=True)[1]
+    rows = rows[~by_amount]
     _, first, which = np.unique(term[rows], return_index=True, return_inverse=True)
     stated = parsed(table, rows[first])
-    key = np.zeros(size, np.int64)
     spelled = list(map(values.key, stated))
     key[rows] = 1 + _ranks(spelled)[which]
     value = group_ids(item, key, np.where(key, 0, term))

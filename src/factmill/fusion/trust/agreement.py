@@ -27,7 +27,7 @@ _SOURCE_ROUNDS = 6
 """Trust is first learned for whole sources. Learned by property from the start, it would only confirm
 whichever camp is larger on each property; this way, being right elsewhere counts."""
 _FINE_ROUNDS = 4
-_SETTLED = 0.005
+_SETTLED = 0.05
 """In log-odds."""
 
 
@@ -126,10 +126,10 @@ class Agreement:
 
     def _iterate(self, shifts: Callable[[], Array], rounds: int) -> None:
         shift = shifts()
-        for number in range(rounds):
+        for _ in range(rounds):
             self._count(shift)
             before, shift = shift, shifts()
-            if number and np.abs(shift - before).max() < _SETTLED:
+            if np.abs(shift - before).max() < _SETTLED:
                 return
 
     def _count(self, shift: Array) -> None:

@@ -9,7 +9,7 @@ import numpy as np
 from factmill.fusion.arrays import Array, bests, exact_sums, sums
 from factmill.fusion.ontology import MANY
 from factmill.fusion.voting.contested import Contested
-from factmill.fusion.voting.weighing import Weights, believe, cardinalities, winners
+from factmill.fusion.voting.weighing import Weights, cardinalities, weigh_votes, winners
 
 LEADING, OPPOSING, NEITHER = range(3)
 """A source's camp."""
@@ -32,10 +32,10 @@ _CLEARLY_UNITED = 0.8
 def sides_by_outcome(contested: Contested, weights: Weights) -> Array:
     """Each group's votes on split items: for the winner, for the best loser, and for other values."""
     item = contested.value_item
-    won = winners(contested, believe(contested, weights).score)
+    won = winners(contested, weigh_votes(contested, weights).score)
     voices = sums(contested.vote_value, contested.share, len(item))
     voices[won] = 0
-    second = bests(item, -voices)
+    second = bests(item, voices)
     return _sides(contested, weights, won, second, voices[second] > 1.5)
 
 
@@ -46,7 +46,7 @@ def sides_by_camp(contested: Contested, weights: Weights, camp: Array) -> Array:
         sums(contested.vote_value, contested.share * (camp[contested.group] == side), len(item))
         for side in (LEADING, OPPOSING)
     ]
-    first, second = (bests(item, -count) for count in voices)
+    first, second = (bests(item, count) for count in voices)
     split = (first != second) & (voices[0][first] > 1.5) & (voices[1][second] > 1.5)
     return _sides(contested, weights, first, second, split)
 

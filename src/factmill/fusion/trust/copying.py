@@ -13,7 +13,7 @@ from factmill.engine.core import Engine
 from factmill.fusion.arrays import SCALE, Array, firsts, group_ids, maxima, ranges, scaled, starts, sums
 from factmill.fusion.model import Model
 from factmill.fusion.voting.contested import Contested
-from factmill.fusion.voting.weighing import START, believe
+from factmill.fusion.voting.weighing import START, weigh_votes
 
 _MOST_SOURCES = 400
 """Only the busiest sources are compared in pairs."""
@@ -161,9 +161,9 @@ def _pairs(group: Array) -> Iterator[tuple[Array, Array]]:
 def _count_losses(task: Voting, model: Model) -> Array:
     """How many of each source's votes lose, when all are trusted alike and copies count once."""
     contested = discounted(Contested.load(task.file), task.sources, model.copying)
-    beliefs = believe(contested, model.weights(task.predicates, np.full(contested.group.max() + 1, START)))
-    best = maxima(contested.value_item, beliefs.score, len(contested.item))
-    lost = beliefs.score < np.where(beliefs.several, 1, best - 1e-3)[contested.value_item]
+    scores = weigh_votes(contested, model.weights(task.predicates, np.full(contested.group.max() + 1, START)))
+    best = maxima(contested.value_item, scores.score, len(contested.item))
+    lost = scores.score < np.where(scores.several, 1, best - 1e-3)[contested.value_item]
     return np.bincount(contested.source[lost[contested.vote_value]], minlength=len(task.sources))
 
 

@@ -5,13 +5,20 @@ from typing import NamedTuple
 
 import numpy as np
 
-from factmill.fusion.arrays import SUREST, Array, logit, order_by, run_ids, starts, sums
+from factmill.fusion.arrays import SUREST, Array, bests, logit, run_ids, sums
 from factmill.fusion.bucket import Bucket
 from factmill.fusion.item_rules import ItemRules
 from factmill.fusion.model import Model
 from factmill.fusion.ontology import AUTO, MANY, ONE
 from factmill.fusion.voting.contested import Contested, originality
-from factmill.fusion.voting.weighing import Beliefs, Weights, believe, cardinalities, winners
+from factmill.fusion.voting.weighing import (
+    Scores,
+    Weights,
+    cardinalities,
+    probabilities,
+    weigh_votes,
+    winners,
+)
 
 
 class Assessment(NamedTuple):
@@ -19,7 +26,7 @@ class Assessment(NamedTuple):
     rules: ItemRules
     contested: Contested
     weights: Weights
-    beliefs: Beliefs
+    scores: Scores
 
     confidence: Array
     """By row: the chance that the claim is right, on its own."""
@@ -54,7 +61,7 @@ def assess_bucket(bucket: Bucket, rules: ItemRules, contested: Contested, model:
     # Each vote becomes a group of its own, with exactly the confidence that its claim is shown with.
     contested = replace(contested, group=np.arange(len(contested.row)))
     weights = model.weights(bucket.names("predicate"), logit(confidence[contested.row]) - contested.untested)
-    beliefs = believe(contested, weights, np.maximum(unproven[contested.row], model.undecided))
+    scores = weigh_votes(contested, weights)
 
     cardinality = np.where(
         rules.cardinality == AUTO, weights.cardinality[bucket.item_predicate], rules.cardinality
@@ -69,21 +76,23 @@ def assess_bucket(bucket: Bucket, rules: ItemRules, contested: Contested, model:
     support = support_from(bucket, np.where(voting, confidence, 0), rules)
     probability, score = support.copy(), np.zeros(bucket.values)
     elected, wild = bucket.value_claimed.copy(), np.zeros(bucket.values, bool)
-    listed = beliefs.several[contested.value_item]
-    probability[contested.value] = np.round(beliefs.probability, 4)
-    score[contested.value] = beliefs.score
-    elected[contested.value] = listed & (beliefs.score >= 1)
-    elected[contested.value[winners(contested, beliefs.score)]] = True
-    wild[contested.value] = beliefs.wild.suspect & ~listed
+    listed = scores.several[contested.value_item]
+    probability[contested.value] = np.round(
+        probabilities(contested, weights, scores, np.maximum(unproven[contested.row], model.undecided)), 4
+    )
+    score[contested.value] = scores.score
+    elected[contested.value] = listed & (scores.score >= 1)
+    elected[contested.value[winners(contested, scores.score)]] = True
+    wild[contested.value] = scores.wild.suspect & ~listed
     by_row, by_item = (confidence, trust, voting), (cardinality, weighed)
     by_value = (np.maximum(support, probability), probability, score, elected, wild)
-    return Assessment(bucket, rules, contested, weights, beliefs, *by_row, *by_item, *by_value)
+    return Assessment(bucket, rules, contested, weights, scores, *by_row, *by_item, *by_value)
 
 
 def support_from(bucket: Bucket, chance: Array, rules: ItemRules) -> Array:
     """For each value, the chance that at least one of its witnesses is right, by each source's best claim."""
     vote = run_ids(bucket.value, bucket.codes("source"))
-    best = order_by([vote, -chance])[starts(vote)] if len(vote) > vote[-1] + 1 else np.arange(len(vote))
+    best = bests(vote, chance)
     doubt = np.log1p(-np.clip(chance[best], 0, 1 - 1e-12)) * originality(bucket, best)
     support = np.round(-np.expm1(sums(bucket.value[best], doubt, bucket.values)), 4)
     return np.minimum(support, np.where(rules.node[bucket.value_item], 1, SUREST))

@@ -1,7 +1,7 @@
 """The items on which there is something to weigh, as plain numbers that each round of voting can reread."""
 
-import math
 from dataclasses import dataclass, fields
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -22,9 +22,7 @@ from factmill.fusion.arrays import (
 from factmill.fusion.bucket import KB_GOLD, LATER, Bucket
 from factmill.fusion.item_rules import ItemRules
 from factmill.fusion.ontology import MANY, ONE
-from factmill.fusion.voting.functions import NUMERIC
-from factmill.fusion.voting.nearness import near_pairs
-from factmill.model import values
+from factmill.fusion.voting.nearness import measure, near_pairs
 from factmill.store.files import write_bytes
 
 _REVISED = 0.1
@@ -72,7 +70,7 @@ class Contested:
     independence: Array
     """Likewise, and also less if its source copies others."""
 
-    @property
+    @cached_property
     def vote_item(self) -> Array:
         return self.value_item[self.vote_value]
 
@@ -111,15 +109,11 @@ def find_contested(bucket: Bucket, rules: ItemRules, group: Array, untested: Arr
     vote_value = np.searchsorted(value, bucket.value[row])
 
     rivalled = np.flatnonzero(np.bincount(value_item)[value_item] > 1)
-    stated = bucket.parsed(bucket.spokesman[value[rivalled]])
+    measures = measure(bucket, rules, value[rivalled])
     magnitude, size = np.full((2, len(value)), np.nan)
-    magnitude[rivalled] = [_magnitude(values.spelled(one)) for one in stated]
-    numeric = rules.each(lambda rule: bool(rule.tolerance) or rule.function in NUMERIC)[item]
-    for position in np.flatnonzero(numeric[value_item[rivalled]]).tolist():
-        stated[position] = values.spelled(stated[position])
-    is_number = np.array([isinstance(one, values.Number) for one in stated], bool)
-    size[rivalled[is_number]] = np.log10(1 + np.abs(magnitude[rivalled[is_number]]))
-    pairs, nearness = near_pairs(stated, magnitude[rivalled], item[value_item[rivalled]], bucket, rules)
+    magnitude[rivalled] = measures.magnitude
+    size[rivalled] = np.where(measures.is_number, np.log10(1 + np.abs(measures.magnitude)), np.nan)
+    pairs, nearness = near_pairs(bucket, rules, value[rivalled], measures)
     original = originality(bucket, row)
     return Contested(
         item=item,
@@ -155,15 +149,6 @@ def _chosen_items(bucket: Bucket, rules: ItemRules, voting: Array) -> tuple[Arra
     apart = distinct(item, bucket.statement[voting], bucket.items) > 1
     rivalry = differing & (rules.cardinality != MANY) & (apart | (rules.cardinality == ONE))
     return ~rules.keep_all & (bucket.item_sources > 0) & (~lone | rivalry), lone
-
-
-def order_of_magnitude(value: values.Value) -> float:
-    return math.log10(1 + abs(_magnitude(value))) if isinstance(value, values.Number) else math.nan
-
-
-def _magnitude(value: values.Value) -> float:
-    magnitude = values.magnitude(value)
-    return math.nan if magnitude is None else max(min(magnitude, 1e300), -1e300)
 
 
 def _votes(bucket: Bucket, rows: Array, untested: Array) -> tuple[Array, Array, Array]:

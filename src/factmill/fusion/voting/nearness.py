@@ -1,93 +1,133 @@
 """Values of one item that are nearly the same, and how far they back each other."""
 
-from collections.abc import Iterator, Sequence
+import math
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
-from factmill.fusion.arrays import Array, order_by, starts
-from factmill.fusion.bucket import Bucket
+from factmill.fusion.arrays import Array, maxima, order_by, starts
+from factmill.fusion.bucket import Bucket, plain_numbers
 from factmill.fusion.item_rules import ItemRules
-from factmill.fusion.voting.functions import tolerance_of
+from factmill.fusion.voting.functions import NUMERIC, tolerance_of
 from factmill.model import values
 from factmill.model.values import EXACT, NEAR, ROUGH, Date, Number, Point, Time, Tolerance, Value
+from factmill.model.values.types import DAY
 
 SAME = 1.0
 """A rounding, or within the rule's tolerance: a whole vote, and the loser becomes a supporter."""
 _NEARLY = 0.5
 _NEIGHBOURS = 50
 
+_OTHER, _COUNT, _ROUND_COUNT, _MEASUREMENT, _PLACE, _CLOCK = range(6)
+"""Kinds of value. Whole numbers are counts, years and codes, where near is not nearly right."""
 
-def near_pairs(
-    stated: Sequence[Value], magnitude: Array, item: Array, bucket: Bucket, rules: ItemRules
-) -> tuple[Array, Array]:
-    """Pairs of positions among the values, each both ways, and their nearness. `item` is sorted."""
-    order = order_by([item, np.nan_to_num(magnitude)]).tolist()
-    tolerances = rules.each(lambda rule: rule.tolerance)
-    predicates = bucket.names("predicate")
+
+class Measures(NamedTuple):
+    magnitude: Array
+    """Of a number, date or time, or of text that spells one. Otherwise NaN."""
+    kind: Array
+
+    @property
+    def is_number(self) -> Array:
+        return np.asarray((self.kind >= _COUNT) & (self.kind <= _MEASUREMENT))
+
+
+def measure(bucket: Bucket, rules: ItemRules, value: Array) -> Measures:
+    """Text counts as the number that it spells only where the rule calculates or has a tolerance."""
+    rows = bucket.spokesman[value]
+    magnitude = plain_numbers(bucket.table, rows)
+    kind = np.select([magnitude % 1 > 0, magnitude % 100 == 0], [_MEASUREMENT, _ROUND_COUNT], _COUNT)
+    others = np.flatnonzero(np.isnan(magnitude))
+    _, first, term = np.unique(bucket.term[rows[others]], return_index=True, return_inverse=True)
+    stated = bucket.parsed(rows[others[first]])
+    spelled = list(map(values.spelled, stated))
+    magnitude[others] = np.array(list(map(magnitude_of, spelled)))[term]
+    calculates = rules.each(lambda rule: bool(rule.tolerance) or rule.function in NUMERIC)
+    kinds = (np.array(list(map(_kind, read)), np.int64)[term] for read in (spelled, stated))
+    kind[others] = np.where(calculates[bucket.item[rows[others]]], *kinds)
+    return Measures(magnitude, kind)
+
+
+def magnitude_of(value: Value) -> float:
+    magnitude = values.magnitude(value)
+    return math.nan if magnitude is None else max(min(magnitude, 1e300), -1e300)
+
+
+def _kind(value: Value) -> int:
+    if isinstance(value, Number):
+        if value.unit or value.amount != value.amount.to_integral_value():
+            return _MEASUREMENT
+        return _COUNT if magnitude_of(value) % 100 else _ROUND_COUNT
+    if isinstance(value, Time) or (isinstance(value, Date) and value.seconds is not None):
+        return _CLOCK
+    return _PLACE if isinstance(value, Point) else _OTHER
+
+
+def near_pairs(bucket: Bucket, rules: ItemRules, value: Array, measures: Measures) -> tuple[Array, Array]:
+    """Pairs of positions among these values, each both ways, and their nearness."""
+    item = bucket.value_item[value]
+    kind, given = maxima(item, measures.kind, bucket.items), rules.each(lambda rule: rule.tolerance)
+    order = order_by([item, np.nan_to_num(measures.magnitude)])
+    timed = ((given == "") & (kind == _CLOCK))[item]
+    clocks = order[(timed & (measures.kind == _CLOCK))[order]]
+    # A time a few minutes off may be that of another event, so it only stops counting as a rival.
+    close = clocks[_close_times(item[clocks], measures.magnitude[clocks])]
+    compared = (given != "") | (kind > _COUNT) | ((kind == _COUNT) & rules.judged_by_kb)
+    chosen = order[(compared[item] & ~timed)[order]]
+    stated, predicates = bucket.parsed(bucket.spokesman[value[chosen]]), bucket.names("predicate")
     pairs = []
-    for begin, end in pairwise([*starts(item).tolist(), len(item)]):
-        number, ring = item[begin], order[begin:end]
-        about = predicates[bucket.item_predicate[number]]
-        if given := tolerances[number]:
-            pairs += [(*pair, SAME) for pair in _within(stated, ring, tolerance_of(given), None)]
-        elif tolerance := _usual_tolerance(stated[begin:end], rules.judged_by_kb[number]):
-            pairs += [
-                (a, b, _nearness(stated[a], stated[b], about))
-                for a, b in _within(stated, ring, tolerance, about)
-            ]
+    for begin, end in pairwise([*starts(item[chosen]).tolist(), len(chosen)]):
+        number, ring = item[chosen[begin]], stated[begin:end]
+        nearness: Callable[[Value, Value], float | None]
+        if given[number]:
+            ring, nearness = (
+                list(map(values.spelled, ring)),
+                partial(_within, tolerance_of(given[number])),
+            )
+        else:
+            # Trust from the knowledge base is in being roughly right, so there a rough match is no rival.
+            usual = ROUGH if rules.judged_by_kb[number] else NEAR if kind[number] > _ROUND_COUNT else EXACT
+            nearness = partial(_as_numbers, usual, predicates[bucket.item_predicate[number]])
+        pairs += [(begin + a, begin + b, how) for a, b, how in _neighbours(ring, nearness)]
     found = np.array(pairs).reshape(-1, 3)
-    found = np.concatenate([found, found[:, [1, 0, 2]]])
-    return found[:, :2].T.astype(np.int64), found[:, 2]
+    ends = np.hstack([chosen[found[:, :2].T.astype(np.int64)], close])
+    return np.hstack([ends, ends[::-1]]), np.tile(np.r_[found[:, 2], np.zeros(close.shape[1])], 2)
 
 
-def _usual_tolerance(stated: Sequence[Value], judged_by_kb: bool) -> Tolerance | None:
-    """Trust from the knowledge base is in being roughly right, so there a rough match is no rival."""
-    if any(isinstance(v, Time) or (isinstance(v, Date) and v.seconds is not None) for v in stated):
-        return ROUGH
-    numbers = [value for value in stated if isinstance(value, Number | Point)]
-    if len(numbers) < 2:
+def _close_times(item: Array, seconds: Array) -> Array:
+    """Pairs of positions in arrays that are sorted by item. Times of day wrap around at midnight."""
+    pairs = [np.zeros((2, 0), np.int64)]
+    for step in range(1, min(np.bincount(item).max(initial=0), _NEIGHBOURS)):
+        one = np.flatnonzero(item[step:] == item[:-step])
+        apart = seconds[one + step] - seconds[one]
+        of_day = (seconds[one] >= 0) & (seconds[one + step] < DAY)
+        one = one[np.where(of_day, np.minimum(apart, DAY - apart), apart) <= ROUGH.seconds]
+        pairs.append(np.array([one, one + step]))
+    return np.hstack(pairs)
+
+
+def _within(tolerance: Tolerance, one: Value, other: Value) -> float | None:
+    return SAME if values.same(one, other, tolerance) else None
+
+
+def _as_numbers(tolerance: Tolerance, about: str, one: Value, other: Value) -> float | None:
+    if not isinstance(one, Number | Point) or not values.agree(one, other, tolerance, about):
         return None
-    if judged_by_kb:
-        return ROUGH
-    return NEAR if any(map(_is_measurement, numbers)) else EXACT if any(map(_is_round, numbers)) else None
+    return SAME if values.is_rounding(one, other, about) else _NEARLY
 
 
-def _nearness(a: Value, b: Value, about: str) -> float:
-    """A time a few minutes off may be that of another event, so it only stops counting as a rival."""
-    if values.is_rounding(a, b, about):
-        return SAME
-    return _NEARLY if isinstance(a, Number | Point) else 0.0
-
-
-def _within(
-    stated: Sequence[Value], ring: list[int], tolerance: Tolerance, about: str | None
-) -> Iterator[tuple[int, int]]:
-    """Walk the values in order of magnitude, and in a circle, since times of day wrap around.
-
-    Without `about` the tolerance is the user's, and holds exactly as it is written.
-    """
+def _neighbours(
+    ring: Sequence[Value], nearness: Callable[[Value, Value], float | None]
+) -> Iterator[tuple[int, int, float]]:
+    """Walk the values in order of magnitude, and in a circle, since times of day wrap around."""
     seen = set()
-    for position, a in enumerate(ring):
+    for a in range(len(ring)):
         for step in range(1, min(len(ring), _NEIGHBOURS)):
-            b = ring[(position + step) % len(ring)]
-            if (b, a) in seen:
-                break
-            one, other = stated[a], stated[b]
-            if not (
-                values.same(one, other, tolerance)
-                if about is None
-                else values.agree(one, other, tolerance, about)
-            ):
+            b = (a + step) % len(ring)
+            if (b, a) in seen or (how := nearness(ring[a], ring[b])) is None:
                 break
             seen.add((a, b))
-            yield a, b
-
-
-def _is_measurement(value: Value) -> bool:
-    """Whole numbers are counts, years and codes, where near is not nearly right."""
-    return not isinstance(value, Number) or bool(value.unit) or value.amount != int(value.amount)
-
-
-def _is_round(value: Value) -> bool:
-    return isinstance(value, Number) and value.amount == int(value.amount) and not int(value.amount) % 100
+            yield a, b, how

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from factmill.fusion.arrays import Array, order_by, starts, sums
+from factmill.fusion.arrays import Array, bests, sums
 from factmill.fusion.voting.contested import Contested
 
 _ONE_DIGIT = 0.9
@@ -27,11 +27,13 @@ class Wild(NamedTuple):
 def find_wild(contested: Contested, sizes: Array, backing: Array) -> Wild:
     """`sizes` has the low, median and high size of each predicate's numbers; low and high may be NaN."""
     item, size = contested.value_item, contested.size
+    low, high = contested.middle[:, item]
+    if not (np.fmax(size - low, high - size) >= _ONE_DIGIT).any():
+        return Wild(*np.zeros((2, len(item)), bool))
     smallest, typical, largest = sizes[contested.predicate[item]].T
     usual = (size >= smallest - _MARGIN) & (size <= largest + _MARGIN)
-    strongest = order_by([item, -backing])[starts(item)][item]
+    strongest = bests(item, backing)[item]
     anchor = np.where(usual[strongest], size[strongest], typical)
-    low, high = contested.middle[:, item]
     centre = np.where(np.abs(low - anchor) <= np.abs(high - anchor), low, high)
     distance = np.nan_to_num(np.abs(size - centre))
     undecided = (size >= low) & (size <= high) & (distance < _WITHOUT_MAJORITY) & (usual | np.isnan(largest))

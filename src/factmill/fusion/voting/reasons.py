@@ -10,7 +10,7 @@ from factmill.fusion.arrays import Array, firsts, group_ids, maxima, sums
 from factmill.fusion.voting.assessment import Assessment
 from factmill.fusion.voting.decide import CONFLICT, UPDATE, Outcome
 from factmill.fusion.voting.functions import TRUTH
-from factmill.fusion.voting.weighing import believe, winners
+from factmill.fusion.voting.weighing import weigh_votes, winners
 from factmill.store.selection import OVERRULED
 
 
@@ -73,9 +73,9 @@ def explain_facts(outcome: Outcome, value: Array, sources: Array, rivalled: Arra
 
 def _causes(seen: Assessment) -> dict[Reason, Array]:
     """Masks of the values that won for each reason. The first that fits is the one to give."""
-    contested, beliefs = seen.contested, seen.beliefs
+    contested, scores = seen.contested, seen.scores
     item, items, size = contested.value_item, len(contested.item), len(contested.value)
-    won = winners(contested, beliefs.score)
+    won = winners(contested, scores.score)
 
     near_winner = contested.backing(np.isin(np.arange(size), won)) > 0
 
@@ -84,16 +84,18 @@ def _causes(seen: Assessment) -> dict[Reason, Array]:
         return np.asarray(top[won] & (sums(item, top, items) == 1))
 
     def loses_with(**changes: Array) -> Array:
+        if all(np.array_equal(getattr(contested, name), new) for name, new in changes.items()):
+            return np.zeros(items, bool)
         return np.asarray(
-            winners(contested, believe(replace(contested, **changes), seen.weights).score) != won
+            winners(contested, weigh_votes(replace(contested, **changes), seen.weights).score) != won
         )
 
     votes, whole = sums(contested.vote_value, None, size), np.ones(len(contested.row))
     outdated = sums(contested.vote_item, contested.outdated, items) > 0
     undivided = loses_with(share=whole)
     by_item = {
-        Reason.WILD: maxima(item, votes * beliefs.wild.barred, items) >= votes[won],
-        Reason.TIE: ~alone_at_top(beliefs.score),
+        Reason.WILD: maxima(item, votes * scores.wild.barred, items) >= votes[won],
+        Reason.TIE: ~alone_at_top(scores.score),
         Reason.LATEST: contested.lone
         & outdated
         & (sums(contested.vote_value, contested.outdated, size) == 0)[won],

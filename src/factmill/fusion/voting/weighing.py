@@ -20,6 +20,7 @@ _LEAST_WEIGHT = 0.05
 _MOST_ODDS = 4.6
 _CAUTION = 3
 """Between unproven sources, what their trust says of a conflict is divided by one more than this."""
+_AMPLY = 100.0
 _CREDIBLE = 1e5
 """More than any votes add up to."""
 
@@ -34,12 +35,13 @@ class Weights(NamedTuple):
     spread: Array
 
 
-class Beliefs(NamedTuple):
+class Scores(NamedTuple):
     several: Array
     """For each item: its values do not compete. The rest are by value."""
     score: Array
     """The highest wins; of several true values, each from 1 up is kept."""
-    probability: Array
+    log_odds: Array
+    """If it had no rivals."""
     wild: Wild
 
 
@@ -51,34 +53,44 @@ def cardinalities(contested: Contested, weights: Weights) -> Array:
     return np.where((known == AUTO) & contested.lone, np.where(contested.revised, ONE, MANY), known)
 
 
-def believe(contested: Contested, weights: Weights, unproven: Array | None = None) -> Beliefs:
-    """`unproven` is by vote: 1 where nothing is known of its source, and near 0 where much is."""
+def weigh_votes(contested: Contested, weights: Weights) -> Scores:
     items, item, size = len(contested.item), contested.value_item, len(contested.value)
     several = cardinalities(contested, weights) == MANY
-    listed, lone = several[item], contested.lone[item]
+    lone, first_vote = contested.lone[item], starts(contested.vote_value)
     log_odds = contested.untested + weights.shift[contested.group]
-    spread = weights.spread[contested.predicate][contested.vote_item]
-    weight = np.maximum(np.minimum(log_odds, _MOST_ODDS) + np.log(spread), _LEAST_WEIGHT * sigmoid(log_odds))
+    scatter = np.log(weights.spread)[contested.predicate][contested.vote_item]
+    weight = np.maximum(np.minimum(log_odds, _MOST_ODDS) + scatter, _LEAST_WEIGHT * sigmoid(log_odds))
     own = sums(contested.vote_value, weight * _worth(contested, several), size)
     pooled = contested.pooled(own)
-    surest = np.maximum.reduceat(log_odds, starts(contested.vote_value)) if size else own
+    surest = np.maximum.reduceat(log_odds, first_vote)
     # The first vote for a value has no other to agree with, so it is worth just its own odds.
-    odds = pooled + surest - maxima(contested.vote_value, weight, size)
-    odds = np.where(lone, _lone_odds(contested, surest), odds)
+    odds = pooled + surest - np.maximum.reduceat(weight, first_vote)
+    if lone.any():
+        odds = np.where(lone, np.where(several[item], surest, _lone_odds(contested, surest)), odds)
 
     wild = find_wild(contested, weights.sizes, own)
-    untypical = np.nan_to_num(np.abs(contested.size - weights.sizes[contested.predicate[item], 1])).astype(
+    untypical = np.nan_to_num(np.abs(contested.size - weights.sizes[contested.predicate, 1][item])).astype(
         int
     )
     # Among values that back each other the one stated most wins, and in a dead heat the likelier size.
-    single = odds + 0.1 * (own - pooled) * ~lone - 1e-6 * untypical + _CREDIBLE * ~wild.barred
-    backing = pooled / np.maximum(maxima(item, pooled, items) * _needed(contested, weights), 1e-9)[item]
-    backing = np.where(lone, 1, backing)
-    one_of_several = np.where(lone, sigmoid(surest), sigmoid(odds) * backing**4 / (1 + backing**4))
-    probability = np.where(
-        listed, one_of_several, _exclusive(contested, np.where(wild.barred, -30, odds), weights, unproven)
-    )
-    return Beliefs(several, np.where(listed, backing, single), np.minimum(probability, SUREST), wild)
+    score = odds + 0.1 * (own - pooled) * ~lone - 1e-6 * untypical + _CREDIBLE * ~wild.barred
+    if several.any():
+        backing = pooled / np.maximum(maxima(item, pooled, items) * _needed(contested, weights), 1e-9)[item]
+        score = np.where(several[item], np.where(lone, _AMPLY, backing), score)
+    return Scores(several, score, np.where(wild.barred & ~several[item], -30, odds), wild)
+
+
+def probabilities(contested: Contested, weights: Weights, scores: Scores, unproven: Array) -> Array:
+    """For each value. `unproven` is by vote: 1 where nothing is known of its source, near 0 where much is."""
+    one_of_several = sigmoid(scores.log_odds) * _backed(scores.score)
+    only_one = _exclusive(contested, scores.log_odds, weights, unproven)
+    return np.minimum(np.where(scores.several[contested.value_item], one_of_several, only_one), SUREST)
+
+
+def _backed(score: Array) -> Array:
+    """Of one of several values: a half with just the support that it needs, and soon nearly 1."""
+    power = np.square(np.square(score))
+    return np.asarray(power / (1 + power))
 
 
 def _worth(contested: Contested, several: Array) -> Array:
@@ -98,24 +110,23 @@ def _lone_odds(contested: Contested, surest: Array) -> Array:
     return np.asarray(surest + stated - (maxima(item, stated + 100, items) - 100)[item])
 
 
-def _exclusive(contested: Contested, log_odds: Array, weights: Weights, unproven: Array | None) -> Array:
+def _exclusive(contested: Contested, log_odds: Array, weights: Weights, unproven: Array) -> Array:
     """The probability of each value, where at most one is true. Values near it do not count against it."""
     item, items = contested.value_item, len(contested.item)
     top = maxima(item, log_odds, items)[item]
     # What a source says doubtfully in one place takes nothing from what it says surely in another.
     heard = ~(contested.lone[item] & (log_odds < 0) & (top > 0))
     # The more values are stated, the fewer are left for a truth that nobody states.
-    read = np.maximum.reduceat(contested.untested, starts(contested.vote_value)) if items else log_odds
+    read = np.maximum.reduceat(contested.untested, starts(contested.vote_value))
     others = sums(item, sigmoid(read), items) - maxima(item, sigmoid(read), items)
     left = np.maximum(1 - others / weights.spread[contested.predicate], 0.1)
     odds = np.exp(log_odds - top)
     stated = odds + _against(contested, odds * heard)
     any_true = stated / (stated + np.where(contested.lone, 1, left)[item] * np.exp(-top))
-    if unproven is not None:
-        # A trust that was learned from a few votes, this one among them, settles less than it seems to.
-        caution = (1 + _CAUTION * maxima(contested.vote_item, unproven, items) * ~contested.lone)[item]
-        log_odds = read + (log_odds - read) / caution
-        odds = np.exp(log_odds - maxima(item, log_odds, items)[item])
+    # A trust that was learned from a few votes, this one among them, settles less than it seems to.
+    caution = (1 + _CAUTION * maxima(contested.vote_item, unproven, items) * ~contested.lone)[item]
+    log_odds = read + (log_odds - read) / caution
+    odds = np.exp(log_odds - maxima(item, log_odds, items)[item])
     return np.asarray(any_true * odds / np.maximum(odds + _against(contested, odds * heard), 1e-300))
 
 
@@ -132,7 +143,7 @@ def _needed(contested: Contested, weights: Weights) -> Array:
 
 def winners(contested: Contested, score: Array) -> Array:
     """Each item's best value. Ties go to the first."""
-    return bests(contested.value_item, -np.round(score, 9))
+    return bests(contested.value_item, np.round(score, 9))
 
 
 class Tally(NamedTuple):
@@ -145,16 +156,14 @@ class Tally(NamedTuple):
 
 
 def tally(contested: Contested, weights: Weights) -> Tally:
-    beliefs = believe(contested, weights)
+    scores = weigh_votes(contested, weights)
     items, groups, predicates = len(contested.item), len(weights.shift), len(weights.spread)
     item, vote_value = contested.value_item, contested.vote_value
-    listed = beliefs.several[item]
+    listed = scores.several[item]
     # Trust divides the chance that some value is true, but must not lower it, or doubt would feed on itself.
-    odds = np.exp(beliefs.score - maxima(item, beliefs.score, items)[item])
+    odds = np.exp(scores.score - maxima(item, scores.score, items)[item])
     rivals = np.maximum(sums(item, odds, items)[item] - odds - contested.backing(odds), 0)
-    chance = np.where(
-        listed, beliefs.score**4 / (1 + beliefs.score**4), odds / np.maximum(odds + rivals, 1e-300)
-    )
+    chance = np.where(listed, _backed(scores.score), odds / np.maximum(odds + rivals, 1e-300))
     doubt = sums(vote_value, np.log(sigmoid(-contested.untested)) * contested.original, len(item))
     chance *= -np.expm1(np.where(listed, doubt, sums(item, doubt, items)[item]))
     current = contested.share * ~contested.outdated
