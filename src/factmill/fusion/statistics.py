@@ -23,6 +23,8 @@ Row = dict[str, Any]
 
 _ROWS = 50
 """Of each table in the report."""
+_DISAGREEMENTS = 10_000
+"""In the report. A file of their own has them all."""
 _BANDS = 10
 
 
@@ -45,8 +47,8 @@ class Statistics:
 
 def _first(rows: list[Row], sign: int) -> list[Row]:
     """The closest calls come first among conflicts, and the surest rivals among disagreements."""
-    measure = "confidence" if sign > 0 else "rival confidence"
-    return sorted(rows, key=lambda row: (sign * row[measure], row["subject"], row["property"]))[:_ROWS]
+    measure, most = ("confidence", _ROWS) if sign > 0 else ("rival confidence", _DISAGREEMENTS)
+    return sorted(rows, key=lambda row: (sign * row[measure], row["subject"], row["property"]))[:most]
 
 
 def count_outcome(facts: FactRows, table: pa.Table) -> tuple[Statistics, list[Row]]:
@@ -125,6 +127,7 @@ def _row(fact: Fact) -> Row:
         "subject": fact.subject,
         "property": fact.predicate,
         "kept": fact.kb_values[0].object if overruled else fact.object,
+        "unit": fact.kb_values[0].unit if overruled else fact.unit,
         "kept from": listed(kept_from),
         "confidence": 1.0 if overruled else round(fact.confidence, 3),
         "rivals": listed(rival.object for rival in rivals),

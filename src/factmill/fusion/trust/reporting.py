@@ -11,7 +11,6 @@ from factmill.model.iri import compact
 Row = dict[str, Any]
 
 _BANDS = 10
-_ROWS = 50
 
 
 def calibration_table(outcomes: Iterable[tuple[float, bool, int]]) -> list[Row]:
@@ -43,8 +42,8 @@ def trust_report(trust: Trust, estimate: Estimate) -> dict[str, Any]:
             (float(c), bool(right), int(n)) for c, right, n in zip(*trials, strict=True)
         ),
         "extractors": [_judged(entry) for entry in entries if not entry.source],
-        "sources": [_judged(entry) for entry in entries if entry.source and not entry.property][:_ROWS],
-        "columns and rules": [_judged(entry) for entry in entries if entry.rule][:_ROWS],
+        "sources": [_judged(entry) for entry in entries if entry.source and not entry.property],
+        "columns and rules": [_judged(entry) for entry in entries if entry.rule],
     }
     return {
         "claims judged by the KB": int(verdicts.claims.sum()),
@@ -64,7 +63,7 @@ def _names(entry: Entry, prefixes: Mapping[str, str] | None) -> Row:
 
 
 def trust_tables(model: Model, prefixes: Mapping[str, str]) -> dict[str, list[Row]]:
-    """The trust in the busiest sources, as wholes and by property."""
+    """The trust in the sources, the busiest first, as wholes and by property."""
     tested = (
         e for e in model.trust.trust if e.source and not e.rule and not e.misfit and (e.votes or e.judged)
     )
@@ -73,14 +72,13 @@ def trust_tables(model: Model, prefixes: Mapping[str, str]) -> dict[str, list[Ro
     for (source, other), strength in model.copying.items():
         if strength >= 0.5:
             copies.setdefault(source, []).append(other)
-    by_property = sorted(
-        [e for e in entries if e.property][: 4 * _ROWS], key=lambda e: (e.property, e.source)
-    )
+    by_property = sorted([e for e in entries if e.property], key=lambda e: (e.property, e.source))
     return {
         "trust": [
             _names(e, prefixes)
             | {"trust": e.trust, "votes": e.votes, "shares errors with": listed(copies.get(e.source, ()))}
-            for e in [entry for entry in entries if not entry.property][:_ROWS]
+            for e in entries
+            if not e.property
         ],
         "trust by property": [
             _names(e, prefixes) | {"trust": e.trust, "votes": e.votes, "from": _basis(e)} for e in by_property

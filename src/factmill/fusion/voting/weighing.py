@@ -133,7 +133,7 @@ def _exclusive(contested: Contested, log_odds: Array, weights: Weights, unproven
 def _against(contested: Contested, odds: Array) -> Array:
     """For each value, the sum over its rivals that are not near it."""
     others = sums(contested.value_item, odds, len(contested.item))[contested.value_item] - odds
-    return np.maximum(others - contested.around(odds), 0)
+    return np.asarray(np.maximum(others - contested.around(odds), 0))
 
 
 def _needed(contested: Contested, weights: Weights) -> Array:
