@@ -11,7 +11,7 @@ from factmill.linking import lookup
 from factmill.linking.qualifiers import full_label
 from factmill.matching.group import Cells
 from factmill.matching.names import NameLikeness, numbers_differ
-from factmill.matching.profiles import class_profile
+from factmill.matching.profiles import GENERIC_FROM, class_profile
 from factmill.matching.weights import weights
 from factmill.model.iri import dbpedia_iri, local_name
 from factmill.model.linear import Features, log_odds
@@ -21,8 +21,6 @@ from factmill.pages.tables.table import Link
 Bearers = dict[int, dict[str, str]]
 """By row: entities, each with the name key it was found under; "" if a link or a key leads to it."""
 
-GENERIC_FROM = 0.015
-"""A word that this share of a class's names have says little of which member is meant."""
 _KEPT = 4
 _HOPELESS = -6.5
 """The log-odds from which no agreement in other fields could save a candidate."""

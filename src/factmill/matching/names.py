@@ -1,6 +1,7 @@
 """How like an entity's name a cell is."""
 
 import math
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
 
@@ -9,6 +10,7 @@ from rapidfuzz import fuzz
 from factmill.model.values import name_words, numerals
 
 MINOR = frozenset(("the", "of", "and", "s", "de", "at"))
+_MISSPELT = 80
 
 
 class NameLikeness:
@@ -61,3 +63,12 @@ def _word_likeness(word: str, other: str) -> float:
 def numbers_differ(cell: str, name: str) -> bool:
     """`Henry VII` is not `Henry VIII`, nor `Doom` `Doom 3`, however alike they look."""
     return set(numerals(cell)) != set(numerals(name))
+
+
+def are_siblings(name: str, other: str) -> bool:
+    """Whether each has a word that the other lacks, as the models of a range do. A misspelling is none."""
+    ours, theirs = (Counter(word for word in name_words(text) if word not in MINOR) for text in (name, other))
+    only_ours, only_theirs = "".join(ours - theirs), "".join(theirs - ours)
+    if only_ours.startswith(only_theirs) or only_theirs.startswith(only_ours):
+        return False
+    return fuzz.ratio(only_ours, only_theirs) < _MISSPELT

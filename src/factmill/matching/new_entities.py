@@ -5,13 +5,13 @@ from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
 
 from factmill.kb.interface import KnowledgeBase
-from factmill.matching.candidates import GENERIC_FROM, RowCandidate, own_link
+from factmill.matching.candidates import RowCandidate, own_link
 from factmill.matching.evidence import Comparison
 from factmill.matching.group import Cells, Group, split
 from factmill.matching.identifiers import key_properties, keyed_rows
 from factmill.matching.mapping import GroupMapping
 from factmill.matching.names import MINOR
-from factmill.matching.profiles import ClassProfile, class_profile
+from factmill.matching.profiles import GENERIC_FROM, ClassProfile, class_profile
 from factmill.matching.readings import TypedCells, kind_of
 from factmill.matching.resemblance import usual_values
 from factmill.matching.row_entities import RowEntities, Witness
@@ -79,6 +79,7 @@ def identify(group: Group, mapping: GroupMapping, base: str) -> dict[int, RowSub
     if names is None or not names.texts:
         return {}
     entities = RowEntities(names, mapping.class_iri, list(names.texts), keyed_rows(group))
+    entities.rule_out_siblings()
     entities.rank(_witnesses(group, mapping))
     return entities.subjects() | new_subjects(group, entities, mapping, base)
 

@@ -10,6 +10,9 @@ from factmill.kb.names import short_name
 from factmill.kb.records import PropertyInfo
 from factmill.model.values import name_words
 
+GENERIC_FROM = 0.015
+"""A word that this share of a class's names have says little of which member is meant."""
+_SIBLINGS = 0.15
 _SCANNED = 15_000
 _NAMES_READ = 300
 _FACTS_READ = 50
@@ -40,6 +43,13 @@ class ClassProfile:
         least = max(4, share * len(self.names))
         common = (word for word, count in self._word_counts.items() if count >= least)
         return frozenset(word for word in (*common, *name_words(self.label)) if not word.isdigit())
+
+    @cached_property
+    def has_siblings(self) -> bool:
+        """Whether many members differ only in common words, as an oak table and a pine table of one line do."""
+        usual = self.usual_words(GENERIC_FROM)
+        cores = Counter(frozenset(words) - usual for words in set(map(name_words, self.names)))
+        return sum(count for count in cores.values() if count > 1) > _SIBLINGS * len(self.names)
 
     @cached_property
     def _word_counts(self) -> Counter[str]:

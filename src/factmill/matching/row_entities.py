@@ -9,6 +9,8 @@ from factmill.kb.records import PropertyInfo
 from factmill.matching.candidates import RowCandidate, row_candidates
 from factmill.matching.evidence import Comparison, Facts
 from factmill.matching.group import Cells
+from factmill.matching.names import are_siblings
+from factmill.matching.profiles import class_profile
 from factmill.matching.statements import RowSubject
 from factmill.matching.weights import weights
 from factmill.model.linear import log_odds
@@ -29,13 +31,29 @@ class RowEntities:
         self.names, self.class_iri, self._keyed = names, class_iri, keyed
         self.candidates = row_candidates(names, class_iri, rows, keyed)
         self._facts: dict[str, Facts] = {}
+        self._is_a_range = class_profile(names.kb, class_iri).has_siblings
+        if self._is_a_range:
+            self.rule_out_siblings()
 
     def extend(self) -> bool:
         """From a sample to all rows. False if it had them all."""
         if rest := [row for row in self.names.texts if row not in self.candidates]:
             more = row_candidates(self.names, self.class_iri, rest, self._keyed)
             self.candidates = dict(sorted((self.candidates | more).items()))
+            if self._is_a_range:
+                self.rule_out_siblings()
         return bool(rest)
+
+    def rule_out_siblings(self) -> None:
+        """Where names are written by a program, one with another word is that of another entity."""
+        for row, found in self.candidates.items():
+            found[:] = [
+                c
+                for c in found
+                if c.features["exact"]
+                or c.features["linked"]
+                or not are_siblings(self.names.texts[row], c.entity.label)
+            ]
 
     def best(self, least: float = LINK_FROM) -> dict[int, RowCandidate]:
         """Each row's best candidate, where it is likely enough."""
