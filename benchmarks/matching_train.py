@@ -43,6 +43,7 @@ FIXED = {
         "confirmed_class": 2.0,
     },
     "group": {"no_class": -1.0},
+    "novelty": {"nearly_all_known": -2.5},
     "meaning": {"declared": 2.0, "part_of_it": -6.0},
 }
 # The features overlap, and lookalikes are rare in the gold. So each starts from a guess and keeps its sign.
@@ -88,8 +89,15 @@ PRIORS = {
         "other_key": 0.5,
         "own_page": 0.7,
         **dict.fromkeys(("candidate", "supported", "same_name", "sparse", "unusual_values"), -2),
-        **dict.fromkeys(("near_name", "within_a_name", "name_of_another", "nearly_all_known", "garbled"), -1),
+        **dict.fromkeys(("near_name", "within_a_name", "name_of_another", "garbled"), -1),
         **dict.fromkeys(("longer_than_usual", "only_class_words", "lower_case", "initials", "no_field"), -1),
+        "twin": -1,
+        "named_twin": -2,
+        "comparable": 0.3,
+        "other_names": -2,
+        "unsure_class": -2,
+        "holds_a_name": -1,
+        "near_letters": -1,
         "several_parts": -0.5,
         "link_to_another": -5,
     },
@@ -231,8 +239,8 @@ def principal_examples(kb, gold: GoldTable) -> Iterator[Example]:
         yield Example.or_none([principal_features(meaning) for meaning in own], right)
 
 
-def novelty_examples(kb, gold: GoldTable, is_lacking: bool) -> Iterator[Example]:
-    """`is_lacking` says whether the KB is the one without a quarter of T2D's entities."""
+def novelty_examples(kb, gold: GoldTable) -> Iterator[Example]:
+    """With the KB that lacks a quarter of T2D's entities."""
     if not (found := interpret(gold.group(kb))):
         return
     rows = novelty_features(found.group, found.entities, found.mapping())
@@ -240,7 +248,7 @@ def novelty_examples(kb, gold: GoldTable, is_lacking: bool) -> Iterator[Example]
         truth, _ = new_entities.truth(gold.t2d, gold.table.rows[row].position, found.profile.iri)
         # T2D leaves a row unlabelled if DBpedia lacks it, but also if nobody saw what it was.
         weight = min(ROWS_A_TABLE / len(rows), 1) * (0.3 if truth == "unlabelled" else 1)
-        is_new = truth in ("absent", "unlabelled") or (truth == "removed" and is_lacking)
+        is_new = truth in ("removed", "absent", "unlabelled")
         yield Example.yes_no(features, is_new, weight)
 
 
@@ -332,10 +340,7 @@ def main() -> None:
             ),
             "principal": lambda: each(principal_examples, whole, matchable),
             "value": values,
-            "novelty": lambda: (
-                each(novelty_examples, whole, matchable[::2], False)
-                + each(novelty_examples, lacking, tables, True)
-            ),
+            "novelty": lambda: each(novelty_examples, lacking, tables),
         }
         for name in arguments.only:
             refit(name, examples[name]())

@@ -16,6 +16,7 @@ from factmill.matching.readings import TypedCells, kind_of
 from factmill.matching.resemblance import usual_values
 from factmill.matching.row_entities import RowEntities, Witness
 from factmill.matching.statements import RowSubject
+from factmill.matching.twins import Twins
 from factmill.matching.weights import weights
 from factmill.model.claim import Claim, literal
 from factmill.model.iri import dbpedia_iri, local_name, mint
@@ -50,7 +51,7 @@ def core_name(profile: ClassProfile, name: str) -> str:
         for w in own
         if w not in MINOR and not any(w == k or (len(w) > 4 and k.startswith(w)) for k in kinds)
     ] or own
-    letters = sorted(word for word in telling if word[0].isalpha())
+    letters = sorted({word for word in telling if word[0].isalpha()})
     return "-".join([*letters, *(word for word in telling if not word[0].isalpha())]) or name_key(name)
 
 
@@ -164,6 +165,9 @@ def novelty_features(group: Group, entities: RowEntities, mapping: GroupMapping)
     fields = [cells for cells in group.fields() if cells is not names]
     usual_count = max(sum(len(cells.texts) for cells in fields) / len(group.records), 1)
     confirmed = sum(field.first[0] for field in mapping.fields)
+    other_names = sum(not best.features["full_name"] for best in entities.best().values())
+    taken = {one.iri for one in linked.values() if one.probability >= _KNOWN_FROM}
+    twins = Twins(profile, [comparison for comparison, agreement in witnesses if agreement > 0.5], taken)
     odds = min(mapping.probability, 0.999) / (1 - min(mapping.probability, 0.999))
     of_group = {
         "bias": 1,
@@ -171,12 +175,15 @@ def novelty_features(group: Group, entities: RowEntities, mapping: GroupMapping)
         "known": mapping.known,
         "nearly_all_known": max(mapping.known - 0.8, 0.0) * 5,
         "no_field": not mapping.fields,
+        "unsure_class": (1 - mapping.known) / (1 + confirmed / 3),
+        "other_names": other_names / (len(linked) + 1),
         "confirmed": math.log1p(min(confirmed, 30)),
     }
     generic, repeats = profile.usual_words(GENERIC_FROM), Counter(names.texts.values())
     return {
         row: of_group
         | _nearness(entities.candidates[row])
+        | twins.features(row, label_of(names.texts[row]))
         | _name_features(names.values[row][0], profile, generic)
         | {
             "sparse": max(1 - sum(row in cells.texts for cells in fields) / usual_count, 0.0),
@@ -201,6 +208,17 @@ def _nearness(candidates: Sequence[RowCandidate]) -> Features:
             (
                 c.features["cell_covered"] * c.features["name_covered"] * (1 - c.features["numbers_differ"])
                 for c in inside
+            ),
+            default=0.0,
+        ),
+        "holds_a_name": any(
+            c.features["name_covered"] == 1 and not c.features["numbers_differ"] for c in inside
+        ),
+        "near_letters": max(
+            (
+                max(2 * c.features["letters"] - 1, 0.0) ** 2
+                for c in inside
+                if not c.features["numbers_differ"]
             ),
             default=0.0,
         ),

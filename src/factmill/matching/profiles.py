@@ -46,7 +46,7 @@ class ClassProfile:
 
     @cached_property
     def has_siblings(self) -> bool:
-        """Whether many members differ only in common words, as an oak table and a pine table of one line do."""
+        """Whether many members differ only in common words, as the oak and pine tables of a line do."""
         usual = self.usual_words(GENERIC_FROM)
         cores = Counter(frozenset(words) - usual for words in set(map(name_words, self.names)))
         return sum(count for count in cores.values() if count > 1) > _SIBLINGS * len(self.names)
