@@ -73,7 +73,7 @@ class Candidates:
             self._search(entries, found)
         elif self.graph.anchors:
             found = [_likely(some) for some in found]
-        else:
+        elif self.graph.descriptions or self.profiles.has_a_class_of_people:
             self._add_surnames(entries, found)
         profiles = self.profiles.get(one.candidate.iri for some in found for one in some)
         for entry, some in zip(entries, found, strict=True):

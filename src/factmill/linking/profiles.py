@@ -4,6 +4,7 @@ import math
 import re
 from bisect import bisect_right
 from collections.abc import Iterable
+from functools import cached_property
 from itertools import takewhile
 from operator import neg
 
@@ -17,6 +18,7 @@ from factmill.linking.lexicon import lexicon_for
 from factmill.model.iri import local_name
 
 _CACHED = 60_000
+_CLASSES_READ = 300
 _MAX_LINKS = 300
 _MAX_DESCRIPTION = 300
 _FAMOUS, _OBSCURE = 30, 200_000
@@ -71,6 +73,13 @@ class Profiles:
         for iri, entity in self.kb.entities([iri for iri in wanted if iri not in known]).items():
             known[iri] = self._profile(entity)
         return {iri: known[iri] for iri in wanted if iri in known}
+
+    @cached_property
+    def has_a_class_of_people(self) -> bool:
+        """Among very many classes, one is taken for granted."""
+        if self.kb.info.counts.get("classes", 0) > _CLASSES_READ:
+            return True
+        return any(self._first_kind(self._class_words((iri,))) == "person" for iri in self.kb.classes())
 
     def _profile(self, entity: Entity) -> Profile:
         short = short_name(entity.label)
