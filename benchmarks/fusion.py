@@ -6,12 +6,17 @@ Accuracy is marked here by the data's own rules, with none of factmill's code.
 import gzip
 import hashlib
 import json
+import os
 import random
 import re
 import tempfile
+import threading
 from collections import Counter, defaultdict
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from pathlib import Path
 from statistics import fmean
+from unittest import mock
 
 import fusion_trials as trials
 from harness import factmill, parser, print_table
@@ -209,20 +214,48 @@ def write_synthetic(path, claims):
                     written += 1
 
 
+@contextmanager
+def counting_files(folder):
+    """Gives a set that ends up with the name of every scratch file of fusion that was seen in the folder."""
+    seen, done = set(), threading.Event()
+
+    def watch():
+        while not done.wait(0.2):
+            seen.update(n for path, _, names in os.walk(folder) if path.endswith("fusion") for n in names)
+
+    with mock.patch.dict(os.environ, TMPDIR=str(folder)), ThreadPoolExecutor(1) as threads:
+        threads.submit(watch)
+        try:
+            yield seen
+        finally:
+            done.set()
+
+
 def report_scale(work, sizes):
     rows = []
     for size in sizes:
         write_synthetic(work / "many.nq", size)
-        measured = factmill("fuse", work / "many.nq", "-o", work / "many.nt")
+        with counting_files(work) as seen:
+            measured = factmill("fuse", work / "many.nq", "-o", work / "many.nt", "--workers", 1)
+        files = sum(not name.startswith(".") for name in seen)
         rows.append(
-            [f"{size:,}", round(measured.cpu), round(measured.cpu / size * 1e6, 1), round(measured.peak_mb)]
+            [
+                f"{size:,}",
+                round(measured.cpu),
+                round(measured.cpu / size * 1e6),
+                round(measured.peak_mb),
+                files,
+            ]
         )
-    print_table("Scale", ["claims", "CPU s", "CPU s per million", "largest process, MB"], rows)
+    print_table(
+        "Scale", ["claims", "CPU s", "CPU s per million", "largest process, MB", "scratch files"], rows
+    )
 
 
 def main():
     options = parser(__doc__)
     options.add_argument("--only", choices=["accuracy", "trials", "speed", "scale"])
+    options.add_argument("--claims", type=int, default=6_000_000, help="the larger of the two sizes")
     arguments = options.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         work = Path(folder)
@@ -233,7 +266,7 @@ def main():
         if arguments.only in (None, "speed"):
             report_speed(arguments.data, work)
         if arguments.only in (None, "scale"):
-            report_scale(work, [50_000] if arguments.quick else [1_000_000, 10_000_000])
+            report_scale(work, [50_000] if arguments.quick else [arguments.claims // 10, arguments.claims])
 
 
 if __name__ == "__main__":

@@ -5,6 +5,7 @@ import random
 import pytest
 from fusion.fusing import EX, facts, kept, says
 
+from factmill.fusion.gold import Gold
 from factmill.model.vocab import LDIF, WDT, XSD_DATE_TIME
 
 
@@ -65,3 +66,8 @@ def test_entities_on_which_sources_hardly_ever_agree_are_several_values():
 def test_one_sources_pages_compete_once_other_items_show_that_there_is_one_value():
     usual = [says(source, n, f"other{n}") for n in range(12) for source in "bc"]
     assert kept([*usual, says("a/1", 10), says("a/2", 12), says("a/3", 12)]) == ["12"]
+
+
+def test_gold_does_not_hold_a_revised_reading_against_its_source():
+    gold = Gold("gold", [says("gold", 10 * n + 2, f"lake{n}", "reading") for n in range(12)])
+    assert min(one.trust for fact in facts(gauges(dated=True), gold=gold) for one in fact.supporters) > 0.9

@@ -16,6 +16,7 @@ def entity(source, name, subject="lake", predicate="warden", **fields):
 def kb(tmp_path_factory):
     gold = [
         says("kb", 8_336_817, predicate="volume"),
+        says("kb", 121.111, predicate="haul"),
         says("kb", "Lake St Mary", predicate="nickname"),
         says("kb", "1999-03-04", predicate="dammed", datatype=XSD_DATE),
         says("kb", 700, predicate="boats", scope="2001"),
@@ -58,6 +59,7 @@ def test_a_long_time_does_not_make_rivals_of_two_short_ones_in_it():
     ("claim", "known"),
     [
         (says("a", 8_300_000, predicate="volume"), "8336817"),
+        (says("a", 121.10916279, predicate="haul"), "121.111"),
         (says("a", "lake Saint Mary", predicate="nickname"), "Lake St Mary"),
         (says("a", 700, predicate="boats"), "700"),
         (says("a", 1000, predicate="boats", scope="2011-10-09"), "1000"),
@@ -70,7 +72,7 @@ def test_another_rounding_or_spelling_is_known(kb, claim, known):
 @pytest.mark.parametrize(
     ("claim", "known"),
     [
-        (says("a", 8_400_001, predicate="volume"), "8336817"),
+        (says("a", 8_336_818, predicate="volume"), "8336817"),
         (says("a", "1999-03-05", predicate="dammed", datatype=XSD_DATE), "1999-03-04"),
         (says("a", 1300, predicate="boats", scope="2011-10-09"), "1000"),
         (says("a", 1300, predicate="boats"), "1000"),

@@ -14,6 +14,7 @@ from factmill.fusion.arrays import (
     distinct,
     firsts,
     group_ids,
+    maxima,
     numbered,
     order_by,
     run_ids,
@@ -111,6 +112,7 @@ def build_bucket(claims: pa.Table, policy: Policy, references: References) -> Bu
         verdict = _gold_verdicts(claims, slot, said, references.gold)
         columns["by_gold"] = verdict != UNJUDGED
         columns["verdict"] = np.where(columns["by_gold"], verdict, columns["verdict"]).astype(np.int8)
+    columns["verdict"][_revised(claims, item, keys)] = UNJUDGED
     for name, column in columns.items():
         claims = claims.append_column(name, pa.array(column))
     if not facts:
@@ -127,6 +129,16 @@ def _rows_to_date(keys: _Keys, covered: Array, facts: Facts) -> Array:
     wanted = ((distinct(speaker, keys.term, size) > 1) & (distinct(speaker, keys.graph, size) > 1))[speaker]
     wanted[covered] |= any(fact.scope for found in facts.values() for fact in found)
     return np.flatnonzero(wanted)
+
+
+def _revised(claims: pa.Table, item: Array, keys: _Keys) -> Array:
+    """The rows that a later page of the same source replaces. They were of their time, and are not judged."""
+    updated = claims["updated"].to_numpy()
+    rows = np.flatnonzero(~np.isnan(updated))
+    reader = (numbered(claims[name].take(rows))[0] for name in ("extractor", "rule"))
+    speaker = group_ids(item[rows], keys.source[rows], *reader)
+    since = updated[rows] - updated[rows].min(initial=0)
+    return np.asarray(rows[since < maxima(speaker, since, len(rows))[speaker]])
 
 
 def _times(claims: pa.Table, comparison: Comparison, findings: list[Finding]) -> pa.ChunkedArray:

@@ -35,6 +35,7 @@ from factmill.model import values
 from factmill.model.claim import Claim
 from factmill.model.period import is_later
 from factmill.model.values import Number, Resource, Tolerance, Value
+from factmill.model.vocab import XSD_DOUBLE
 
 KB_GRAPH = "urn:factmill:kb"
 _KB_BATCH = 2_000
@@ -155,9 +156,21 @@ def kb_finding(case: Case) -> Finding:
 
 
 def _same_fact(value: Value, known: Known | None) -> Claim | None:
-    """The fact of which the value is a spelling or a rounding."""
-    match = known.match(value, values.EXACT) if known else None
-    return known.facts[known.values.index(match)] if known and match is not None else None
+    """The fact of which the value is a spelling or a rounding.
+
+    A measurement may have been rounded in another unit, so there a near miss will do. A count must be exact.
+    """
+    if known is None:
+        return None
+    match = known.match(value, values.EXACT)
+    if match is None and isinstance(value, Number):
+        measured = (
+            value.unit
+            or value.amount != value.amount.to_integral_value()
+            or any(f.unit or f.datatype == XSD_DOUBLE for f in known.facts)
+        )
+        match = known.match(value, values.NEAR) if measured else None
+    return None if match is None else known.facts[known.values.index(match)]
 
 
 def _verdict(case: Case, rivals: Known | None, same: bool) -> int:
