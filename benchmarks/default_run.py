@@ -1,0 +1,93 @@
+"""The CPU time of the runs that users make, with one worker, beside an earlier commit in the same run."""
+
+import gzip
+import shutil
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from harness import FACTMILL, measure, parser, print_table
+from kb import generated, vocabulary
+
+RELEASED = "1e587c8"
+JOBS = ("crawl", "articles", "link", "add")
+
+
+def install(commit: str, folder: Path) -> Sequence[object]:
+    repository = Path(__file__).resolve().parents[1]
+    subprocess.run(["uv", "venv", "--quiet", "--python", sys.executable, folder], check=True)
+    package = f"git+{repository.as_uri()}@{commit}"
+    subprocess.run(
+        ["uv", "pip", "install", "--quiet", "--compile-bytecode", "--python", folder, package], check=True
+    )
+    return [folder / "bin" / "factmill"]
+
+
+def megabytes(path: Path) -> float:
+    with gzip.open(path) as stream:
+        return sum(map(len, stream)) / 1e6
+
+
+def timed(
+    command: Sequence[object], data: Path, folder: Path, jobs: Sequence[str], wiki_kb: Path
+) -> Iterator[tuple[str, float, float | None]]:
+    """Each job's name, its CPU seconds and the megabytes that it read."""
+
+    def cpu(*arguments: object) -> float:
+        return measure(*command, *arguments, "--workers", 1, cwd=folder).cpu
+
+    def run(name: str, kb: Path, pages: Path) -> float:
+        (folder / f"{name}.toml").write_text(f'kb = "{kb}"\ninputs = "{pages}"\noutput = "{name}"\n')
+        return cpu("run", f"{name}.toml")
+
+    folder.mkdir()
+    crawl, articles = data / "linking/warc/wikipedia-pages.warc.gz", data / "pages/articles"
+    if "crawl" in jobs:
+        yield "Default run on a crawl of Wikipedia", run("crawl", wiki_kb, crawl), megabytes(crawl)
+    if "articles" in jobs:
+        pages, kb = articles / "pages.jsonl.gz", folder / "articles.sqlite"
+        yield "`kb build` of the articles' graph", cpu("kb", "build", articles / "kb.nt.gz", "-o", kb), None
+        yield "Default run on the articles", run("articles", kb, pages), megabytes(pages)
+        yield "The same again, with nothing changed", run("articles", kb, pages), None
+    if "link" in jobs:
+        yield (
+            "`link` on the crawl",
+            cpu("link", crawl, "--kb", wiki_kb, "-o", "links.jsonl"),
+            megabytes(crawl),
+        )
+    if "add" in jobs:
+        with (folder / "more.nt").open("w") as stream:
+            stream.writelines(generated(1000, vocabulary(data / "linking/wiki/kb.nt.gz")))
+        yield "`kb add` of 1,000 entities", cpu("kb", "add", shutil.copy(wiki_kb, folder), "more.nt"), None
+
+
+def main() -> None:
+    made = parser(__doc__)
+    made.add_argument("--against", default=RELEASED, help="a commit, or the path of its factmill command")
+    made.add_argument("--only", nargs="+", choices=JOBS, default=JOBS)
+    made.add_argument("--kb", type=Path, help="the wiki KB, to save building it")
+    arguments = made.parse_args()
+    jobs = ["articles"] if arguments.quick else arguments.only
+    with tempfile.TemporaryDirectory(prefix="factmill-") as temporary:
+        folder, wiki = Path(temporary), arguments.data / "linking/wiki"
+        given = Path(arguments.against)
+        earlier = [given.resolve()] if given.is_file() else install(arguments.against, folder / "venv")
+        kb = (arguments.kb or folder / "wiki.sqlite").resolve()
+        if not arguments.kb and set(jobs) != {"articles"}:
+            counts = "--anchors", wiki / "anchors.tsv.gz", "--link-counts", wiki / "linkprob.tsv.gz"
+            measure(*earlier, "kb", "build", wiki / "kb.nt.gz", *counts, "-o", kb)
+        both = (
+            timed(command, arguments.data, folder / name, jobs, kb)
+            for name, command in (("before", earlier), ("now", FACTMILL))
+        )
+        rows = [
+            (job, f"{before:.1f}", f"{now:.1f}", f"{before / now:.2f}", f"{size / now:.2f}" if size else "")
+            for (job, before, size), (_, now, _) in zip(*both, strict=True)
+        ]
+    print_table("Default runs", ("job", "CPU s before", "CPU s now", "times faster", "MB a CPU s"), rows)
+
+
+if __name__ == "__main__":
+    main()
