@@ -23,6 +23,7 @@ from .model.claim import Claim as Claim
 from .model.claim import Evidence as Evidence
 from .model.claim import Fact as Fact
 from .model.context import Context as Context
+from .model.decision import Decision as Decision
 from .model.document import Document as Document
 from .model.errors import FactmillError as FactmillError
 from .model.errors import Reject as Reject
@@ -53,6 +54,7 @@ from .project.link import train_linker as train_linker
 from .project.match import match as match
 from .project.page import WebPage as WebPage
 from .project.records import find_records as find_records
+from .project.review import Review as Review
 from .project.score import score_output as score_output
 from .project.sieve import convert_policy as convert_policy
 from .project.sieve import learn_fpl as learn_fpl

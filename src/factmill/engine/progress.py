@@ -3,11 +3,26 @@
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
+
+listener: ContextVar[Callable[[str, float | None], None] | None] = ContextVar("listener", default=None)
+"""If set, it is told each step's label and the share that is done, in place of the bar."""
 
 
 @contextmanager
 def progress_bar(label: str, total: float | None, *, shown: bool) -> Iterator[Callable[[float], None]]:
     """Gives the function that advances the bar."""
+    if label and (tell := listener.get()):
+        done = 0.0
+
+        def advance(amount: float) -> None:
+            nonlocal done
+            done += amount
+            tell(label, min(done / total, 1.0) if total else None)
+
+        advance(0)
+        yield advance
+        return
     if not (shown and label and sys.stderr.isatty()):
         yield lambda amount: None
         return

@@ -30,6 +30,7 @@ from factmill.pipeline.stage import LearnedFiles, Stage
 from factmill.pipeline.streaming import summarise_notes
 from factmill.pipeline.supplied_files import given_files
 from factmill.report.html import render_report
+from factmill.report.rejects import count_rejects
 from factmill.report.run import run_report
 from factmill.store.claims import CLAIM_SCHEMA, ClaimStore
 from factmill.store.commit import commit, previous_run
@@ -160,6 +161,9 @@ class _Running:
             for s, p in zip(self.sources, passes, strict=True)
         ]
         report = run_report(summary, per_source, claims, facts, stage.kb)
+        report["rejects_by_reason"] = count_rejects(
+            (source.name, done.rejects()) for source, done in zip(self.sources, passes, strict=True)
+        )
         report["layout"] = {
             e.name: {"title": e.report_title, "tables": dict(e.report_tables)}
             for source in self.sources
