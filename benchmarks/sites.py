@@ -10,13 +10,16 @@ from pathlib import Path
 from statistics import fmean
 
 import harness
-from sites_data import Case, unpack
+from sites_data import NAMES, Case, lacking, unpack
 
 from factmill.engine.core import Engine
 from factmill.engine.options import Options
+from factmill.extractors.sites import ranking
+from factmill.model.linear import FORMAT_VERSION
 from factmill.project.sites import extract_sites, learn_sites
 from factmill.report.score.base import Score, read_records
 from factmill.report.score.sites import Answer, answer, key, scores
+from factmill.store.toml import parse_toml
 
 EXAMPLES = 3
 QUICK = ["auto-aol", "movie-imdb", "book-booksamillion"]
@@ -126,18 +129,34 @@ def accuracy(
             results.add("three examples", case, attributes, answers, rest)
 
 
+def taken_out(case: Case, results: Results, engine: Engine, scratch: Path) -> None:
+    """Each attribute in turn is removed from ten of the pages, which leaves its lookalikes."""
+    names = sorted(case.gold)
+    for attribute in sorted(case.gold[names[0]].keys() - {*NAMES, *case.absent}):
+        without = lacking(case, attribute, names[:: len(names) // 10], scratch)
+        answers = learn_and_read(without, engine, scratch, gazetteers=case.gazetteers["peer"])
+        results.add("peer, one attribute taken out", without, [attribute], answers, without.gold)
+
+
+def use_weights(folds: Path | None, case: Case) -> None:
+    """Those that were fitted without the site's vertical."""
+    if folds:
+        path = folds / f"{case.vertical}.toml"
+        held_out = parse_toml(path.read_text(), ranking.RankingWeights, path.name, FORMAT_VERSION)
+        ranking.weights = lambda: held_out
+
+
 def across_sites(cases: Sequence[Case], results: Results, engine: Engine, scratch: Path) -> None:
-    """Examples for the first site of each vertical, scored on the others."""
+    """Examples for the first of a vertical's sites, scored on the others."""
     wrapper, output = scratch / "across.toml", scratch / "records.jsonl"
-    for _, group in groupby(cases, key=lambda case: case.vertical):
-        first, *others = group
-        pages = [case.pages for case in (first, *others)]
-        if others:
-            learn_sites(pages, wrapper, engine, force=True, examples=write_examples(first, scratch))
-        for case in others:
-            extract_sites(case.pages, wrapper, output, engine)
-            shown = [name for name in next(iter(case.gold.values())) if name not in first.absent]
-            results.add("three examples of another site", case, shown, _answers(output), case.gold)
+    first, *others = cases
+    if others:
+        pages = [case.pages for case in cases]
+        learn_sites(pages, wrapper, engine, force=True, examples=write_examples(first, scratch))
+    for case in others:
+        extract_sites(case.pages, wrapper, output, engine)
+        shown = [name for name in next(iter(case.gold.values())) if name not in first.absent]
+        results.add("three examples of another site", case, shown, _answers(output), case.gold)
 
 
 def beside_peer(cases: Sequence[Case], results: Results, engine: Engine, scratch: Path) -> None:
@@ -183,9 +202,10 @@ def large_sites(cases: Sequence[Case], bulk: Case | None, scratch: Path) -> None
 
 def main() -> None:
     parser = harness.parser(__doc__)
-    parts = ("base", "peer", "kb", "examples", "across", "autoscraper", "large")
+    parts = ("base", "peer", "kb", "examples", "lookalikes", "across", "autoscraper", "large")
     parser.add_argument("--only", nargs="+", choices=parts, default=parts)
     parser.add_argument("--sites", nargs="+", help="only these sites")
+    parser.add_argument("--folds", type=Path, help="weights from sites_weights.py, for held-out figures")
     parser.add_argument("--verbose", action="store_true", help="name each pair that scores under 0.95")
     arguments = parser.parse_args()
     results = Results(arguments.verbose)
@@ -193,9 +213,14 @@ def main() -> None:
         scratch = Path(folder)
         everything = unpack(arguments.data, scratch, arguments.sites or (QUICK if arguments.quick else None))
         cases = [case for case in everything if case.size != "bulk"]
-        accuracy(cases, arguments.only, results, engine, scratch)
-        if "across" in arguments.only:
-            across_sites(cases, results, engine, scratch)
+        for _, group in groupby(cases, key=lambda case: case.vertical):
+            alike = list(group)
+            use_weights(arguments.folds, alike[0])
+            accuracy(alike, arguments.only, results, engine, scratch)
+            for case in alike if "lookalikes" in arguments.only else ():
+                taken_out(case, results, engine, scratch)
+            if "across" in arguments.only:
+                across_sites(alike, results, engine, scratch)
         if "autoscraper" in arguments.only:
             beside_peer(cases, results, engine, scratch)
         results.print()

@@ -1,26 +1,37 @@
 """Fit the weights that rank a site's columns, and check them on verticals that were left out of the fit."""
 
+import tempfile
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cache, partial
 from pathlib import Path
+from statistics import fmean
 from typing import NamedTuple
 
-from sites_data import NAMES, Case, lacking
+import harness
+from sites_data import NAMES, Case, lacking, unpack
 
-from factmill.extractors.sites.candidates import Candidate, shortlist
+from factmill.extractors.sites.candidates import ColumnOffer, shortlist
 from factmill.extractors.sites.cleanup import clean
 from factmill.extractors.sites.features import features
 from factmill.extractors.sites.likeness import Gazetteer, sample
-from factmill.extractors.sites.pages import Page, Template
+from factmill.extractors.sites.pages import SamplePage, Template
+from factmill.extractors.sites.ranking import RankingWeights
 from factmill.extractors.sites.search import Search
-from factmill.extractors.sites.seeds import Example as ExamplePage
-from factmill.extractors.sites.seeds import Seed, example_seeds, read_gazetteers
-from factmill.model.linear import Features
+from factmill.extractors.sites.seeds import ExamplePage, Seed, example_seeds, read_gazetteers
+from factmill.model.linear import FORMAT_VERSION, Example, Features, Model, fit, log_odds
 from factmill.model.values import loose_key
 from factmill.report.score.sites import answer, key
 from factmill.sources.html import html_document
+from factmill.store.toml import parse_toml
 
 EXAMPLES = 3
+PRIOR = Path(__file__).with_name("sites_prior.toml")
+PULL = 3.0
+INTERCEPTS = ("always", "no_attribute_is_named")
+BOLDNESS = 0.4
+"""Added to the intercepts: attributes are absent far more often in the training cases than in use."""
+PREFACE = "Fitted by benchmarks/sites_weights.py. The features are explained in features.py and pages.py."
 
 
 class Choice(NamedTuple):
@@ -37,7 +48,7 @@ class Choice(NamedTuple):
 
 def _template(case: Case, names: Sequence[str]) -> Template:
     return Template(
-        [Page(name, partial(html_document, name, (case.pages / name).read_bytes())) for name in names]
+        [SamplePage(name, partial(html_document, name, (case.pages / name).read_bytes())) for name in names]
     )
 
 
@@ -103,9 +114,84 @@ def _choice(case: Case, attribute: str, variant: str, searches: dict[str, Search
     return Choice(case.name, case.vertical, attribute, variant, [*rows, {}], [*f1, float(is_absent)], weight)
 
 
-def _f1(candidate: Candidate, wanted: list[set[str]]) -> float:
+def _f1(candidate: ColumnOffer, wanted: list[set[str]]) -> float:
     hits = 0
     for number, texts in candidate.values.items():
         node = next(node for node in candidate.column.cells[number] if clean(candidate.cleanup, node.text))
         hits += not wanted[number].isdisjoint(answer({"value": texts[0], "text": node.text}))
     return 2 * hits / (len(candidate.values) + sum(map(bool, wanted)))
+
+
+def fitted(training: Sequence[Choice], prior: Model) -> Model:
+    """Make the best candidates likely under a softmax, without straying far from the prior."""
+    examples = [
+        Example(
+            [
+                {name: amount for name, amount in row.items() if amount and name in prior}
+                for row in choice.rows
+            ],
+            [number for number, f1 in enumerate(choice.f1) if f1 >= max(choice.f1) - 0.05],
+            choice.weight,
+        )
+        for choice in training
+        if max(choice.f1) >= 0.6
+    ]
+    model = fit(
+        examples,
+        penalty=lambda name: PULL / 10 if name in INTERCEPTS else PULL,
+        start=prior,
+        positive=[name for name, weight in prior.items() if weight > 0 and name != "always"],
+        negative=[name for name, weight in prior.items() if weight < 0],
+    )
+    return model | {name: model[name] + BOLDNESS for name in INTERCEPTS if name in model}
+
+
+def fit_all(training: Sequence[Choice]) -> RankingWeights:
+    prior = parse_toml(PRIOR.read_text(), RankingWeights, PRIOR.name, FORMAT_VERSION)
+    return RankingWeights(
+        lists=fitted([choice for choice in training if choice.variant != "examples"], prior.lists),
+        examples=fitted([choice for choice in training if choice.variant == "examples"], prior.examples),
+    )
+
+
+def best_f1(choice: Choice, weights: RankingWeights) -> float:
+    """With examples, the ranking chooses among the columns that show them, and never abstains."""
+    if choice.variant == "examples":
+        model, rows = weights.examples, choice.rows[:-1] or choice.rows
+    else:
+        model, rows = weights.lists, choice.rows
+    return choice.f1[max(range(len(rows)), key=lambda number: log_odds(model, rows[number]))]
+
+
+def report(everything: Sequence[Choice], folds: Path | None) -> None:
+    scores: dict[str, list[float]] = defaultdict(list)
+    for vertical in sorted({choice.vertical for choice in everything}):
+        weights = fit_all([choice for choice in everything if choice.vertical != vertical])
+        if folds:
+            (folds / f"{vertical}.toml").write_text(weights.to_toml())
+        for choice in (choice for choice in everything if choice.vertical == vertical):
+            is_absent = choice.f1[-1] and "taken out" not in choice.variant
+            scores["absent" if is_absent else choice.variant].append(best_f1(choice, weights))
+    rows = [(name, len(own), fmean(own)) for name, own in sorted(scores.items())]
+    harness.print_table("Ranking alone, each vertical left out in turn", ("seeds", "cases", "F1"), rows)
+
+
+def main() -> None:
+    parser = harness.parser(__doc__)
+    parser.add_argument("-o", "--output", type=Path, help="write the weights that all the sites give")
+    parser.add_argument("--folds", type=Path, help="a folder for the weights without each vertical")
+    arguments = parser.parse_args()
+    with tempfile.TemporaryDirectory() as folder:
+        cases = unpack(
+            arguments.data, Path(folder), ["auto-aol", "restaurant-fodors"] if arguments.quick else None
+        )
+        everything = [
+            choice for case in cases if case.size != "bulk" for choice in choices(case, Path(folder))
+        ]
+    report(everything, arguments.folds)
+    if arguments.output:
+        arguments.output.write_text(fit_all(everything).to_toml(PREFACE))
+
+
+if __name__ == "__main__":
+    main()

@@ -12,7 +12,7 @@ from factmill.extractors.base import Environment
 from factmill.extractors.sites.extractor import SitesExtractor, SitesSettings
 from factmill.extractors.sites.learning import learn_wrapper
 from factmill.extractors.sites.nodes import page_nodes
-from factmill.extractors.sites.reading import Record
+from factmill.extractors.sites.reading import PageReading
 from factmill.extractors.sites.wrapper import Wrapper, save_wrapper, wrapper_text
 from factmill.kb.names import typed_iri
 from factmill.kb.open import GivenKb, open_kb
@@ -148,7 +148,7 @@ def _records(
     yield {"document": document.id, "values": values, **_remarks(record)}
 
 
-def _remarks(record: Record | None) -> dict[str, Any]:
+def _remarks(record: PageReading | None) -> dict[str, Any]:
     if record is None or not record.fits:
         return {"site": None}
     flags = {reading.rule.attribute: reading.doubt for reading in record.readings if reading.doubt}

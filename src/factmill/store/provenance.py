@@ -6,7 +6,7 @@ those graphs and the documents they come from, in PROV-O.
 
 from collections.abc import Iterable, Iterator
 
-from factmill.model.claim import Evidence, Fact
+from factmill.model.claim import Claim, Evidence, Fact
 from factmill.model.decision import Decision, decision_iri
 from factmill.model.document import DocumentInfo, digest
 from factmill.model.iri import mint
@@ -55,8 +55,8 @@ def _claim_graph(fact: Fact, claim: Evidence, outcome: str, base: str) -> str:
     return mint(base, "claim", digest(*what, *where, outcome, fact.object if outcome == "supporter" else ""))
 
 
-def _describe_claim(fact: Fact, claim: Evidence, outcome: str) -> list[_Description]:
-    won = outcome == "supporter"
+def claim_description(claim: Claim | Evidence) -> list[_Description]:
+    """Where a claim was found and how sure it is, in the terms that every output uses."""
     return [
         (PROV + "wasDerivedFrom", claim.graph, ""),
         (FM + "source", claim.source, XSD_STRING),
@@ -66,7 +66,15 @@ def _describe_claim(fact: Fact, claim: Evidence, outcome: str) -> list[_Descript
         (FM + "found", claim.found, XSD_STRING),
         (FM + "confidence", round(claim.confidence, 4), XSD_DOUBLE),
         (FM + "unit", claim.unit, ""),
-        (FM + "scope", claim.scope or fact.scope, XSD_STRING),
+        (FM + "scope", claim.scope, XSD_STRING),
+    ]
+
+
+def _describe_claim(fact: Fact, claim: Evidence, outcome: str) -> list[_Description]:
+    won = outcome == "supporter"
+    return [
+        *claim_description(claim),
+        (FM + "scope", "" if claim.scope else fact.scope, XSD_STRING),
         (FM + "statedSubject", claim.subject if claim.subject != fact.subject else "", ""),
         (FM + "outcome", outcome, XSD_STRING),
         (FM + "decidedBy", fact.rule, XSD_STRING),

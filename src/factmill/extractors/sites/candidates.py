@@ -11,9 +11,9 @@ from statistics import fmean
 
 from factmill.extractors.sites.agreement import plain, states
 from factmill.extractors.sites.cleanup import Cleanup, clean, trim
-from factmill.extractors.sites.columns import Column
+from factmill.extractors.sites.columns import NodeColumn
 from factmill.extractors.sites.cutting import best_cleanup
-from factmill.extractors.sites.nodes import Node
+from factmill.extractors.sites.nodes import PageNode
 from factmill.extractors.sites.pages import GLANCE, section
 from factmill.extractors.sites.search import Search
 from factmill.model.values import loose_key
@@ -26,8 +26,8 @@ _ASIDE = re.compile(r" [(|\-–#]|; ")
 
 
 @dataclass(eq=False)
-class Candidate:
-    column: Column
+class ColumnOffer:
+    column: NodeColumn
     cleanup: Cleanup
     agreement: float = 0.0
     score: float = 0.0
@@ -46,27 +46,27 @@ class Candidate:
         """The key of each page's first value."""
         return {number: loose_key(texts[0]) for number, texts in self.values.items()}
 
-    def overlap(self, other: "Candidate") -> float:
+    def overlap(self, other: "ColumnOffer") -> float:
         """The share of their common pages on which both start with the same value."""
         shared = self.firsts.keys() & other.firsts.keys()
         return fmean(self.firsts[number] == other.firsts[number] for number in shared) if shared else 0.0
 
 
-def shortlist(search: Search) -> list[Candidate]:
+def shortlist(search: Search) -> list[ColumnOffer]:
     """The columns that show expected values, that look most promising, and that have a fitting label."""
     ranked = sorted(search.template.columns, key=partial(_promise, search), reverse=True)
     named = _varied(filter(partial(_is_named, search), ranked), SHORTLIST // 4)
     columns = dict.fromkeys([*_showing_expected(search), *_varied(ranked, SHORTLIST), *named])
     cleaned = ((column, best_cleanup(search, column)) for column in columns)
-    found = (Candidate(column, cleanup, search.agreement(column, cleanup)) for column, cleanup in cleaned)
+    found = (ColumnOffer(column, cleanup, search.agreement(column, cleanup)) for column, cleanup in cleaned)
     return [candidate for candidate in found if candidate.values]
 
 
-def _is_named(search: Search, column: Column) -> bool:
+def _is_named(search: Search, column: NodeColumn) -> bool:
     return max(search.named_by(plain(column.first.caption)), search.named_by(section(column.first))) > 0.6
 
 
-def _promise(search: Search, column: Column) -> float:
+def _promise(search: Search, column: NodeColumn) -> float:
     """A quick guess, to keep the full scoring to a shortlist."""
     texts = [nodes[0].text for nodes in islice(column.cells.values(), GLANCE // 2)]
     if min(map(len, texts)) > LONGEST_VALUE:
@@ -77,7 +77,7 @@ def _promise(search: Search, column: Column) -> float:
     return likeness + place + 2.5 * coverage - 0.5 * (len(set(texts)) == 1) - 0.1 * column.cost
 
 
-def _showing_expected(search: Search) -> list[Column]:
+def _showing_expected(search: Search) -> list[NodeColumn]:
     template, expected = search.template, search.seed.expected
     showing = {
         node
@@ -86,7 +86,7 @@ def _showing_expected(search: Search) -> list[Column]:
         if any(states(node.text, value) for value in wanted)
     }
 
-    def shown(column: Column) -> float:
+    def shown(column: NodeColumn) -> float:
         cells = (column.cells[number] for number in expected if number in column.cells)
         hits = sum(sum(node in showing for node in nodes) / len(nodes) for nodes in cells)
         return hits and hits + len(column.cells) / len(template.pages)
@@ -94,11 +94,11 @@ def _showing_expected(search: Search) -> list[Column]:
     return list(filter(shown, nlargest(SHORTLIST, template.columns, key=shown))) if showing else []
 
 
-def _varied(columns: Iterable[Column], size: int) -> Iterator[Column]:
+def _varied(columns: Iterable[NodeColumn], size: int) -> Iterator[NodeColumn]:
     """The first so many, but few that start at the same node, or one place would fill the shortlist."""
-    starts: Counter[Node] = Counter()
+    starts: Counter[PageNode] = Counter()
 
-    def is_fresh(column: Column) -> bool:
+    def is_fresh(column: NodeColumn) -> bool:
         starts[column.first] += 1
         return starts[column.first] <= SAME_START
 

@@ -12,7 +12,7 @@ from functools import lru_cache
 from itertools import islice
 from typing import NamedTuple
 
-from factmill.extractors.sites.nodes import Branch, Label, Node, stem
+from factmill.extractors.sites.nodes import Branch, Label, PageNode, stem
 
 HOOK_DEPTH = 4
 LABEL_DEPTH = 4
@@ -24,7 +24,7 @@ _NOT_BLANK = "[normalize-space()]"
 _OWN_LABEL = re.compile(r"[^\W\d][^:：\d]{0,30}[:：](?=\s*[^\s/])")
 _HOOK_COSTS = {"itemprop": 0.0, "property": 0.1, "id": 0.2, "data-testid": 0.2, "class": 0.4}
 
-Cells = dict[int, list[Node]]
+Cells = dict[int, list[PageNode]]
 """The nodes of each page that has any, by the page's number."""
 
 
@@ -48,13 +48,13 @@ class Spelling(NamedTuple):
 
 
 @dataclass(eq=False)
-class Column:
+class NodeColumn:
     cells: Cells
     spellings: list[Spelling] = field(default_factory=list)
     """The XPaths that select just these nodes, the sturdiest first."""
 
     @property
-    def first(self) -> Node:
+    def first(self) -> PageNode:
         return next(iter(self.cells.values()))[0]
 
     @property
@@ -62,7 +62,7 @@ class Column:
         return self.spellings[0].cost
 
 
-def find_columns(pages: Sequence[list[Node]], least: int) -> list[Column]:
+def find_columns(pages: Sequence[list[PageNode]], least: int) -> list[NodeColumn]:
     """The distinct columns that are on at least so many pages."""
     routes: dict[Route, Cells] = defaultdict(lambda: defaultdict(list))
     wordings = _Wordings(pages)
@@ -70,7 +70,7 @@ def find_columns(pages: Sequence[list[Node]], least: int) -> list[Column]:
         for node in nodes:
             for route in _routes(node, wordings):
                 routes[route][number].append(node)
-    columns: dict[tuple[Node, ...], Column] = {}
+    columns: dict[tuple[PageNode, ...], NodeColumn] = {}
     for route, cells in routes.items():
         if len(cells) < least:
             continue
@@ -79,7 +79,7 @@ def find_columns(pages: Sequence[list[Node]], least: int) -> list[Column]:
         for spelling, narrowed in _narrowings(route, cells):
             if len(narrowed) >= least and sum(map(len, narrowed.values())) <= LONGEST_LIST * len(narrowed):
                 members = tuple(node for nodes in narrowed.values() for node in nodes)
-                columns.setdefault(members, Column(dict(narrowed))).spellings.append(spelling)
+                columns.setdefault(members, NodeColumn(dict(narrowed))).spellings.append(spelling)
     for column in columns.values():
         column.spellings.sort()
     return list(columns.values())
@@ -98,7 +98,7 @@ def quoted(text: str) -> str:
 class _Wordings(dict[str, str]):
     """The XPath test for each label. It takes in the label's other wordings: `Author:` and `Authors:`."""
 
-    def __init__(self, pages: Sequence[list[Node]]) -> None:
+    def __init__(self, pages: Sequence[list[PageNode]]) -> None:
         self._by_stem: dict[str, set[str]] = defaultdict(set)
         for caption in {node.caption for nodes in pages for node in nodes}:
             self._by_stem[stem(caption)].add(caption)
@@ -113,7 +113,7 @@ class _Wordings(dict[str, str]):
         return f"[preceding-sibling::{step}[1][{self[label.text]}]]"
 
 
-def _routes(node: Node, wordings: _Wordings) -> set[Route]:
+def _routes(node: PageNode, wordings: _Wordings) -> set[Route]:
     chain = list(islice(node.branch.upwards(), LONGEST_ROUTE))
     tags = tuple(branch.tag for branch in reversed(chain))
     end = "/@content" if node.is_attribute else "/text()" if node.step else ""
@@ -165,7 +165,7 @@ def _hook_steps(tag: str, hooks: tuple[tuple[str, str], ...]) -> list[tuple[str,
 
 
 def _label_routes(
-    node: Node, chain: list[Branch], tags: tuple[str, ...], wordings: _Wordings
+    node: PageNode, chain: list[Branch], tags: tuple[str, ...], wordings: _Wordings
 ) -> Iterator[Route]:
     if own := _OWN_LABEL.match(node.text):
         test = f"[starts-with(normalize-space(), {quoted(own[0])})]"
@@ -248,7 +248,7 @@ def _by_position(route: Route, cells: Cells) -> Iterator[tuple[Spelling, Cells]]
             yield _spell(route, dict(zip(fixed, positions, strict=True))), group
 
 
-def _positions(node: Node, depth: int) -> list[int]:
+def _positions(node: PageNode, depth: int) -> list[int]:
     return [node.rank, *(branch.position for branch in islice(node.branch.upwards(), depth))][::-1]
 
 

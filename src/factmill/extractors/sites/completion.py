@@ -6,9 +6,9 @@ from dataclasses import replace
 from itertools import pairwise
 from statistics import fmean
 
-from factmill.extractors.sites.candidates import Candidate
-from factmill.extractors.sites.columns import Column, Spelling
-from factmill.extractors.sites.nodes import Node
+from factmill.extractors.sites.candidates import ColumnOffer
+from factmill.extractors.sites.columns import NodeColumn, Spelling
+from factmill.extractors.sites.nodes import PageNode
 from factmill.extractors.sites.pages import in_head
 from factmill.extractors.sites.paths import as_path, sturdiest, verified
 from factmill.extractors.sites.search import Search
@@ -20,7 +20,7 @@ LESS_ALIKE = 1.0
 FALLBACK_TRUST = 0.9
 
 
-def widest(search: Search, best: Candidate, ranked: Sequence[Candidate]) -> Candidate:
+def widest(search: Search, best: ColumnOffer, ranked: Sequence[ColumnOffer]) -> ColumnOffer:
     """The column that has the chosen nodes, and the same attribute on the most other pages."""
     cells = best.column.cells
     wider = (
@@ -34,14 +34,14 @@ def widest(search: Search, best: Candidate, ranked: Sequence[Candidate]) -> Cand
     return next((replace(other, score=best.score) for other in wider), best)
 
 
-def as_list(search: Search, best: Candidate) -> Candidate:
+def as_list(search: Search, best: ColumnOffer) -> ColumnOffer:
     """The longest list that starts with the chosen values and goes on in the same way."""
 
-    def shortness(other: Candidate) -> tuple[float, int, Spelling]:
+    def shortness(other: ColumnOffer) -> tuple[float, int, Spelling]:
         return -round(other.agreement, 2), -sum(map(len, other.values.values())), other.column.spellings[0]
 
     starting = (
-        Candidate(column, best.cleanup, search.agreement(column, best.cleanup), best.score)
+        ColumnOffer(column, best.cleanup, search.agreement(column, best.cleanup), best.score)
         for column in search.template.columns
         if _starts_alike(column, best.column)
     )
@@ -49,13 +49,13 @@ def as_list(search: Search, best: Candidate) -> Candidate:
     return next((c for c in sorted(sound, key=shortness) if sturdiest(search.template, c.column)), best)
 
 
-def _starts_alike(column: Column, chosen: Column) -> bool:
+def _starts_alike(column: NodeColumn, chosen: NodeColumn) -> bool:
     shared = column.cells.keys() & chosen.cells.keys()
     same = sum(column.cells[number][0] is chosen.cells[number][0] for number in shared)
     return same >= 0.95 * len(chosen.cells) and len(column.cells) <= 1.1 * len(chosen.cells)
 
 
-def _goes_on_alike(search: Search, candidate: Candidate) -> bool:
+def _goes_on_alike(search: Search, candidate: ColumnOffer) -> bool:
     cells = candidate.column.cells.values()
     steps = [pair for nodes in cells for pair in pairwise(nodes)]
     if not steps:
@@ -74,7 +74,7 @@ def _goes_on_alike(search: Search, candidate: Candidate) -> bool:
     return _looks(search, later) >= _looks(search, [texts[0] for texts in candidate.values.values()]) - slack
 
 
-def _follows(search: Search, item: Node, following: Node) -> bool:
+def _follows(search: Search, item: PageNode, following: PageNode) -> bool:
     """Whether two nodes are built alike, with no more between them than an "and" or a remark."""
     apart, between = following.index - item.index, following.caption.rstrip()
     fixed = len(between) > 3 and between[0] != "(" and search.template.is_fixed(between)
@@ -86,7 +86,9 @@ def _looks(search: Search, texts: Sequence[str]) -> float:
     return fmean((judged := search.judge(text)).overall - judged.known for text in texts)
 
 
-def fallbacks(search: Search, best: Candidate, ranked: Sequence[Candidate], confidence: float) -> list[Path]:
+def fallbacks(
+    search: Search, best: ColumnOffer, ranked: Sequence[ColumnOffer], confidence: float
+) -> list[Path]:
     template, trust = search.template, confidence * FALLBACK_TRUST
     found: list[Path] = []
     covered = set(best.values)
@@ -101,7 +103,7 @@ def fallbacks(search: Search, best: Candidate, ranked: Sequence[Candidate], conf
     return found + [as_path(template, best, trust, spelling) for spelling in spare[:1]]
 
 
-def _fills(search: Search, best: Candidate, other: Candidate, gaps: set[int]) -> bool:
+def _fills(search: Search, best: ColumnOffer, other: ColumnOffer, gaps: set[int]) -> bool:
     """Whether another column is the same attribute, on pages where the best has nothing."""
     template, expected = search.template, search.seed.expected
     if search.seed.exact and (asked := gaps & expected.keys()):
@@ -124,12 +126,12 @@ def _fills(search: Search, best: Candidate, other: Candidate, gaps: set[int]) ->
     )
 
 
-def _same_label(search: Search, one: Candidate, other: Candidate) -> bool:
+def _same_label(search: Search, one: ColumnOffer, other: ColumnOffer) -> bool:
     label, other_label = (search.template.surroundings(each.column).label for each in (one, other))
     return bool(label) and label == other_label
 
 
-def _same_place(search: Search, one: Column, other: Column) -> bool:
+def _same_place(search: Search, one: NodeColumn, other: NodeColumn) -> bool:
     template = search.template
     label, other_label = template.surroundings(one).label, template.surroundings(other).label
     near = abs(template.layout(one).far_from_subject - template.layout(other).far_from_subject) < 0.15

@@ -7,8 +7,8 @@ from itertools import islice
 from statistics import fmean, median
 
 from factmill.extractors.sites.cleanup import CONJUNCTIONS, Cleanup, around, clean, proposals, trim
-from factmill.extractors.sites.columns import Column
-from factmill.extractors.sites.likeness import Judge
+from factmill.extractors.sites.columns import NodeColumn
+from factmill.extractors.sites.likeness import LikenessJudge
 from factmill.extractors.sites.pages import GLANCE
 from factmill.extractors.sites.search import Search
 from factmill.model.values import Text
@@ -19,7 +19,7 @@ CUT_MARGIN = 0.3
 _proposals = lru_cache(maxsize=1 << 12)(proposals)
 
 
-def best_cleanup(search: Search, column: Column) -> Cleanup:
+def best_cleanup(search: Search, column: NodeColumn) -> Cleanup:
     texts = tuple(dict.fromkeys(node.text for nodes in column.cells.values() for node in nodes[:3]))
     options = _proposals(texts[: 3 * GLANCE], search.seed.gazetteer.kind)
     if search.seed.expected:
@@ -31,17 +31,18 @@ def best_cleanup(search: Search, column: Column) -> Cleanup:
     return next(splits, None) or max(cuts, key=lambda cut: _fit(search.judge, cut, texts[:GLANCE], cuts[0]))
 
 
-def _most_agreeing(search: Search, column: Column, proposed: list[Cleanup]) -> list[Cleanup]:
+def _most_agreeing(search: Search, column: NodeColumn, proposed: list[Cleanup]) -> list[Cleanup]:
     options = [*proposed, *_around_examples(search, column)] if search.seed.exact else proposed
     fits = {option: search.agreement(column, option) for option in options}
     if not (best := max(fits.values())):
         return proposed
     first, *rest = (option for option, fit in fits.items() if fit == best)
-    # Examples that need no cut ask for none, though other pages may have a list in that place.
-    return [first, *(option for option in rest if option.split or not search.seed.exact)]
+    # Known values that need no cut ask for none, though other pages may have a list in that place.
+    is_settled = search.seed.exact or search.seed.must_agree
+    return [first, *(option for option in rest if option.split or not is_settled)]
 
 
-def _around_examples(search: Search, column: Column) -> list[Cleanup]:
+def _around_examples(search: Search, column: NodeColumn) -> list[Cleanup]:
     return [
         cut
         for number, wanted in islice(search.seed.expected.items(), 5)
@@ -51,7 +52,7 @@ def _around_examples(search: Search, column: Column) -> list[Cleanup]:
     ]
 
 
-def _fit(judge: Judge, option: Cleanup, texts: Sequence[str], gentlest: Cleanup) -> float:
+def _fit(judge: LikenessJudge, option: Cleanup, texts: Sequence[str], gentlest: Cleanup) -> float:
     judged = [judge(found[0]) if (found := clean(option, text)) else None for text in texts]
     likeness = fmean(each.overall if each else -5.0 for each in judged)
     if option.find or option == gentlest:
@@ -68,7 +69,7 @@ def _hits_needed(cut: Cleanup) -> float:
     return 0.3 if any(separator.strip().isalpha() for separator in separators) else 0.0
 
 
-def _is_list(judge: Judge, option: Cleanup, texts: Sequence[str]) -> bool:
+def _is_list(judge: LikenessJudge, option: Cleanup, texts: Sequence[str]) -> bool:
     """Whether the parts between the separators are known values, or each like the values that stand alone."""
     parted = [clean(option, text) for text in texts]
     alone = [parts[0] for parts in parted if len(parts) == 1]

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from factmill.extractors.sites.reading import Record
+from factmill.extractors.sites.reading import PageReading
 from factmill.extractors.sites.wrapper import Rule, Site
 from factmill.model.context import Context
 
@@ -15,7 +15,7 @@ USUAL_SHARE = 0.8
 """A rule should find at least this much of what it found when it was learned."""
 
 
-def note(record: Record, context: Context) -> None:
+def note(record: PageReading, context: Context) -> None:
     """Keep what `summarise` needs of one page."""
     rules = {
         r.rule.attribute: (r.values[0].value[:40] if r.values else "", r.fell_back, r.doubt)
@@ -36,7 +36,7 @@ def note_stranger(context: Context) -> None:
 
 
 @dataclass
-class _Tally:
+class _RuleTally:
     pages: int = 0
     found: int = 0
     fell_back: int = 0
@@ -58,7 +58,7 @@ class _Tally:
 
 def summarise(sites: Sequence[Site], notes: Iterable[Mapping[str, Any]]) -> dict[str, Any]:
     """A row for each rule that was applied, and a warning for each that is in trouble."""
-    tallies: dict[tuple[str, str], _Tally] = defaultdict(_Tally)
+    tallies: dict[tuple[str, str], _RuleTally] = defaultdict(_RuleTally)
     unfit: Counter[str] = Counter()
     for page in notes:
         unfit[page["site"]] += not page["fits"]
@@ -79,7 +79,7 @@ def summarise(sites: Sequence[Site], notes: Iterable[Mapping[str, Any]]) -> dict
     return {"rules": rows, "warnings": warnings} if rows or warnings else {}
 
 
-def _row(site: Site, rule: Rule, tally: _Tally) -> dict[str, Any]:
+def _row(site: Site, rule: Rule, tally: _RuleTally) -> dict[str, Any]:
     names = {"site": site.name, "attribute": rule.attribute, "property": rule.property}
     names |= {"xpath": rule.xpath, "samples": " | ".join(rule.samples)}
     return {**names, "pages": tally.pages, "found": tally.found, "trouble": _trouble(site, rule, tally)}
@@ -99,7 +99,7 @@ def _template_warnings(sites: Sequence[Site], unfit: Counter[str], read: set[str
         yield f"{unfit['']:,} pages have none of the wrapper's templates, so no rule ({names}) fits them"
 
 
-def _trouble(site: Site, rule: Rule, tally: _Tally) -> str:
+def _trouble(site: Site, rule: Rule, tally: _RuleTally) -> str:
     usual = rule.support / site.pages if site.pages and rule.support else 0.0
     of = f"of {tally.pages:,} pages"
     if tally.doubts.total() > DOUBTFUL_SHARE * tally.pages:
@@ -115,7 +115,7 @@ def _trouble(site: Site, rule: Rule, tally: _Tally) -> str:
     return ""
 
 
-def _too_few(site: Site, usual: float, tally: _Tally) -> bool:
+def _too_few(site: Site, usual: float, tally: _RuleTally) -> bool:
     if not tally.found:
         return not usual or (1 - usual) ** tally.pages < 0.05
     chance = 2 * math.sqrt(tally.pages * usual * (1 - usual))

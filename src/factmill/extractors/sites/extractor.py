@@ -9,9 +9,9 @@ from msgspec import field, json
 from factmill.extractors.base import Environment, Learner, Observed, Settings
 from factmill.extractors.sites import drift, entities, templates
 from factmill.extractors.sites.claims import DATASETS, ClaimWriter
-from factmill.extractors.sites.learning import Base, Lesson, learn_wrapper
+from factmill.extractors.sites.learning import Base, SiteLesson, learn_wrapper
 from factmill.extractors.sites.likeness import Gazetteer
-from factmill.extractors.sites.reading import Record, SiteIndex
+from factmill.extractors.sites.reading import PageReading, SiteIndex
 from factmill.extractors.sites.sampling import Observation, observation
 from factmill.extractors.sites.seeds import read_examples, read_gazetteers
 from factmill.extractors.sites.wrapper import Wrapper, load_wrapper, parse_wrapper, wrapper_text
@@ -99,9 +99,9 @@ class SitesExtractor(Learner):
             if known or self.class_iri:
                 yield observation(document, seeded=known is not None)
 
-    def lesson(self, observed: Observed) -> Lesson:
+    def lesson(self, observed: Observed) -> SiteLesson:
         settings = self.settings
-        return Lesson(
+        return SiteLesson(
             observed.observations,
             {name: Gazetteer(known) for name, known in self.gazetteers.items()},
             self.examples,
@@ -134,7 +134,7 @@ class SitesExtractor(Learner):
         name = self.settings.wrapper
         return [(f"wrappers/{name}", read_text(self.environment.folder / name))] if name else []
 
-    def read(self, document: Document, context: Context) -> Record | None:
+    def read(self, document: Document, context: Context) -> PageReading | None:
         """None for a page that belongs to none of the wrapper's sites."""
         record = self._index.read(document)
         if record:

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from itertools import islice
 from statistics import fmean
 
-from factmill.extractors.sites.candidates import Candidate
+from factmill.extractors.sites.candidates import ColumnOffer
 from factmill.extractors.sites.cleanup import Cleanup, trim
 from factmill.extractors.sites.likeness import words
-from factmill.extractors.sites.pages import GLANCE, Layout
+from factmill.extractors.sites.pages import GLANCE, Placement
 from factmill.extractors.sites.search import Search
 from factmill.model.linear import Features
 from factmill.model.values import loose_key
@@ -25,7 +25,7 @@ _AS_ALIKE = 0.6
 """A text whose likeness to the known values is within this of the column's would do as well."""
 
 
-def features(candidate: Candidate, search: Search, rivals: Sequence[Search]) -> Features:
+def features(candidate: ColumnOffer, search: Search, rivals: Sequence[Search]) -> Features:
     """`rivals` are the searches for the site's other attributes."""
     texts = [own[0] for own in islice(candidate.values.values(), 2 * GLANCE)]
     layout = search.template.layout(candidate.column)
@@ -77,7 +77,7 @@ def _rivalry(texts: Sequence[str], search: Search, rivals: Sequence[Search]) -> 
     return {"liker_a_rival": min(max([own, *others]) - own, 2.0)}
 
 
-def _naming(candidate: Candidate, search: Search, rivals: Sequence[Search]) -> Features:
+def _naming(candidate: ColumnOffer, search: Search, rivals: Sequence[Search]) -> Features:
     """Whether the words around the column name the attribute."""
     around, gazetteer = search.template.surroundings(candidate.column), search.seed.gazetteer
     label, in_label = around.label, search.named_by(around.label)
@@ -100,7 +100,7 @@ def _naming(candidate: Candidate, search: Search, rivals: Sequence[Search]) -> F
     }
 
 
-def lookalikes(candidate: Candidate, search: Search) -> Features:
+def lookalikes(candidate: ColumnOffer, search: Search) -> Features:
     """Other texts on the page that fit as well: a menu of them, or one that comes first."""
     twins, earlier = [], []
     for number in islice(candidate.values, 3):
@@ -120,7 +120,7 @@ def lookalikes(candidate: Candidate, search: Search) -> Features:
     }
 
 
-def _cutting(candidate: Candidate) -> Features:
+def _cutting(candidate: ColumnOffer) -> Features:
     """How much of the nodes' text the clean-up throws away, not counting a label."""
     pages, cleanup = list(islice(candidate.values, GLANCE)), candidate.cleanup
     label = len(cleanup.prefix) if cleanup.prefix.endswith(":") else 0
@@ -135,7 +135,7 @@ def _cuts(cleanup: Cleanup) -> bool:
     return bool(cleanup.before or cleanup.after or cleanup.suffix or cleanup.prefix.endswith(" "))
 
 
-def _variety(texts: Sequence[str], search: Search, found: Features, layout: Layout) -> Features:
+def _variety(texts: Sequence[str], search: Search, found: Features, layout: Placement) -> Features:
     """Whether the values differ from page to page as much as the known ones suggest."""
     gazetteer = search.seed.gazetteer
     variety = (len(set(map(loose_key, texts))) - 1) / (len(texts) - 1) if len(texts) > 1 else 0.5
@@ -147,6 +147,7 @@ def _variety(texts: Sequence[str], search: Search, found: Features, layout: Layo
     could_be_the_name = not found["liker_a_rival"] and not gazetteer.kind
     return {
         "constant": constant,
+        "constant_outside_title": constant * (1 - layout.in_title),
         "constant_link": constant * layout.is_link * (1 - layout.in_title),
         "constant_but_vouched": constant * found["known"] * vouched,
         "repeats_in_open_list": (1 - variety) * openness**2,
@@ -155,35 +156,33 @@ def _variety(texts: Sequence[str], search: Search, found: Features, layout: Layo
     }
 
 
-def _doubts(candidate: Candidate, search: Search, rivals: Sequence[Search], found: Features) -> Features:
-    """Signs of a lookalike on a site that lacks the attribute: only its looks speak for the column."""
-    template, gazetteer = search.template, search.seed.gazetteer
-    label = template.surroundings(candidate.column).label
-    naming = ("label_names_it", "section_names_it", "markup_names_it", "label_in_values")
-    unnamed = (1 - max(found[name] for name in naming)) * (
-        1 - max(found["is_subject"], found["is_heading"] * found["in_title"])
-    )
-    unknown = 1 - found["known"]
-    understood = fmean(rival.is_labelled for rival in rivals) if rivals else 0.0
-    extra = [word for word in label.split() if not search.named_by(word)]
+def _doubts(candidate: ColumnOffer, search: Search, rivals: Sequence[Search], found: Features) -> Features:
+    """Signs of a lookalike on a site that lacks the attribute.
+
+    That no label names a column says much where the site's labels name the other attributes, and little
+    where they name none: the site may be in another language than the attributes' names.
+    """
+    label = search.template.surroundings(candidate.column).label
+    in_words = max(found["label_names_it"], found["section_names_it"])
+    is_name = max(found["is_subject"], found["is_heading"] * found["in_title"])
+    unnamed = (1 - max(in_words, found["markup_names_it"], found["label_in_values"])) * (1 - is_name)
+    further_words = [word for word in label.split() if len(word) > 2 and not search.named_by(word)]
+    others_named = fmean(rival.is_labelled for rival in rivals) if rivals else 0.0
     return {
-        "unnamed": unnamed,
-        "unnamed_and_unknown": unnamed * unknown,
-        "unnamed_and_none_known": unnamed * (not found["some_known"]),
-        "unnamed_kind": unnamed * bool(gazetteer.kind),
-        "unnamed_and_not_in_title": unnamed * (1 - found["in_title"]),
-        "unnamed_and_far": unnamed * found["far_from_subject"],
-        "unnamed_where_others_are": unnamed * understood,
-        "named_otherwise": unnamed * bool(label),
-        "named_otherwise_and_unknown": unnamed * bool(label) * unknown,
-        "named_otherwise_where_others_are": unnamed * bool(label) * understood,
-        "named_more_narrowly": found["label_names_it"] * bool(extra),
-        "unknown_in_closed_list": unknown * gazetteer.closeness * (not gazetteer.kind),
-        "label_elsewhere": unnamed * search.is_labelled,
+        "names_the_page": is_name * (not found["liker_a_rival"]),
+        "no_attribute_is_named": not others_named and not search.is_labelled,
+        "unnamed_where_others_are": unnamed * others_named,
+        "named_otherwise": unnamed * others_named * bool(label),
+        "named_elsewhere": unnamed * search.is_labelled,
+        "named_more_narrowly": found["label_names_it"] * bool(further_words),
+        "half_named": 0 < in_words < 1,
+        "only_markup_names_it": found["markup_names_it"] * (1 - found["label_names_it"]) * (1 - is_name),
+        "only_of_its_kind": unnamed * bool(search.seed.gazetteer.kind),
+        "mostly_missing": found["missing"] > 0.5 and in_words < 1,
     }
 
 
-def _excuses(found: Features, layout: Layout) -> Features:
+def _excuses(found: Features, layout: Placement) -> Features:
     """A fitting label makes up for some faults, and two good signs are more than their sum."""
     named = found["label_names_it"] + found["section_names_it"]
     return {

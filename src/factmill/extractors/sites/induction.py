@@ -7,7 +7,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from factmill.extractors.sites.agreement import plain
-from factmill.extractors.sites.candidates import Candidate
+from factmill.extractors.sites.candidates import ColumnOffer
 from factmill.extractors.sites.completion import as_list, fallbacks, widest
 from factmill.extractors.sites.features import lookalikes
 from factmill.extractors.sites.pages import Template
@@ -55,7 +55,7 @@ def induce(template: Template, seeds: Sequence[Seed]) -> Induced:
     return induced
 
 
-def _ranked(search: Search, searches: Sequence[Search]) -> list[Candidate]:
+def _ranked(search: Search, searches: Sequence[Search]) -> list[ColumnOffer]:
     seed = search.seed
     # Properties of a knowledge base overlap, as a name and an official name do, so they are no rivals.
     candidates = rank(search, [] if seed.expected else [other for other in searches if other is not search])
@@ -72,22 +72,22 @@ def _ranked(search: Search, searches: Sequence[Search]) -> list[Candidate]:
     return sorted(candidates, key=lambda candidate: -candidate.score)
 
 
-def _is_named(search: Search, candidate: Candidate) -> bool:
+def _is_named(search: Search, candidate: ColumnOffer) -> bool:
     around = search.template.surroundings(candidate.column)
     return search.named_by(around.label) > 0.5 or search.named_by(around.markup) == 1
 
 
-def _is_no_accident(search: Search, candidate: Candidate) -> bool:
+def _is_no_accident(search: Search, candidate: ColumnOffer) -> bool:
     """One value that is on every page proves nothing, unless the title has it or its label fits."""
     shown = {candidate.firsts[number] for number in search.seed.expected if number in candidate.firsts}
     named = search.named_by(search.template.surroundings(candidate.column).label)
     return len(shown) > 1 or max(named, search.template.layout(candidate.column).in_title) >= 0.5
 
 
-def _assign(template: Template, ranked: dict[Search, list[Candidate]]) -> dict[Search, Candidate]:
+def _assign(template: Template, ranked: dict[Search, list[ColumnOffer]]) -> dict[Search, ColumnOffer]:
     """The surest attribute chooses first, and no other may then have the same values."""
     offers = [(search, c) for search, candidates in ranked.items() for c in candidates if c.score > 0]
-    chosen: dict[Search, Candidate] = {}
+    chosen: dict[Search, ColumnOffer] = {}
     for search, candidate in sorted(offers, key=lambda offer: (-offer[1].score, offer[0].seed.name)):
         if search in chosen or (not search.seed.exact and any(_clash(candidate, c) for c in chosen.values())):
             continue
@@ -96,7 +96,7 @@ def _assign(template: Template, ranked: dict[Search, list[Candidate]]) -> dict[S
     return chosen
 
 
-def _clash(one: Candidate, other: Candidate) -> bool:
+def _clash(one: ColumnOffer, other: ColumnOffer) -> bool:
     """Whether both have the same values, give or take a word."""
     shared = one.values.keys() & other.values.keys()
     pairs = (sorted((plain(one.values[n][0]), plain(other.values[n][0])), key=len) for n in shared)
@@ -104,14 +104,14 @@ def _clash(one: Candidate, other: Candidate) -> bool:
     return 2 * len(shared) >= len(one.values) and max(same / len(shared), one.overlap(other)) >= SAME_VALUES
 
 
-def _is_one_of_many(search: Search, candidate: Candidate) -> bool:
+def _is_one_of_many(search: Search, candidate: ColumnOffer) -> bool:
     layout = search.template.layout(candidate.column)
     crowded = lookalikes(candidate, search)["lookalike_siblings"] > 1.2 or layout.list_length > 1.5
     named = search.named_by(search.template.surroundings(candidate.column).label)
     return crowded and not search.seed.exact and layout.in_title + named < 0.5
 
 
-def _subject(template: Template, chosen: dict[Search, Candidate]) -> Search | None:
+def _subject(template: Template, chosen: dict[Search, ColumnOffer]) -> Search | None:
     def naming(search: Search) -> float:
         layout, firsts = template.layout(chosen[search].column), chosen[search].firsts
         variety = len(set(firsts.values())) / len(template.pages)
@@ -122,12 +122,12 @@ def _subject(template: Template, chosen: dict[Search, Candidate]) -> Search | No
     return max((search for search in chosen if naming(search) >= 1.6), key=naming, default=None)
 
 
-def _whole(name: Candidate) -> Candidate:
+def _whole(name: ColumnOffer) -> ColumnOffer:
     """A page has one subject, whatever commas are in its name."""
-    return Candidate(name.column, replace(name.cleanup, split=""), name.agreement, name.score)
+    return ColumnOffer(name.column, replace(name.cleanup, split=""), name.agreement, name.score)
 
 
-def _reason(search: Search, ranked: Sequence[Candidate], free: Sequence[Candidate]) -> str:
+def _reason(search: Search, ranked: Sequence[ColumnOffer], free: Sequence[ColumnOffer]) -> str:
     if search.seed.exact:
         return "no one place holds the example values on the example pages"
     if ranked and ranked[0].score > 0 and ranked[0] not in free:
@@ -140,9 +140,9 @@ def _reason(search: Search, ranked: Sequence[Candidate], free: Sequence[Candidat
     return f"no place on the pages holds values like the known ones{nearest}"
 
 
-def _rule(search: Search, best: Candidate, free: Sequence[Candidate], *, single: bool) -> Rule:
+def _rule(search: Search, best: ColumnOffer, free: Sequence[ColumnOffer], *, single: bool) -> Rule:
     template = search.template
-    others: list[Candidate] = []
+    others: list[ColumnOffer] = []
     for candidate in free:
         if len(others) < ALTERNATIVES and candidate.score > best.score - EXAMPLE_WEIGHT:
             distinct = all(candidate.overlap(other) < SAME_VALUES for other in (best, *others))
@@ -166,7 +166,7 @@ def _rule(search: Search, best: Candidate, free: Sequence[Candidate], *, single:
     )
 
 
-def _shares(candidates: Sequence[Candidate]) -> list[float]:
+def _shares(candidates: Sequence[ColumnOffer]) -> list[float]:
     """Each one's probability, against the others and against abstaining."""
     top = max(candidates[0].score, 0.0)
     odds = [math.exp(min(candidate.score - top, 0.0)) for candidate in candidates]

@@ -8,15 +8,18 @@ from typing import NamedTuple
 
 from factmill.extractors.sites.agreement import states
 from factmill.extractors.sites.entities import Expected, bearers, expected_values, recognise
-from factmill.extractors.sites.induction import induce
+from factmill.extractors.sites.induction import Induced, induce
 from factmill.extractors.sites.likeness import Gazetteer
 from factmill.extractors.sites.pages import Template
 from factmill.extractors.sites.search import Search
 from factmill.extractors.sites.seeds import Seed
 from factmill.kb.interface import KnowledgeBase
+from factmill.matching.group import Group
+from factmill.matching.meaning import MEANS_FROM, field_evidence
 from factmill.model import values
 from factmill.model.iri import local_name
 from factmill.model.vocab import RDFS_LABEL
+from factmill.pages.records import Field, Record, Value
 
 FEWEST_ENTITIES = 3
 """To take pages for a templated site when nobody said that they are one."""
@@ -32,6 +35,8 @@ class Taught(NamedTuple):
     seeds: list[Seed]
     properties: dict[str, str]
     """By attribute."""
+    entities: Mapping[int, str] = {}
+    """The known entity that each page is about, by the page's number."""
 
 
 def teach(kb: KnowledgeBase, template: Template, class_iri: str) -> Taught | None:
@@ -53,10 +58,10 @@ def teach(kb: KnowledgeBase, template: Template, class_iri: str) -> Taught | Non
         entities = _by_name_alone(kb, template, name, class_iri) | entities
     known = expected_values(kb, entities.values())
     pages = {number: known[iri] for number, iri in entities.items() if iri in known}
-    return _taught(kb, template, Taught(class_iri, [name], {NAME: RDFS_LABEL}), pages, members)
+    return _taught(kb, template, Taught(class_iri, [name], {NAME: RDFS_LABEL}, entities), pages, members)
 
 
-class _Members:
+class _ClassSample:
     """A sample of a class, which every site about it learns from."""
 
     def __init__(self, kb: KnowledgeBase, class_iri: str) -> None:
@@ -78,7 +83,7 @@ class _Members:
         return self._gazetteers[predicate]
 
 
-_members = lru_cache(maxsize=4)(_Members)
+_members = lru_cache(maxsize=4)(_ClassSample)
 
 
 def _common_class(
@@ -103,7 +108,11 @@ def _by_name_alone(kb: KnowledgeBase, template: Template, name: Seed, class_iri:
 
 
 def _taught(
-    kb: KnowledgeBase, template: Template, taught: Taught, pages: Mapping[int, Expected], members: _Members
+    kb: KnowledgeBase,
+    template: Template,
+    taught: Taught,
+    pages: Mapping[int, Expected],
+    members: _ClassSample,
 ) -> Taught:
     """A property is found by its values where the pages' entities have some, and else by its label."""
     held = Counter(predicate for known in pages.values() for predicate in known)
@@ -125,6 +134,30 @@ def _taught(
         seed.must_agree, seed.must_be_named = predicate in shown, predicate not in shown
         taught.seeds.append(seed)
     return taught
+
+
+def vetted(kb: KnowledgeBase, taught: Taught, induced: Induced, lang: str) -> Induced:
+    """Without the rules whose values agree with a property that they do not mean, such as a land area."""
+    paired = {seed.name for seed in taught.seeds if seed.must_agree} - {NAME}
+    rules = [rule for rule in induced.rules if rule.attribute in paired]
+    if not rules:
+        return induced
+    records = [Record([], "") for _ in range(1 + max(n for own in induced.values.values() for n in own))]
+    for rule in rules:
+        for number, texts in induced.values[rule.attribute].items():
+            path = (rule.label,) if rule.label else ()
+            records[number].fields.append(Field(rule.attribute, path, [Value(text, "") for text in texts]))
+    evidence = field_evidence(kb, Group(kb, records, lang).fields(), taught.entities, taught.class_iri)
+    refuted = {
+        meaning.cells.column
+        for meaning in evidence.meanings()
+        if meaning.info.iri == taught.properties[meaning.cells.column] and meaning.probability < MEANS_FROM
+    }
+    reason = "the place whose values are like its known ones means something else"
+    return induced._replace(
+        rules=[rule for rule in induced.rules if rule.attribute not in refuted],
+        abstained=induced.abstained | dict.fromkeys(refuted, reason),
+    )
 
 
 def _commonest(counts: Counter[str], most: int) -> list[str]:

@@ -10,12 +10,12 @@ from msgspec.structs import replace
 from factmill.extractors.sites import value_types
 from factmill.extractors.sites.baseline import induce_base
 from factmill.extractors.sites.induction import Induced, induce
-from factmill.extractors.sites.knowledge import NAME, Taught, teach
+from factmill.extractors.sites.knowledge import NAME, Taught, teach, vetted
 from factmill.extractors.sites.likeness import Gazetteer
 from factmill.extractors.sites.pages import Template
 from factmill.extractors.sites.pool import SURE, Pool
-from factmill.extractors.sites.sampling import Group, Observation, groups, site_samples
-from factmill.extractors.sites.seeds import Example, Seed, example_seeds
+from factmill.extractors.sites.sampling import Observation, TemplateSample, groups, site_samples
+from factmill.extractors.sites.seeds import ExamplePage, Seed, example_seeds
 from factmill.extractors.sites.wrapper import Rule, Site, Wrapper
 from factmill.kb.interface import KnowledgeBase
 from factmill.model.errors import FactmillError
@@ -35,12 +35,12 @@ class Base(NamedTuple):
 
 
 @dataclass
-class Lesson:
+class SiteLesson:
     """One source's pages, and what it was told about them."""
 
     observations: Callable[[], Iterable[Any]]
     gazetteers: Mapping[str, Gazetteer] = field(default_factory=dict)
-    examples: Sequence[Example] = ()
+    examples: Sequence[ExamplePage] = ()
     kb: KnowledgeBase | None = None
     class_iri: str = ""
     properties: Mapping[str, str] = field(default_factory=dict)
@@ -57,12 +57,12 @@ class Lesson:
         """Somebody said that these are entity pages, so finding nothing is worth a word."""
         return bool(self.attributes or self.class_iri)
 
-    def groups(self) -> Iterator[Group]:
+    def groups(self) -> Iterator[TemplateSample]:
         for sample in site_samples(self.observations, pool=self.asked or not self.kb):
             yield from groups(sample)
 
 
-def learn_wrapper(lessons: Sequence[Lesson], previous: Wrapper | None = None) -> Wrapper:
+def learn_wrapper(lessons: Sequence[SiteLesson], previous: Wrapper | None = None) -> Wrapper:
     """The sites of `previous` are kept as they are, and only templates that they lack are learned."""
     for lesson in lessons:
         _check_examples(lesson)
@@ -85,7 +85,7 @@ def learn_wrapper(lessons: Sequence[Lesson], previous: Wrapper | None = None) ->
     return Wrapper(sites=_merged(kept, [pool.with_keys(site) for site in fresh]))
 
 
-def _check_examples(lesson: Lesson) -> None:
+def _check_examples(lesson: SiteLesson) -> None:
     seen = (Observation(*item) for item in lesson.observations()) if lesson.examples else ()
     ids = [each.id for each in seen if not each.unseeded]
     for example in lesson.examples:
@@ -93,14 +93,14 @@ def _check_examples(lesson: Lesson) -> None:
             raise FactmillError(f"the example page {example.page!r} is not among the inputs: check its name")
 
 
-def _each(lessons: Sequence[Lesson]) -> Iterator[tuple[tuple[int, int], Lesson, Group]]:
+def _each(lessons: Sequence[SiteLesson]) -> Iterator[tuple[tuple[int, int], SiteLesson, TemplateSample]]:
     """Pages are parsed anew on each pass, so that only one site's are in memory."""
     for number, lesson in enumerate(lessons):
         for position, group in enumerate(lesson.groups()):
             yield (number, position), lesson, group
 
 
-def _could_gain(site: Site, lesson: Lesson, pool: Pool) -> bool:
+def _could_gain(site: Site, lesson: SiteLesson, pool: Pool) -> bool:
     """Left to itself with a KB, the extractor takes only what the KB confirms."""
     if lesson.method or (lesson.kb and not lesson.asked):
         return False
@@ -122,7 +122,7 @@ def _merged(kept: Sequence[Site], fresh: Sequence[Site]) -> list[Site]:
     return list(sites.values())
 
 
-def _learn(lesson: Lesson, group: Group, pool: Pool | None) -> Site:
+def _learn(lesson: SiteLesson, group: TemplateSample, pool: Pool | None) -> Site:
     template = Template(group.for_learning)
     taught = _taught(lesson, template)
     class_name = compact(taught.class_iri)
@@ -132,6 +132,8 @@ def _learn(lesson: Lesson, group: Group, pool: Pool | None) -> Site:
         seeds = pool.enrich(seeds, template, lesson.attributes, class_name)
         properties, class_name = pool.properties | properties, class_name or pool.class_name
     induced = _induce(lesson, template, seeds)
+    if lesson.kb and taught.entities:
+        induced = vetted(lesson.kb, taught, induced, group.lang)
     # One lucky match is not enough where nobody pointed to these pages.
     needs = 2 if lesson.kb and not lesson.asked else 1
     fewest = needs if taught.seeds else max(min(len(seeds), 2), len(seeds) // 2)
@@ -162,7 +164,7 @@ def _only_mentions(induced: Induced) -> bool:
     return induced.subject != NAME and len(set(names)) < 0.95 * len(names)
 
 
-def _taught(lesson: Lesson, template: Template) -> Taught:
+def _taught(lesson: SiteLesson, template: Template) -> Taught:
     if lesson.kb and not lesson.attributes:
         return teach(lesson.kb, template, lesson.class_iri) or Taught("", [], {})
     seeds = {name: Seed(name, gazetteer) for name, gazetteer in lesson.gazetteers.items()}
@@ -173,14 +175,14 @@ def _taught(lesson: Lesson, template: Template) -> Taught:
     return Taught(lesson.class_iri, [seeds[name] for name in sorted(seeds)], {})
 
 
-def _induce(lesson: Lesson, template: Template, seeds: Sequence[Seed]) -> Induced:
+def _induce(lesson: SiteLesson, template: Template, seeds: Sequence[Seed]) -> Induced:
     return (
         induce_base(template, seeds, **lesson.method._asdict()) if lesson.method else induce(template, seeds)
     )
 
 
 def _with_meaning(
-    rule: Rule, induced: Induced, lesson: Lesson, group: Group, properties: Mapping[str, str]
+    rule: Rule, induced: Induced, lesson: SiteLesson, group: TemplateSample, properties: Mapping[str, str]
 ) -> Rule:
     name = rule.attribute
     if texts := [text for found in induced.values.get(name, {}).values() for text in found]:

@@ -66,7 +66,7 @@ def _features(text: str) -> tuple[Sequence[str], ...]:
     return tuple(family(text) for family in _FAMILIES)
 
 
-class Profile:
+class TextProfile:
     """How often each word, trigram and shape occurs in some texts."""
 
     def __init__(self, texts: Sequence[str]) -> None:
@@ -102,8 +102,8 @@ class Gazetteer:
         return frozenset(map(loose_key, (*self.values, *self.examples))) - {""}
 
     @cached_property
-    def profile(self) -> Profile:
-        return Profile(self.examples)
+    def profile(self) -> TextProfile:
+        return TextProfile(self.examples)
 
     @cached_property
     def kind(self) -> str:
@@ -144,7 +144,7 @@ def _nearest(mask: str, others: list[str]) -> float:
     return best[1] / 100 if best else 0.0
 
 
-class Likeness(NamedTuple):
+class ListLikeness(NamedTuple):
     known: float
     """1 if the list has the value; less for a short one, which could be there by chance."""
     words: float
@@ -165,22 +165,22 @@ class Likeness(NamedTuple):
         return 0.35 * self.words + 0.5 * self.letters + 0.35 * self.shape - 0.3 * self.length + self.kind
 
 
-class Judge:
+class LikenessJudge:
     """Compares texts with one gazetteer, against the background of one site."""
 
-    def __init__(self, gazetteer: Gazetteer, background: Profile) -> None:
+    def __init__(self, gazetteer: Gazetteer, background: TextProfile) -> None:
         self.gazetteer = gazetteer
         self._odds = [_Odds(gazetteer.profile, background, family) for family in range(len(_FAMILIES))]
-        self._judged: dict[str, Likeness] = {}
+        self._judged: dict[str, ListLikeness] = {}
 
-    def __call__(self, text: str) -> Likeness:
+    def __call__(self, text: str) -> ListLikeness:
         if (likeness := self._judged.get(text)) is None:
             likeness = self._judged[text] = self._judge(text)
         return likeness
 
-    def _judge(self, text: str) -> Likeness:
+    def _judge(self, text: str) -> ListLikeness:
         if not self.gazetteer.values:
-            return Likeness(0.0, 0.0, 0.0, 0.0, 0.0, 0.0)
+            return ListLikeness(0.0, 0.0, 0.0, 0.0, 0.0, 0.0)
         key = loose_key(text)
         known = min(len(key) / (6 if key.isdigit() else 3), 1.0) if key in self.gazetteer.keys else 0.0
         words, letters, shape = (
@@ -195,7 +195,7 @@ class Judge:
             letters, shape, length = max(letters, 0.0), max(shape, 0.0), min(length, 1.0)
         if known == 1:
             words, letters, length = max(words, 0.0), max(letters, 0.0), min(length, 1.0)
-        return Likeness(known, words, letters, shape, length, self._kind(text))
+        return ListLikeness(known, words, letters, shape, length, self._kind(text))
 
     def _kind(self, text: str) -> float:
         if self.gazetteer.kind:
@@ -207,7 +207,7 @@ class Judge:
 class _Odds(dict[str, float]):
     """The log odds of each feature in the list against the site, worked out when first asked for."""
 
-    def __init__(self, listed: Profile, background: Profile, family: int) -> None:
+    def __init__(self, listed: TextProfile, background: TextProfile, family: int) -> None:
         self._listed, self._listed_total = listed.counts[family], listed.totals[family]
         self._site, self._site_total = background.counts[family], background.totals[family]
         # A feature that is rare in both says nothing, however their sizes differ.

@@ -73,7 +73,7 @@ class Branch:
 
 
 @dataclass(slots=True, eq=False)
-class Node:
+class PageNode:
     text: str
     branch: Branch
     index: int
@@ -99,7 +99,7 @@ class Node:
 
 def page_nodes(
     document: Document, most: int | None = None, whole: Collection[tuple[str, ...]] = ()
-) -> list[Node]:
+) -> list[PageNode]:
     """An element that holds a split number is one node, and so is each whose family is among `whole`."""
     walk, tree = _Walk(document, whole, most), document.tree
     if tree.root is not None:
@@ -161,7 +161,7 @@ class _Walk:
     def __init__(self, document: Document, whole: Collection[tuple[str, ...]], most: int | None) -> None:
         self._styles, self._shown = page_styles(document), page_text(document).shown
         self._whole, self._most = whole, most
-        self.nodes: list[Node] = []
+        self.nodes: list[PageNode] = []
         self.caption = ""
         self.distance = 0
 
@@ -184,7 +184,7 @@ class _Walk:
             elif isinstance(child, Element):
                 below, first = siblings.enter(child, branch), len(self.nodes)
                 if _holds_data(below) and (content := collapse(child.attr("content") or "")):
-                    self.nodes.append(Node(content, below, first, "@content"))
+                    self.nodes.append(PageNode(content, below, first, "@content"))
                 if not is_read(child, self._styles):
                     self.caption = "" if child.text.strip() else self.caption
                     continue
@@ -206,13 +206,13 @@ class _Walk:
 
     def _join(self, branch: Branch, start: int) -> None:
         if text := collapse(self._shown(branch.element).value):
-            self.nodes[start:] = [Node(text, branch, start, "", caption=self.nodes[start].caption)]
+            self.nodes[start:] = [PageNode(text, branch, start, "", caption=self.nodes[start].caption)]
             self.caption = ""
 
     def _text(self, spaced: str, branch: Branch, step: str, rank: int, labels: tuple[Label, ...]) -> None:
         self.distance += 1
         if any(map(str.isalnum, spaced)):
-            node = Node(collapse(spaced), branch, len(self.nodes), step, rank, labels)
+            node = PageNode(collapse(spaced), branch, len(self.nodes), step, rank, labels)
             node.caption, node.distance = self.caption, self.distance
             self.nodes.append(node)
             self.caption, self.distance = spaced if len(spaced) <= LABEL_LENGTH else "", 0

@@ -12,9 +12,9 @@ import turbohtml
 
 from factmill.extractors.sites.agreement import plain
 from factmill.extractors.sites.cleanup import trim
-from factmill.extractors.sites.columns import Column, find_columns
-from factmill.extractors.sites.likeness import SAMPLE, Profile, sample
-from factmill.extractors.sites.nodes import Branch, Label, Node, collapse, page_nodes, stem
+from factmill.extractors.sites.columns import NodeColumn, find_columns
+from factmill.extractors.sites.likeness import SAMPLE, TextProfile, sample
+from factmill.extractors.sites.nodes import Branch, Label, PageNode, collapse, page_nodes, stem
 from factmill.kb.names import readable
 from factmill.model.document import Document
 from factmill.pages.markup import property_names
@@ -28,7 +28,7 @@ MOST_NODES = 3000
 _HEADINGS = {"h1": 1.0, "h2": 0.5, "h3": 0.25, "h4": 0.15, "h5": 0.15, "caption": 0.25}
 
 
-class Page:
+class SamplePage:
     """A sample page. Most are only glanced at, and `parse` leaves their trees free to go."""
 
     def __init__(self, id: str, parse: Callable[[], Document]) -> None:
@@ -44,7 +44,7 @@ class Page:
         return self.document.tree
 
     @cached_property
-    def nodes(self) -> list[Node]:
+    def nodes(self) -> list[PageNode]:
         return page_nodes(self.document, MOST_NODES)
 
     @cached_property
@@ -75,15 +75,15 @@ class Page:
         return 0.0
 
 
-def heading_level(node: Node) -> float:
+def heading_level(node: PageNode) -> float:
     return max(_HEADINGS.get(branch.tag, 0.0) for branch in islice(node.branch.upwards(), 3))
 
 
-def in_head(node: Node) -> bool:
+def in_head(node: PageNode) -> bool:
     return node.is_attribute or node.branch.tag == "title"
 
 
-class Layout(NamedTuple):
+class Placement(NamedTuple):
     """Where a column stands on its pages. Each field is a mean over them."""
 
     list_length: float
@@ -122,18 +122,18 @@ class Surroundings(NamedTuple):
 class Template:
     """Pages that are built alike."""
 
-    def __init__(self, pages: Sequence[Page], least: int | None = None) -> None:
+    def __init__(self, pages: Sequence[SamplePage], least: int | None = None) -> None:
         self.pages = pages
         # An element that holds a split number on some pages is read whole on all, or they would not line up.
         if split := {node.branch.family for page in pages for node in page.nodes if not node.step}:
             for page in pages:
                 page.nodes = page_nodes(page.document, MOST_NODES, split)
         self.least = least or min(len(pages), max(2, len(pages) // 8))
-        self._layouts: dict[Column, Layout] = {}
-        self._surroundings: dict[Column, Surroundings] = {}
+        self._layouts: dict[NodeColumn, Placement] = {}
+        self._surroundings: dict[NodeColumn, Surroundings] = {}
 
     @cached_property
-    def columns(self) -> list[Column]:
+    def columns(self) -> list[NodeColumn]:
         return find_columns([page.nodes for page in self.pages], self.least)
 
     @cached_property
@@ -142,8 +142,8 @@ class Template:
         return Counter(text for page in self.pages for text in page.echoes)
 
     @cached_property
-    def background(self) -> Profile:
-        return Profile(sample((trim(node.text) for page in self.pages for node in page.nodes), SAMPLE))
+    def background(self) -> TextProfile:
+        return TextProfile(sample((trim(node.text) for page in self.pages for node in page.nodes), SAMPLE))
 
     def is_fixed(self, text: str) -> bool:
         return self.spread[plain(text)] >= max(2, 0.6 * len(self.pages))
@@ -158,7 +158,7 @@ class Template:
         return {plain(text) for text in texts if len(text.split()) <= 3}
 
     @cached_property
-    def subjects(self) -> list[Node | None]:
+    def subjects(self) -> list[PageNode | None]:
         """On each page, the visible node most likely to name what the page is about."""
         weighed = [self._headline_weights(page) for page in self.pages]
         # The pages vote on how that node is built, which corrects those with a misleading title.
@@ -171,8 +171,8 @@ class Template:
             max(each, key=lambda n: each[n] + 2 * votes[n.branch.family], default=None) for each in weighed
         ]
 
-    def _headline_weights(self, page: Page) -> dict[Node, float]:
-        def weight(node: Node) -> float:
+    def _headline_weights(self, page: SamplePage) -> dict[PageNode, float]:
+        def weight(node: PageNode) -> float:
             length = min(len(node.text) / 12, 1.0) + 0.3 * min(len(node.text) / (len(page.title) + 1), 1.0)
             against = (
                 self.is_fixed(node.text) + 0.3 * (node.branch.tag == "a") + 0.3 * node.index / len(page.nodes)
@@ -181,20 +181,20 @@ class Template:
 
         return {node: weight(node) for node in page.nodes if not in_head(node) and len(node.text) < 250}
 
-    def layout(self, column: Column) -> Layout:
+    def layout(self, column: NodeColumn) -> Placement:
         if column not in self._layouts:
             rows = [self._layout(column, *cell) for cell in islice(column.cells.items(), GLANCE)]
-            self._layouts[column] = Layout(*map(fmean, zip(*rows, strict=True)))
+            self._layouts[column] = Placement(*map(fmean, zip(*rows, strict=True)))
         return self._layouts[column]
 
-    def _layout(self, column: Column, number: int, nodes: list[Node]) -> Layout:
+    def _layout(self, column: NodeColumn, number: int, nodes: list[PageNode]) -> Placement:
         page, node, best = self.pages[number], nodes[0], column.spellings[0]
         subject = self.subjects[number] or node
         text = plain(node.text)
         labelled = any(spelling.labelled and not spelling.positional for spelling in column.spellings)
         headed = any(label.text.endswith(":") for label in _labels_above(node)[:2])
         labelled = labelled and bool(self.surroundings(column).label)
-        return Layout(
+        return Placement(
             list_length=math.log(len(nodes)),
             on_other_pages=(self.spread[text] - 1) / max(len(self.pages) - 1, 1),
             repeated_on_page=math.log(min(page.echoes[text], 5)),
@@ -211,7 +211,7 @@ class Template:
             looks_struck=any(map(_is_struck, islice(node.branch.upwards(), 2))),
         )
 
-    def surroundings(self, column: Column) -> Surroundings:
+    def surroundings(self, column: NodeColumn) -> Surroundings:
         if column not in self._surroundings:
             cells = list(islice(column.cells.items(), GLANCE))
             shown = [self._label(nodes[0]) for _, nodes in cells]
@@ -229,7 +229,7 @@ class Template:
             )
         return self._surroundings[column]
 
-    def _label(self, node: Node) -> str:
+    def _label(self, node: PageNode) -> str:
         own, colon, rest = node.text.partition(":")
         if colon and rest.strip() and len(own.split()) in (1, 2, 3) and not rest.startswith("/"):
             return own
@@ -243,19 +243,19 @@ class Template:
         return _column_header(node) or next(chain(filter(self.is_fixed, beside), above), "")
 
 
-def _column_header(node: Node) -> str:
+def _column_header(node: PageNode) -> str:
     """The cell above, in a table whose first row holds the labels."""
     cell = next((branch for branch in islice(node.branch.upwards(), 3) if branch.tag == "td"), None)
     above = f"string((ancestor::table[1]//tr)[1][not(td)]/th[{cell.position}])" if cell else ""
     return str(cell.element.xpath(above)) if cell else ""
 
 
-def _labels_above(node: Node) -> list[Label]:
+def _labels_above(node: PageNode) -> list[Label]:
     above = [node.labels, *(branch.labels for branch in islice(node.branch.upwards(), 6))]
     return [label for labels in above for label in labels[:1]]
 
 
-def section(node: Node) -> str:
+def section(node: PageNode) -> str:
     return plain(" ".join(label.text for label in _labels_above(node)[:3]))
 
 
@@ -264,6 +264,6 @@ def _is_struck(branch: Branch) -> bool:
     return "strike" in looks or "line-through" in looks
 
 
-def _markup(page: Page, node: Node) -> str:
+def _markup(page: SamplePage, node: PageNode) -> str:
     hooks = [value for branch in islice(node.branch.upwards(), 3) for value in branch.hooks.values()]
     return plain(readable(" ".join([*hooks, *page.markup_names.get(plain(node.text), ())])))

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from factmill.extractors.sites.candidates import Candidate
-from factmill.extractors.sites.columns import Column, Spelling
+from factmill.extractors.sites.candidates import ColumnOffer
+from factmill.extractors.sites.columns import NodeColumn, Spelling
 from factmill.extractors.sites.pages import Template
 from factmill.extractors.sites.reading import matches
 from factmill.extractors.sites.wrapper import Path, compiled
@@ -14,7 +14,7 @@ _TRIES = 6
 _LAST_POSITION = re.compile(r"(.*[\w*\])])\[(?:\d+|last\(\))\](?:/[^'\"]*)?")
 
 
-def verified(template: Template, column: Column) -> Iterator[Spelling]:
+def verified(template: Template, column: NodeColumn) -> Iterator[Spelling]:
     """Columns are put together without an XPath engine, which can also find nodes that they pass over."""
     for spelling in column.spellings[:_TRIES]:
         if all(
@@ -29,12 +29,12 @@ def verified(template: Template, column: Column) -> Iterator[Spelling]:
             yield spelling
 
 
-def sturdiest(template: Template, column: Column) -> Spelling | None:
+def sturdiest(template: Template, column: NodeColumn) -> Spelling | None:
     return next(verified(template, column), None)
 
 
 def as_path(
-    template: Template, candidate: Candidate, confidence: float, spelling: Spelling | None = None
+    template: Template, candidate: ColumnOffer, confidence: float, spelling: Spelling | None = None
 ) -> Path:
     spelling = spelling or sturdiest(template, candidate.column) or candidate.column.spellings[0]
     samples = dict.fromkeys(texts[0] for texts in candidate.values.values())
@@ -48,7 +48,7 @@ def as_path(
     )
 
 
-def _check(template: Template, candidate: Candidate, spelling: Spelling) -> str:
+def _check(template: Template, candidate: ColumnOffer, spelling: Spelling) -> str:
     """If the node was always one of so many, another number means that its position may have shifted."""
     match = _LAST_POSITION.fullmatch(spelling.xpath) if spelling.positional else None
     if not match:

@@ -11,7 +11,7 @@ from factmill.extractors.sites import kinds
 from factmill.extractors.sites.agreement import plain
 from factmill.extractors.sites.entities import headlines
 from factmill.extractors.sites.likeness import Gazetteer
-from factmill.extractors.sites.pages import Page, Template
+from factmill.extractors.sites.pages import SamplePage, Template
 from factmill.extractors.sites.reading import read_with
 from factmill.extractors.sites.seeds import Seed
 from factmill.extractors.sites.wrapper import Rule, Site
@@ -28,7 +28,7 @@ Entry = dict[str, list[str]]
 class Pool:
     sites: list[tuple[Site, list[Entry]]] = field(default_factory=list)
 
-    def add(self, site: Site, pages: Sequence[Page]) -> None:
+    def add(self, site: Site, pages: Sequence[SamplePage]) -> None:
         self.sites = self.without(site).sites
         sure = replace(
             site, rules=[r for r in site.rules if r.confidence >= SURE or r.attribute == site.subject]
@@ -99,7 +99,7 @@ class Pool:
             if rule.attribute in entry
         }
 
-    def _same_entity(self, page: Page) -> Entry | None:
+    def _same_entity(self, page: SamplePage) -> Entry | None:
         codes = {loose_key(code) for node in page.nodes for code in kinds.find("isbn", node.text)}
         names = [*(codes if len(codes) == 1 else ()), *map(loose_key, headlines(page.document))]
         return next((self._index[name] for name in names if name in self._index), None)

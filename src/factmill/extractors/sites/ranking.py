@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from functools import cache
 
-from factmill.extractors.sites.candidates import Candidate, shortlist
+from factmill.extractors.sites.candidates import ColumnOffer, shortlist
 from factmill.extractors.sites.features import features
 from factmill.extractors.sites.search import Search
 from factmill.model.linear import Model, WeightsFile, log_odds
@@ -21,7 +21,7 @@ def weights() -> RankingWeights:
     return RankingWeights.bundled(__package__)
 
 
-def rank(search: Search, rivals: Sequence[Search]) -> list[Candidate]:
+def rank(search: Search, rivals: Sequence[Search]) -> list[ColumnOffer]:
     """The best first. A score is the log odds against abstaining, before expected values are counted."""
     model = weights().examples if search.seed.exact else weights().lists
     candidates = shortlist(search)

@@ -26,7 +26,7 @@ _MOST_TRIED = 3
 _UNREAD = ("script", "style")
 
 
-class Found(NamedTuple):
+class PageValue(NamedTuple):
     value: str
     text: str
     """The whole node."""
@@ -35,25 +35,25 @@ class Found(NamedTuple):
 
 
 @dataclass
-class Reading:
+class RuleReading:
     """What one rule made of one page."""
 
     rule: Rule
-    values: list[Found] = field(default_factory=list)
+    values: list[PageValue] = field(default_factory=list)
     confidence: float = 0.0
     fell_back: bool = False
     doubt: str = ""
     """Why its values may be wrong. If there are none, why they were withheld."""
 
 
-class Record(NamedTuple):
+class PageReading(NamedTuple):
     site: Site
-    readings: list[Reading]
+    readings: list[RuleReading]
     fits: bool
     """False for a page that seems to be of this site but no longer has its template."""
 
     @property
-    def values(self) -> dict[str, list[Found]]:
+    def values(self) -> dict[str, list[PageValue]]:
         return {reading.rule.attribute: reading.values for reading in self.readings if reading.values}
 
 
@@ -80,7 +80,7 @@ class SiteIndex:
         """All that may read a page of this domain."""
         return [*(site for site in self._by_domain.get(domain, ()) if site.own_domain_only), *self._unbound]
 
-    def read(self, document: Document) -> Record | None:
+    def read(self, document: Document) -> PageReading | None:
         """With the site whose template the page has, one of its own domain if it can be."""
         domain = templates.site_of(document)
         own = _ranked(self._by_domain.get(domain, ()), document)
@@ -97,7 +97,7 @@ class SiteIndex:
         sound = [reading for reading in record.readings if reading.values and not reading.doubt]
         if len(sound) > max(len(near[0].rules) / 2, 1):
             return record
-        return Record(near[0], [], fits=False) if near[0].domain == domain or self._count == 1 else None
+        return PageReading(near[0], [], fits=False) if near[0].domain == domain or self._count == 1 else None
 
 
 def _ranked(sites: Sequence[Site], document: Document) -> list[tuple[float, Site]]:
@@ -106,7 +106,7 @@ def _ranked(sites: Sequence[Site], document: Document) -> list[tuple[float, Site
     return sorted(((share_of_marks(site, page), site) for site in sites), key=lambda pair: -pair[0])
 
 
-def _read_if_fitting(ranked: Sequence[tuple[float, Site]], document: Document) -> Record | None:
+def _read_if_fitting(ranked: Sequence[tuple[float, Site]], document: Document) -> PageReading | None:
     """Of the sites whose marks fit equally well, the one that finds most."""
     best = [site for share, site in ranked[:_MOST_TRIED] if share == ranked[0][0] >= FITS]
     return max(
@@ -118,16 +118,16 @@ def share_of_marks(site: Site, page: frozenset[str]) -> float:
     return len(page.intersection(site.marks)) / len(site.marks) if site.marks else 1.0
 
 
-def read_with(site: Site, document: Document) -> Record:
+def read_with(site: Site, document: Document) -> PageReading:
     readings = [read_rule(rule, document) for rule in site.rules]
     if sum(bool(reading.values) for reading in readings) < site.needs:
         readings = [
-            Reading(reading.rule, doubt="" if reading.values else reading.doubt) for reading in readings
+            RuleReading(reading.rule, doubt="" if reading.values else reading.doubt) for reading in readings
         ]
-    return Record(site, readings, fits=True)
+    return PageReading(site, readings, fits=True)
 
 
-def read_rule(rule: Rule, document: Document) -> Reading:
+def read_rule(rule: Rule, document: Document) -> RuleReading:
     withheld = ""
     paths: tuple[Rule | Path, ...] = (rule, *rule.fallback)
     for path in paths:
@@ -143,17 +143,19 @@ def read_rule(rule: Rule, document: Document) -> Reading:
             withheld = withheld or "the layout has changed, and the value looks wrong"
             continue
         doubt = "the layout around it has changed" * moved or "the value looks unlike the samples" * odd
-        return Reading(rule, fitting, path.confidence * (DOUBTED if doubt else 1), path is not rule, doubt)
-    return Reading(rule, doubt=withheld)
+        return RuleReading(
+            rule, fitting, path.confidence * (DOUBTED if doubt else 1), path is not rule, doubt
+        )
+    return RuleReading(rule, doubt=withheld)
 
 
-def select(path: Path | Rule, document: Document, *, shown: bool) -> list[Found]:
+def select(path: Path | Rule, document: Document, *, shown: bool) -> list[PageValue]:
     """The distinct values that one XPath and its clean-up give, in the page's order."""
-    found: dict[str, Found] = {}
+    found: dict[str, PageValue] = {}
     for text, element, step in matches(path.xpath, document, shown=shown):
         for value in clean(path.clean, text):
             if value not in found:
-                found[value] = Found(
+                found[value] = PageValue(
                     value, text, element.xpath_path() + step if element else path.xpath, element
                 )
     return list(found.values())

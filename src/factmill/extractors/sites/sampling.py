@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import turbohtml
 
 from factmill.extractors.sites import templates
-from factmill.extractors.sites.pages import Page
+from factmill.extractors.sites.pages import SamplePage
 from factmill.extractors.sites.reading import FITS, share_of_marks
 from factmill.extractors.sites.wrapper import Site
 from factmill.model.document import Document
@@ -50,17 +50,17 @@ def observation(document: Document, *, seeded: bool) -> Observation:
     )
 
 
-class Group(NamedTuple):
+class TemplateSample(NamedTuple):
     """The sample of one template."""
 
     site: str
-    pages: list[Page]
+    pages: list[SamplePage]
     marks: list[str]
     lang: str
     url: str
 
     @property
-    def for_learning(self) -> list[Page]:
+    def for_learning(self) -> list[SamplePage]:
         budget, kept = TEMPLATE_TEXTS, []
         for page in self.pages[:TEMPLATE_PAGES]:
             kept.append(page)
@@ -103,7 +103,7 @@ def _first(seen: Sequence[Observation]) -> list[Observation]:
     return heapq.nsmallest(SITE_PAGES, distinct.values())
 
 
-def groups(sample: Sequence[Observation]) -> Iterator[Group]:
+def groups(sample: Sequence[Observation]) -> Iterator[TemplateSample]:
     """The templates that two pages or more of a site's sample share, the commonest first."""
     marks = [templates.marks(seen.parse().tree) for seen in sample]
     for members in islice(templates.clusters(marks), 20):
@@ -111,5 +111,5 @@ def groups(sample: Sequence[Observation]) -> Iterator[Group]:
         telling = templates.telling_marks([marks[number] for number in members], others)
         if len(members) > 1 and telling:
             first = sample[members[0]]
-            pages = [Page(sample[number].id, sample[number].parse) for number in members]
-            yield Group(first.site, pages, telling, first.lang, first.url)
+            pages = [SamplePage(sample[number].id, sample[number].parse) for number in members]
+            yield TemplateSample(first.site, pages, telling, first.lang, first.url)

@@ -7,9 +7,9 @@ from statistics import fmean
 
 from factmill.extractors.sites.agreement import plain, shows
 from factmill.extractors.sites.cleanup import Cleanup, clean, trim
-from factmill.extractors.sites.columns import Column
-from factmill.extractors.sites.likeness import Judge
-from factmill.extractors.sites.nodes import Node, stem
+from factmill.extractors.sites.columns import NodeColumn
+from factmill.extractors.sites.likeness import LikenessJudge
+from factmill.extractors.sites.nodes import PageNode, stem
 from factmill.extractors.sites.pages import Template, in_head
 from factmill.extractors.sites.seeds import Seed
 from factmill.kb.names import readable
@@ -20,12 +20,12 @@ class Search:
     def __init__(self, template: Template, seed: Seed) -> None:
         self.template = template
         self.seed = seed
-        self.judge = Judge(seed.gazetteer, template.background)
+        self.judge = LikenessJudge(seed.gazetteer, template.background)
         own = readable(local_name(seed.name) if "://" in seed.name else seed.name.rpartition(":")[2])
         names = map(plain, (own, *seed.labels, *seed.gazetteer.labels))
         self._names = [name.split() for name in names if name]
         self._named: dict[str, float] = {}
-        self._likest: dict[int, list[tuple[float, Node]]] = {}
+        self._likest: dict[int, list[tuple[float, PageNode]]] = {}
 
     def named_by(self, words: str) -> float:
         """How much of the attribute's name is among some normalised words."""
@@ -39,7 +39,7 @@ class Search:
         """Whether some short text that most pages have names the attribute."""
         return any(self.named_by(label) >= 0.5 for label in self.template.labels)
 
-    def likest(self, page: int) -> list[tuple[float, Node]]:
+    def likest(self, page: int) -> list[tuple[float, PageNode]]:
         """The visible nodes of a page that are most like the known values."""
         if page not in self._likest:
             visible = (node for node in self.template.pages[page].nodes if not in_head(node))
@@ -50,7 +50,7 @@ class Search:
     def is_expected(self, page: int, text: str) -> bool:
         return any(shows(text, value) for value in self.seed.expected.get(page, ()))
 
-    def agreement(self, column: Column, cleanup: Cleanup) -> float:
+    def agreement(self, column: NodeColumn, cleanup: Cleanup) -> float:
         """With the expected values, as an F1 over the pages that have some or say that they have none."""
         hits, shown, due = 0.0, 0, 0
         for number, wanted in self.seed.expected.items():

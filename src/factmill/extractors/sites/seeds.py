@@ -10,7 +10,7 @@ from msgspec import Struct
 from factmill.extractors.sites.agreement import states
 from factmill.extractors.sites.likeness import Gazetteer
 from factmill.extractors.sites.nodes import collapse
-from factmill.extractors.sites.pages import Page
+from factmill.extractors.sites.pages import SamplePage
 from factmill.model.errors import FactmillError
 from factmill.model.values import Text, Value
 from factmill.store.text import read_text
@@ -36,21 +36,21 @@ class Seed:
     """Likeness is not enough: a label must name it, since an illustrator looks just like an author."""
 
 
-class Example(Struct, frozen=True):
+class ExamplePage(Struct, frozen=True):
     page: str
     values: dict[str, list[str]]
 
     def is_of(self, document_id: str) -> bool:
         return f"/{document_id}".endswith(f"/{self.page}") or self.page.endswith(f"/{document_id}")
 
-    def shown_by(self, page: Page) -> bool:
+    def shown_by(self, page: SamplePage) -> bool:
         """Two sites can have a file of the same name."""
         texts = [text for given in self.values.values() for text in given]
         shown = sum(any(states(node.text, Text(text)) for node in page.nodes) for text in texts)
         return 2 * shown >= len(texts)
 
 
-def example_seeds(examples: Sequence[Example], pages: Sequence[Page]) -> list[Seed]:
+def example_seeds(examples: Sequence[ExamplePage], pages: Sequence[SamplePage]) -> list[Seed]:
     """For each attribute that has a value on one of the examples among these pages."""
     placed = {n: e for e in examples for n, page in enumerate(pages) if e.is_of(page.id) and e.shown_by(page)}
     seeds = []
@@ -88,7 +88,7 @@ def _unquoted(line: str) -> str:
     return line[1:-1].replace('""', '"') if len(line) > 2 and line[0] == line[-1] == '"' else line
 
 
-def read_examples(path: Path) -> list[Example]:
+def read_examples(path: Path) -> list[ExamplePage]:
     lines = [(number, line) for number, line in enumerate(read_text(path).split("\n"), 1) if line.strip()]
     examples = [_example(line, f"{path}, line {number}") for number, line in lines]
     if not any(texts for example in examples for texts in example.values.values()):
@@ -96,7 +96,7 @@ def read_examples(path: Path) -> list[Example]:
     return examples
 
 
-def _example(line: str, place: str) -> Example:
+def _example(line: str, place: str) -> ExamplePage:
     try:
         record = json.loads(line, parse_float=str, parse_int=str)
     except (ValueError, RecursionError):
@@ -109,4 +109,4 @@ def _example(line: str, place: str) -> Example:
         if not all(isinstance(text, str) for text in texts):
             raise FactmillError(f"{place}: the values of {name!r} must be texts in quotes")
         values[name] = [collapse(text) for text in texts if text.strip()]
-    return Example(str(record["page"]).replace("\\", "/").removeprefix("./"), values)
+    return ExamplePage(str(record["page"]).replace("\\", "/").removeprefix("./"), values)

@@ -106,10 +106,11 @@ class Rule(Struct, kw_only=True, forbid_unknown_fields=True, omit_defaults=True)
     def choosing(self, number: int) -> "Rule":
         """With one of its alternatives, counted from 0, in place of its own path.
 
-        What was learned about the old path's values no longer holds, so those checks go.
+        What was learned about the old path's values no longer holds, so those checks go. Nor does the
+        alternative's confidence, which only said that the other path was likelier.
         """
         others = [self.path(), *(path for n, path in enumerate(self.alternative) if n != number)]
-        chosen = msgspec.structs.asdict(self.alternative[number])
+        chosen = msgspec.structs.asdict(self.alternative[number]) | {"confidence": 1.0}
         return replace(
             self, **chosen, label="", kind="", looks="", varies=False, fallback=[], alternative=others
         )

@@ -37,12 +37,12 @@ def answer(item: Any) -> Answer:
 
 
 def _is_chief_part(value: str, text: str) -> bool:
-    """It is whole words or numbers of the text: the first after any label, or else most of them."""
+    """It is whole words or numbers of the text: the first after any label, those in brackets, or most."""
     label = _LABEL.match(text)
     starts = (text, text[label.end() :]) if label else (text,)
     whole_words = re.compile(rf"\W*{re.escape(value)}(?!\w|[.,]\d)")
     is_most = 2 * len(key(value)) > len(key(text)) and re.search(rf"(?:^|\s){whole_words.pattern}", text)
-    return bool(key(value)) and bool(is_most or any(map(whole_words.match, starts)))
+    return bool(key(value)) and bool(is_most or f"({value})" in text or any(map(whole_words.match, starts)))
 
 
 def score(output: Path, gold: Path) -> list[Score]:

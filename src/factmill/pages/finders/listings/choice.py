@@ -14,7 +14,7 @@ _CONTENDERS = 60
 _SIDE_NAME = re.compile(r"filter|facet|refine|dropdown|modal|drawer|popup|widget|header|faq|accordion", re.I)
 
 
-class Candidate:
+class Repeat:
     """A set of like parts, weighed as a list of records."""
 
     def __init__(self, parts: list[Part], outline: Outline) -> None:
@@ -57,19 +57,19 @@ def _is_in_heading(text: Part) -> bool:
     return any(part.tag in HEADINGS for part, _ in zip(text.ancestors(), range(3), strict=False))
 
 
-class Chooser:
+class ListChooser:
     def __init__(self, document: Document, outline: Outline) -> None:
         self._outline = outline
         self._regions = page_regions(document)
 
-    def lists(self, repeats: list[list[Part]]) -> list[Candidate]:
+    def lists(self, repeats: list[list[Part]]) -> list[Repeat]:
         """The best first. No two have a text in common."""
-        candidates = [Candidate(parts, self._outline) for parts in repeats]
+        candidates = [Repeat(parts, self._outline) for parts in repeats]
         candidates = sorted((c for c in candidates if c.score), key=lambda c: -c.score)[: 5 * _CONTENDERS]
         for candidate in candidates:
             candidate.score *= self._standing(candidate)
         candidates = sorted((c for c in candidates if c.score), key=lambda c: -c.score)[:_CONTENDERS]
-        chosen: list[Candidate] = []
+        chosen: list[Repeat] = []
         taken: set[int] = set()
         for candidate in candidates:
             if len(chosen) < _MOST_LISTS and taken.isdisjoint(candidate.places):
@@ -79,7 +79,7 @@ class Chooser:
                     taken |= candidate.places | finest.places
         return chosen
 
-    def _standing(self, candidate: Candidate) -> float:
+    def _standing(self, candidate: Repeat) -> float:
         """How far its look and its place speak for records, as a factor."""
         parts = candidate.parts
         sample = parts[:: len(parts) // 10 + 1]
@@ -100,13 +100,13 @@ class Chooser:
         )
 
 
-def _evenness(candidate: Candidate) -> float:
+def _evenness(candidate: Repeat) -> float:
     """Records are of like size. The sections of a page are not."""
     sizes = [part.size for part in candidate.parts]
     return float(min(1.0, 1.3 * median(sizes) * len(sizes) / sum(sizes)))
 
 
-def _finest(coarse: Candidate, candidates: list[Candidate]) -> Candidate:
+def _finest(coarse: Repeat, candidates: list[Repeat]) -> Repeat:
     """Rows of cards and sections of a list are like each other too, but the cards are the records."""
     for fine in candidates:
         is_finer = len(fine.parts) >= 1.5 * len(coarse.parts) and fine.fields >= 2

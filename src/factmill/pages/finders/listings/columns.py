@@ -35,7 +35,7 @@ _UTILITY = re.compile(
 
 
 @dataclass
-class Column:
+class ListColumn:
     slot: Slot
     values: dict[int, list[Value]]
     """By the number of the record."""
@@ -75,14 +75,14 @@ class ColumnReader:
         self._reader = page_text(document)
         self._edition = edition(document.url, document.lang)
 
-    def columns(self, root: Slot) -> list[Column]:
+    def columns(self, root: Slot) -> list[ListColumn]:
         columns = [column for column in self._read(root, is_struck=False) if column.values]
         columns = _with_labels(columns, len(root.parts))
         columns = _joined(columns)
         kept = sorted(columns, key=lambda column: -len(column.values))[:_MOST_COLUMNS]
         return [column for column in columns if any(column is other for other in kept)]
 
-    def _read(self, slot: Slot, *, is_struck: bool) -> Iterator[Column]:
+    def _read(self, slot: Slot, *, is_struck: bool) -> Iterator[ListColumn]:
         is_struck = is_struck or self._is_struck(slot)
         if slot.tag == "button" and len({part.element.text for part in slot.parts.values()}) == 1:
             return
@@ -90,7 +90,7 @@ class ColumnReader:
         # A title in several parts is a name as a whole, and its parts may be fields too.
         if is_one or (_is_title(slot) and any(1 < part.size <= 4 for part in slot.parts.values())):
             values = {n: [v] for n, part in sorted(slot.parts.items()) if (v := self._value(part, is_struck))}
-            yield Column(slot, values, is_struck=is_struck, steps=_steps(slot))
+            yield ListColumn(slot, values, is_struck=is_struck, steps=_steps(slot))
         if is_one:
             return
         for _, alike in groupby(slot.children(), key=_repeat_key):
@@ -197,7 +197,7 @@ def _steps(slot: Slot) -> list[str]:
     return steps or [tagged.tag if tagged and tagged.tag != "+" else "text"]
 
 
-def _with_labels(columns: list[Column], records: int) -> list[Column]:
+def _with_labels(columns: list[ListColumn], records: int) -> list[ListColumn]:
     """A text that is the same in every record, and ends in a colon or is a term, labels the next one."""
     labels = []
     for column, following in pairwise(columns):
@@ -220,9 +220,9 @@ def _with_labels(columns: list[Column], records: int) -> list[Column]:
     return [column for column in columns if id(column) not in labels]
 
 
-def _joined(columns: list[Column]) -> list[Column]:
+def _joined(columns: list[ListColumn]) -> list[ListColumn]:
     """A field that is marked up in two ways, such as a price and a reduced price, is one column."""
-    kept: list[Column] = []
+    kept: list[ListColumn] = []
     for column in sorted(columns, key=lambda column: -len(column.values))[: 3 * _MOST_COLUMNS]:
         rivals = [other for other in kept if other.values.keys().isdisjoint(column.values)]
         likest = max(rivals, key=lambda other: _kinship(column, other), default=None)
@@ -234,7 +234,7 @@ def _joined(columns: list[Column]) -> list[Column]:
     return [column for column in columns if id(column) in own]
 
 
-def _kinship(one: Column, other: Column) -> int:
+def _kinship(one: ListColumn, other: ListColumn) -> int:
     if one.is_struck != other.is_struck or one.label != other.label:
         return 0
     are_prices = one.share(_PRICE) > 0.7 and other.share(_PRICE) > 0.7
@@ -243,7 +243,7 @@ def _kinship(one: Column, other: Column) -> int:
     return bool(one.label) + 2 * are_namesakes + are_prices * (one.cell is other.cell) + are_headings
 
 
-def name_columns(columns: list[Column]) -> None:
+def name_columns(columns: list[ListColumn]) -> None:
     """By labels and classes, which the site's other pages have too. Rare columns choose last."""
     taken: set[str] = set()
     most = max(len(column.values) for column in columns)

@@ -4,8 +4,14 @@ from collections import Counter
 
 from factmill.model.document import Document
 from factmill.pages.finders.listings.alignment import Slot, template
-from factmill.pages.finders.listings.choice import Candidate, Chooser
-from factmill.pages.finders.listings.columns import NAME_CLASS, Column, ColumnReader, name_columns, slot_name
+from factmill.pages.finders.listings.choice import ListChooser, Repeat
+from factmill.pages.finders.listings.columns import (
+    NAME_CLASS,
+    ColumnReader,
+    ListColumn,
+    name_columns,
+    slot_name,
+)
 from factmill.pages.finders.listings.main_list import is_main
 from factmill.pages.finders.listings.outline import Outline, Part
 from factmill.pages.finders.listings.pieces import pieces
@@ -32,7 +38,7 @@ def find_listings(document: Document) -> list[Block]:
     outline = Outline(document)
     reader = _BlockReader(document, outline)
     blocks = []
-    for number, candidate in enumerate(Chooser(document, outline).lists(find_repeats(outline))):
+    for number, candidate in enumerate(ListChooser(document, outline).lists(find_repeats(outline))):
         if number == 0 or reader.is_worth_reading(candidate):
             root = template(candidate.parts)
             if columns := ColumnReader(document, outline).columns(root):
@@ -51,7 +57,7 @@ class _BlockReader:
         self._base = (base and resolve(base.attr("href") or "", document.url)) or document.url
         self._shapes: Counter[str] = Counter()
 
-    def is_worth_reading(self, candidate: Candidate) -> bool:
+    def is_worth_reading(self, candidate: Repeat) -> bool:
         """Beside the main list, only cards of several fields in the page's content are records."""
         first = candidate.parts[0]
         return (
@@ -64,7 +70,7 @@ class _BlockReader:
             )
         )
 
-    def block(self, root: Slot, columns: list[Column], *, main: bool) -> Block:
+    def block(self, root: Slot, columns: list[ListColumn], *, main: bool) -> Block:
         parts = list(root.parts.values())
         table = self._table(parts[0])
         if table is not None:
@@ -119,7 +125,7 @@ class _BlockReader:
         return (resolve(href, self._base) or "") if self._base else href
 
 
-def _label_by_headers(columns: list[Column], table: Table) -> None:
+def _label_by_headers(columns: list[ListColumn], table: Table) -> None:
     """A cell's first field gets the header above it."""
     headers = {column.position: column.header for column in table.columns} if not table.turned else {}
     for column in columns:
@@ -128,7 +134,7 @@ def _label_by_headers(columns: list[Column], table: Table) -> None:
             column.label = column.label or header
 
 
-def _naming(column: Column, records: int) -> float:
+def _naming(column: ListColumn, records: int) -> float:
     """How much it looks like the records' names: words that differ, as a heading or a link, and not long."""
     texts = column.texts()
     wordy = sum(2 * sum(map(str.isalpha, text)) > len(text) for text in texts) / len(texts)

@@ -7,8 +7,8 @@ from functools import cache
 from factmill.model.document import Document
 from factmill.model.linear import Features, Model, WeightsFile, log_odds
 from factmill.pages.finders.key_values import find_key_values
-from factmill.pages.finders.listings.choice import Candidate
-from factmill.pages.finders.listings.columns import Column
+from factmill.pages.finders.listings.choice import Repeat
+from factmill.pages.finders.listings.columns import ListColumn
 from factmill.pages.finders.listings.outline import Outline, Part
 from factmill.pages.regions import page_regions
 from factmill.pages.subject import page_subject
@@ -37,11 +37,11 @@ def _weights() -> Model:
     return ListingWeights.bundled(__package__).main
 
 
-def is_main(document: Document, outline: Outline, candidate: Candidate, columns: list[Column]) -> bool:
+def is_main(document: Document, outline: Outline, candidate: Repeat, columns: list[ListColumn]) -> bool:
     return log_odds(_weights(), signs(document, outline, candidate, columns)) > 0
 
 
-def signs(document: Document, outline: Outline, candidate: Candidate, columns: list[Column]) -> Features:
+def signs(document: Document, outline: Outline, candidate: Repeat, columns: list[ListColumn]) -> Features:
     """Each is explained beside its weight, in `weights.toml`."""
     regions, parts = page_regions(document), candidate.parts
     inside = {place for part in parts for place in range(part.start, part.end)}
@@ -91,7 +91,7 @@ def _has_specifications(document: Document, parts: list[Part]) -> bool:
     )
 
 
-def _is_specification(candidate: Candidate, columns: list[Column]) -> bool:
+def _is_specification(candidate: Repeat, columns: list[ListColumn]) -> bool:
     """Rows of a label and a value are fields of one record."""
     firsts = [own[0].text for own in candidate.telling if own]
     with_colons = sum(text.endswith(":") for text in firsts) > len(firsts) / 2

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
-from factmill.pages.finders.listings.columns import Column
+from factmill.pages.finders.listings.columns import ListColumn
 from factmill.pages.records import Value
 
 _BRACKETS = re.compile(r"(.*?[^\s)])\s*((?:\([^()]+\)\s*)+)", re.S)
@@ -18,7 +18,7 @@ Texts = dict[int, str]
 """By the number of the record."""
 
 
-def pieces(column: Column) -> Iterator[Column]:
+def pieces(column: ListColumn) -> Iterator[ListColumn]:
     """Further columns, if nearly every text divides at the same sign. The whole text stays a column too."""
     texts = {number: own[0].text for number, own in column.values.items() if own[0].text}
     if len(texts) < 3 or sum(map(len, texts.values())) > _LONGEST * len(texts):
