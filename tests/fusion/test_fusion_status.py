@@ -2,7 +2,10 @@
 
 import pytest
 from fusion.fusing import EX, facts, fuse, kept, says
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
+from factmill.fusion.policy.model import Policy, Rule
 from factmill.kb.build import build_kb
 from factmill.model.document import DocumentInfo
 from factmill.model.vocab import RDF_TYPE, RDFS_LABEL, XSD_DATE
@@ -172,3 +175,30 @@ def test_a_new_entity_keeps_its_name_and_type_although_its_source_errs_elsewhere
 
 def test_an_entity_whose_name_is_doubtful_is_left_out_whole(kb):
     assert facts(new_entity(0.4), kb=kb) == []
+
+
+CLAIMS = st.builds(
+    says,
+    st.sampled_from(["a/1", "a/2", "b", "c"]),
+    st.sampled_from([700, 1000, 1000.0, 1003, 1040, 8_300_000, 10**15, "1000", "x"]),
+    predicate=st.sampled_from(["boats", "volume"]),
+    scope=st.sampled_from(["", "", "2001", "2011-10", "2005/2015", "2021"]),
+    confidence=st.sampled_from([1.0, 0.6]),
+    extractor=st.sampled_from(["", "fitted"]),
+)
+
+
+@settings(max_examples=25, deadline=None)
+@given(
+    claims=st.lists(CLAIMS, min_size=1, max_size=7),
+    function=st.sampled_from(["Truth", "Truth", "Voting", "Average"]),
+    role=st.sampled_from(["wins", "wins", "votes"]),
+)
+def test_no_claim_is_lost_and_nothing_against_the_kb_passes_as_new(kb, claims, function, role):
+    found = facts(claims, Policy(default=Rule(function), kb=role), kb=kb, threshold=0, calibrated={"fitted"})
+    cited = {(e.object, e.graph, e.scope) for fact in found for e in (*fact.supporters, *fact.rivals)}
+    assert cited >= {(claim.object, claim.graph, claim.scope) for claim in claims}
+    assert all(fact.kb_values for fact in found if fact.status != "known")
+    assert all(fact.scope and fact.predicate == EX + "boats" for fact in found if fact.status == "new")
+    assert all(0 <= fact.confidence <= 1 and fact.in_kb == (fact.status == "known") for fact in found)
+    assert len({fact.id for fact in found}) == len(found)
