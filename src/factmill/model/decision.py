@@ -90,7 +90,7 @@ def standing(log: Sequence[Decision]) -> list[Decision]:
     for decision in reversed(not_undone(log)):
         if settled.isdisjoint(_depends_on(decision)):
             kept.append(decision)
-            settled.update(_settles(decision))
+        settled.update(_settles(decision))
     return kept[::-1]
 
 

@@ -15,7 +15,7 @@ from factmill.pipeline.results import Run
 from factmill.pipeline.review.lookup import Lookup
 from factmill.pipeline.review.pending import Pending, pending_among
 from factmill.pipeline.review.queue import Question, Queue
-from factmill.pipeline.review.sheet import has_verdicts, read_verdicts, write_sheet
+from factmill.pipeline.review.sheet import read_verdicts, unread_verdicts, write_sheet
 from factmill.pipeline.review.showing import question_lines, question_records
 from factmill.pipeline.review.typed_values import TypedFact
 from factmill.pipeline.review.wording import iris_of, matter
@@ -173,15 +173,10 @@ class Review:
     @one_command()
     def write_sheet(self, output: Location, *, limit: int = 20) -> int:
         """Write the first questions as .csv, .tsv or .xlsx, with a column for verdicts. Returns how many."""
-        if has_verdicts(output):
-            stored = {decision.content() for decision in self.file.log()}
-            if any(
-                d.content() not in stored
-                for d in read_verdicts(output, self._lookup(), self.project.keys.lang)
-            ):
-                raise FactmillError(
-                    f"{output} has verdicts that were not imported: import it, or write another file"
-                )
+        if unread_verdicts(output, self.file.log(), self._lookup(), self.project.keys.lang):
+            raise FactmillError(
+                f"{output} has verdicts that were not imported: import it, or write another file"
+            )
         records = list(question_records(self.queue().questions(limit), self._lookup()))
         write_sheet(records, output)
         return len(records)

@@ -13,7 +13,7 @@ from msgspec import structs
 
 from factmill.engine.core import Engine
 from factmill.fusion.arrays import Array, load_table, save_table
-from factmill.fusion.bucket import UNOPPOSED, Bucket
+from factmill.fusion.bucket import CLAIMED, UNOPPOSED, Bucket
 from factmill.fusion.decisions.coverage import FactDecisions, Fit, Slot, Verdict
 from factmill.fusion.decisions.teaching import Judged
 from factmill.fusion.model import Model
@@ -64,7 +64,8 @@ def _hear(decisions: FactDecisions, model: Model, path: Path) -> Hearing:
     bucket = Bucket(load_table(path))
     group, groups = _groups(bucket, model)
     hearing = Hearing({}, [], Counter(), {path: []})
-    for one, size in zip(groups, np.bincount(group[bucket.claimed], minlength=len(groups)), strict=True):
+    unconfirmed = bucket.value_known[bucket.value] == CLAIMED
+    for one, size in zip(groups, np.bincount(group[unconfirmed], minlength=len(groups)), strict=True):
         hearing.sizes[one] += int(size)
     trusted = model.trust.apply(bucket, model.grouping)
     judged: dict[tuple[str, Group], Judged] = {}

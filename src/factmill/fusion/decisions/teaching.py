@@ -93,7 +93,7 @@ def keys_of(group: Group) -> Iterator[Key]:
 
 class Teaching:
     def __init__(self, judged: Iterable[Judged], sizes: Mapping[Group, int]) -> None:
-        """`sizes` counts each group's claims."""
+        """`sizes` counts each group's claims that the knowledge base does not confirm."""
         self.sizes: Counter[Key] = Counter()
         for group, size in sizes.items():
             self.sizes.update(dict.fromkeys(keys_of(group), size))
@@ -153,7 +153,7 @@ def lesson(level: str, answers: Answers, size: int) -> Lesson:
     ]
     after = [math.exp(one - max(heard)) for one in heard]
     broken = level in (OWN, WORDING) and sum(after[:2]) > _BROKEN_FROM * sum(after)
-    return Lesson(_log_odds(shares, after) - _log_odds(shares, weights), broken)
+    return Lesson(round(_log_odds(shares, after) - _log_odds(shares, weights), 6), broken)
 
 
 def _shares_right(confidence: float) -> list[float]:

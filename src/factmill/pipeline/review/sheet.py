@@ -9,11 +9,11 @@ from msgspec import structs
 
 from factmill.model.claim import Fact
 from factmill.model.decision import Decision, Kind
-from factmill.model.errors import FactmillError
+from factmill.model.errors import FactmillError, Reject
 from factmill.model.values import name_key
 from factmill.pipeline.review.lookup import Lookup, as_iri
 from factmill.pipeline.review.typed_values import TypedFact
-from factmill.sources.spreadsheets.read import is_spreadsheet, read_sheets
+from factmill.sources.spreadsheets.read import is_spreadsheet, parse_sheets, read_sheets
 from factmill.sources.spreadsheets.sheet import Sheet, SheetCell
 from factmill.store.files import Location, locate
 from factmill.store.output import open_stream, output_format
@@ -69,16 +69,25 @@ class _Row(NamedTuple):
     cells: dict[str, str]
 
 
-def has_verdicts(location: Location) -> bool:
-    """Whether there is such a file, with a column for them."""
-    return (
-        is_spreadsheet(location) and locate(location).is_file() and any(map(_header, read_sheets(location)))
-    )
+def unread_verdicts(output: Location, stored: Sequence[Decision], lookup: Lookup, lang: str) -> bool:
+    """Whether writing there would lose verdicts."""
+    if not (is_spreadsheet(output) and (path := locate(output)).is_file()):
+        return False
+    try:
+        sheets = parse_sheets(path.name, path.read_bytes())
+    except Reject:
+        return False
+    found = _verdicts(sheets, output, lookup, lang) if any(map(_header, sheets)) else []
+    return not {d.content() for d in found} <= {d.content() for d in stored}
 
 
 def read_verdicts(location: Location, lookup: Lookup, lang: str) -> list[Decision]:
     """A row that cannot be understood is an error, so that no verdict is lost unseen."""
-    sheets = [(sheet, found) for sheet in read_sheets(location) if (found := _header(sheet))]
+    return _verdicts(read_sheets(location), location, lookup, lang)
+
+
+def _verdicts(book: Sequence[Sheet], location: Location, lookup: Lookup, lang: str) -> list[Decision]:
+    sheets = [(sheet, found) for sheet in book if (found := _header(sheet))]
     if not sheets:
         raise FactmillError(
             f"{location} needs the columns verdict, subject, predicate and object: start from "

@@ -13,6 +13,7 @@ from factmill.kb.sheets.layout import read_column
 from factmill.kb.sheets.stored import FILLED_ROW, KNOWN_ROW, NEW_ROW, STATUS, SheetClass, SheetColumn
 from factmill.model import period, values
 from factmill.model.claim import CONFLICT, UPDATE, Claim, Evidence, Fact
+from factmill.model.decision import REVIEW
 from factmill.model.iri import local_name
 from factmill.model.values import ColumnType, name_key
 from factmill.model.values.units import UNITS
@@ -167,7 +168,9 @@ class Views:
         row = ViewRow(list(given), NEW_ROW, position, self._name(iri))
         for number, (cell, column) in enumerate(zip(given, columns, strict=True)):
             facts = [f for f in found.get(column.property, ()) if period.overlap(f.scope, column.scope)]
-            if cell.text.strip():
+            if decided := _decided(facts):
+                row.cells[number] = self._filled(decided, column)
+            elif cell.text.strip():
                 if disputed := [f for f in facts if f.status in (UPDATE, CONFLICT)]:
                     row.disputed[number] = [self._filled([fact], column) for fact in disputed]
             elif current := _current([f for f in facts if f.status != CONFLICT], column):
@@ -233,6 +236,11 @@ def _current(facts: Sequence[Fact], column: _Column) -> list[Fact]:
     if facts and facts[0].single:
         return [max(facts, key=lambda fact: period.recency(fact.scope))]
     return facts[:1] if column.property == RDFS_LABEL else facts
+
+
+def _decided(facts: Sequence[Fact]) -> list[Fact]:
+    """The values that a person has put in the place of the knowledge base's."""
+    return [fact for fact in facts if fact.rule == REVIEW and fact.status in (UPDATE, CONFLICT)]
 
 
 def _has_filled(row: ViewRow) -> bool:
