@@ -104,7 +104,7 @@ def test_a_set_value_wins_over_sources_the_kb_gold_and_the_threshold(towns, ok):
 
 
 def test_rejecting_the_kbs_value_lets_the_sources_win(towns, ok):
-    write_project(towns, population=lambda n: population(n) if n > 1 else 900 + n)
+    write_project(towns, "[fusion]\nthreshold = 0.3", lambda n: population(n) if n > 1 else 900 + n)
     ok("run")
     assert exported("population")[OLD] == "12345"
     ok("review", "reject", OLD, "population", "12345")

@@ -5,10 +5,19 @@ from towns import KNOWN, NAMES, E, exported, population
 NEW = NAMES[20]
 
 
-def add_rows(towns, *rows):
+NEW_TOWNS = [
+    start + end for start in ("Zell", "Quarn", "Yox", "Vint") for end in ("moor", "ley", "water", "ry")
+]
+
+
+def add_new_towns(towns, threshold):
     page = towns / "towns.html"
-    cells = "".join("<tr>" + "".join(f"<td>{cell}" for cell in row) for row in rows)
-    page.write_text(page.read_text().replace("</table>", cells + "</table>"))
+    rows = (
+        f"<tr><td>{name}<td>{20_001 + n:,}<td>{1250 + n}<td>Dene<td>Jo" for n, name in enumerate(NEW_TOWNS)
+    )
+    page.write_text(page.read_text().replace("</table>", "".join(rows) + "</table>"))
+    with open("factmill.toml", "a") as project:
+        project.write(f"[fusion]\nthreshold = {threshold}")
 
 
 def test_a_name_in_a_value_means_the_entity_given(towns, ok):
@@ -31,31 +40,28 @@ def test_a_name_of_a_row_moves_its_facts(towns, ok):
 
 
 def test_a_new_entity_can_be_a_known_one_or_none(towns, ok):
-    add_rows(towns, ("Zellmoor", "4,321", 1777, "Dene", ""), ("Quarnley", "8,765", 1666, "Corve", ""))
-    add_rows(towns, ("Yoxwater", "2,222", 1555, "Corve", ""), ("Vintry", "3,456", 1444, "Dene", ""))
-    (towns / "factmill.toml").write_text((towns / "factmill.toml").read_text() + "[fusion]\nthreshold = 0.3")
+    add_new_towns(towns, 0.3)
     ok("run")
-    assert len(exported("population", new=True)) == len(NAMES) - KNOWN + 4
+    assert len(exported("population", new=True)) == len(NAMES) - KNOWN + 16
     ok("review", "name", "Zellmoor", "Brame")
     ok("review", "name", "Quarnley", "--nothing")
     ok("review", "reject", "Yoxwater", "name", "Yoxwater")
     ok("review", "same", "Vintry", "Corve")
     ok("run")
     found = exported("population", new=True)
-    assert (found["Brame"], found["Corve"], len(found)) == ("4321", "3456", len(NAMES) - KNOWN + 2)
+    assert (found["Brame"], found["Corve"], len(found)) == ("20001", "20016", len(NAMES) - KNOWN + 14)
     assert not any(
         name in ok("export", "out", "--new").lower() for name in ("zellmoor", "quarnley", "yoxwater")
     )
 
 
 def test_an_accepted_fact_brings_its_new_entity(towns, ok):
-    add_rows(towns, ("Zellmoor", "4,321", 1777, "Dene", ""))
-    (towns / "factmill.toml").write_text((towns / "factmill.toml").read_text() + "[fusion]\nthreshold = 1")
+    add_new_towns(towns, 1)
     ok("run")
-    ok("review", "accept", "Zellmoor", "population", "4321")
+    ok("review", "accept", "Zellmoor", "population", "20001")
     ok("run")
     new = ok("export", "out", "--new")
-    assert all(part in new for part in ('"Zellmoor"', f"<{E}Town>", '"4321"'))
+    assert all(part in new for part in ('"Zellmoor"', f"<{E}Town>", '"20001"'))
 
 
 def test_a_field_means_another_property_or_nothing(towns, ok):
@@ -64,7 +70,7 @@ def test_a_field_means_another_property_or_nothing(towns, ok):
     assert "(1 from an earlier run)" in ok("run")
     assert exported("population") == exported("founded") == {}
     assert exported("voters", new=True) == {
-        name: str(population(n)) for n, name in enumerate(NAMES) if n >= KNOWN
+        name: str(population(n)) for n, name in enumerate(NAMES)
     }
     ok("review", "field", "Founded", "founded")
     ok("run")

@@ -41,8 +41,8 @@ class Hearing(NamedTuple):
     judged: list[tuple[str, Judged]]
     """Each with the id of its decision."""
     sizes: Counter[Group]
-    struck: dict[Path, list[int]]
-    """The rejected rows of each bucket."""
+    rows: dict[Path, dict[int, bool]]
+    """Of each bucket: the rows that were accepted (True) or rejected."""
 
 
 def hear_claims(buckets: Collection[Path], decisions: FactDecisions, model: Model, engine: Engine) -> Hearing:
@@ -51,7 +51,7 @@ def hear_claims(buckets: Collection[Path], decisions: FactDecisions, model: Mode
         whole.heard.update(part.heard)
         whole.judged.extend(part.judged)
         whole.sizes.update(part.sizes)
-        whole.struck.update(part.struck)
+        whole.rows.update(part.rows)
     return whole
 
 
@@ -63,7 +63,7 @@ def _groups(bucket: Bucket, model: Model) -> tuple[Array, list[Group]]:
 def _hear(decisions: FactDecisions, model: Model, path: Path) -> Hearing:
     bucket = Bucket(load_table(path))
     group, groups = _groups(bucket, model)
-    hearing = Hearing({}, [], Counter(), {path: []})
+    hearing = Hearing({}, [], Counter(), {path: {}})
     unconfirmed = bucket.value_known[bucket.value] == CLAIMED
     for one, size in zip(groups, np.bincount(group[unconfirmed], minlength=len(groups)), strict=True):
         hearing.sizes[one] += int(size)
@@ -71,15 +71,15 @@ def _hear(decisions: FactDecisions, model: Model, path: Path) -> Hearing:
     judged: dict[tuple[str, Group], Judged] = {}
     for slot, rows in _rows_by_slot(bucket, decisions).items():
         claimed = [row for row in rows if bucket.claimed[row]]
-        hearing.struck[path] += [r for r in rows if not bucket.claimed[r] and decisions.rejects(rows[r])]
+        hearing.rows[path] |= {r: False for r in rows if not bucket.claimed[r] and decisions.rejects(rows[r])}
         verdicts = decisions.verdicts(slot, [rows[row] for row in claimed])
         hearing.heard[slot] = []
         for row, verdict in zip(claimed, verdicts, strict=True):
             confidence = float(trusted.confidence[row])
             evidence = _evidence(bucket, row, rows[row], confidence, float(trusted.trust[row]))
             hearing.heard[slot].append(Heard(rows[row], evidence, verdict))
-            if verdict and verdict.decision.kind == "reject":
-                hearing.struck[path].append(row)
+            if verdict and (verdict.right or verdict.decision.kind == "reject"):
+                hearing.rows[path][row] = verdict.right
             if verdict and (verdict.right or verdict.fit != Fit.COARSER):
                 lesson = Judged(groups[group[row]], confidence, verdict.right, verdict.decision.asked)
                 judged.setdefault((verdict.decision.id, lesson.group), lesson)
@@ -115,21 +115,22 @@ class Struck(NamedTuple):
 
 
 def strike_claims(
-    struck: Mapping[Path, list[int]], broken: Collection[Group], model: Model, engine: Engine
+    decided: Mapping[Path, dict[int, bool]], broken: Collection[Group], model: Model, engine: Engine
 ) -> Iterator[Struck]:
     """Write the buckets again without the rejected rows and the broken groups. Yields those that changed."""
-    tasks = [(path, rows) for path, rows in struck.items() if rows or broken]
+    tasks = [(path, rows) for path, rows in decided.items() if broken or not all(rows.values())]
     strike = partial(_strike, frozenset(broken), model)
     return filter(None, engine.map(strike, tasks, label="Applying decisions"))
 
 
-def _strike(broken: Collection[Group], model: Model, task: tuple[Path, list[int]]) -> Struck | None:
+def _strike(broken: Collection[Group], model: Model, task: tuple[Path, dict[int, bool]]) -> Struck | None:
     path, rows = task
     bucket = Bucket(load_table(path))
-    gone = np.zeros(len(bucket.item), bool)
-    gone[rows] = True
+    gone, accepted = np.zeros((2, len(bucket.item)), bool)
+    for row, is_right in rows.items():
+        (accepted if is_right else gone)[row] = True
     group, groups = _groups(bucket, model)
-    confirmed = bucket.values_with(~bucket.claimed & ~gone)[bucket.value]
+    confirmed = bucket.values_with(~bucket.claimed & ~gone)[bucket.value] | accepted
     fallen = np.array([one in broken for one in groups])[group] & bucket.claimed & ~confirmed & ~gone
     counts = Counter(groups[number] for number in group[fallen].tolist())
     if not (gone | fallen).any():

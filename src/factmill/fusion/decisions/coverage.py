@@ -115,14 +115,6 @@ class FactDecisions:
         verdict = self.verdict(said)
         return verdict is not None and verdict.decision.kind == "reject"
 
-    def overrules(self, known: Claim) -> bool:
-        """Whether a fact of the knowledge base was rejected, or another value was set in its place."""
-        verdict = self.verdict(known)
-        if verdict and verdict.decision.kind == "set" and verdict.fit != Fit.SAME:
-            # Seen alone, each value of a series looks like the latest.
-            return not known.scope or bool(verdict.decision.scope)
-        return verdict is not None and not verdict.right
-
 
 def fact_decisions(
     decisions: Sequence[Decision], kb: KnowledgeBase | None, renamed: Mapping[str, str] | None = None

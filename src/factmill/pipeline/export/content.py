@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 
 from factmill.fusion.decisions.coverage import fact_decisions
 from factmill.model.claim import CONFLICT, KNOWN, NEW, UPDATE, Claim, Fact
-from factmill.model.decision import Decision
+from factmill.model.decision import REVIEW, Decision
 from factmill.model.document import DocumentInfo
 from factmill.model.errors import FactmillError, UsageError, suggest
 from factmill.model.mentions import as_nif
@@ -177,8 +177,15 @@ class Export:
         properties = self.kb.properties().values()
         single = {info.iri for info in properties if info.functional or info.single_share >= _SINGLE_SHARE}
         overtaken, decided = self._overtaken(), fact_decisions(self.decisions, self.kb)
+        corrected = {
+            (slot(fact), value.object, value.scope)
+            for fact in (Selection(self.folder.facts, [CONFLICT]).facts() if decided else ())
+            if fact.rule == REVIEW
+            for value in fact.kb_values
+        }
         for _, claims in groupby(self.kb.all_facts(), attrgetter("subject")):
-            facts = [_kb_fact(c, c.predicate in single) for c in claims if not decided.overrules(c)]
+            facts = [_kb_fact(c, c.predicate in single) for c in claims if not decided.rejects(c)]
+            facts = [fact for fact in facts if (slot(fact), fact.object, fact.scope) not in corrected]
             old = replaced(facts) if any(fact.scope for fact in facts) else ()
             for fact in facts:
                 gone = (slot(fact), fact.object, fact.scope) in overtaken

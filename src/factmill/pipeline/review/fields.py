@@ -73,6 +73,9 @@ class Fields:
             keeps_link = not claim.datatype and (info is None or info.takes_entities)
             if claim.found and not keeps_link:
                 value = reading.read(claim.found) if kind or info is None else None
+                if value is None and kind and kind == values.kind_of(claim.datatype):
+                    # The text can be read in two ways, and the old property's values had shown which.
+                    value = values.value_of(claim)
                 term = (value and values.write(value)) or Term(claim.found, XSD_STRING)
                 claim.object, claim.datatype, claim.language, claim.unit, claim.precision = term
                 claim.dataset = DATASET if info else claim.dataset

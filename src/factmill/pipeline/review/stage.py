@@ -160,7 +160,7 @@ class ReviewStage:
 
     def strike(self, weighed: Weighed) -> None:
         """Take the rejected claims out, so that their rivals are weighed without them."""
-        for struck in strike_claims(self._hearing.struck, self._broken, weighed.model, self._stage.engine):
+        for struck in strike_claims(self._hearing.rows, self._broken, weighed.model, self._stage.engine):
             self._left_out.update(struck.by_group)
             remove_file(votes_file(struck.path))
             if not struck.left:
