@@ -1,6 +1,6 @@
 """How many wrong facts 30 decisions remove: in the queue's order, and on facts taken at random.
 
-The reviewer is simulated. It answers as the gold does, and passes over the facts that the gold does not judge.
+The reviewer is simulated. It answers as the gold does, and passes over facts that the gold does not judge.
 """
 
 import random

@@ -46,9 +46,8 @@ def write_project(folder, settings="", population=population):
     )
     head = "<tr><th>Town<th>Population<th>Founded<th>River<th>Mayor"
     (folder / "towns.html").write_text(f"<title>Towns</title><table>{head}{''.join(rows)}</table>")
-    (folder / "factmill.toml").write_text(
-        f'kb = "kb.nt"\n[[source]]\nname = "gazetteer"\ninputs = ["towns.html"]\nextractors = ["tables"]\n{settings}'
-    )
+    source = 'name = "gazetteer"\ninputs = ["towns.html"]\nextractors = ["tables"]'
+    (folder / "factmill.toml").write_text(f'kb = "kb.nt"\n[[source]]\n{source}\n{settings}')
 
 
 def exported(name, **options):

@@ -1,7 +1,7 @@
 import shutil
 
 import pytest
-from towns import KNOWN, NAMES, E, exported, population, write_project
+from towns import KNOWN, NAMES, XSD, E, exported, population, write_project
 
 from factmill import Run
 from factmill.project.review import Review
@@ -72,6 +72,7 @@ def test_a_fact_is_found_as_people_type_it(towns, typed, stored):
         (["set", NEW, "population", "many"], "not one clear number"),
         (["set", NAMES[21], "river", "Avel"], "names 2 things"),
         (["set", NEW, "population", "1", "--time", "soon"], "not a time"),
+        (["set", NEW, "population", "12.480"], "whole number"),
         (["undo"], "no decision to undo"),
     ],
 )
@@ -120,7 +121,7 @@ def test_rejecting_the_kbs_value_lets_the_sources_win(towns, ok):
 def test_a_rejected_winner_gives_way_to_its_rival(tmp_path, monkeypatch, ok):
     monkeypatch.chdir(tmp_path)
     quads = (
-        f'<{E}s{n}> <{E}height> "{7 if (n, host) == (0, "c") else 100 + n}"^^<http://www.w3.org/2001/XMLSchema#integer>'
+        f'<{E}s{n}> <{E}height> "{7 if (n, host) == (0, "c") else 100 + n}"^^<{XSD}integer>'
         f" <http://{host}.example/> .\n"
         for n in range(20)
         for host in "abc"

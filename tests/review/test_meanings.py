@@ -69,9 +69,7 @@ def test_a_field_means_another_property_or_nothing(towns, ok):
     ok("review", "field", "Founded", "--nothing")
     assert "(1 from an earlier run)" in ok("run")
     assert exported("population") == exported("founded") == {}
-    assert exported("voters", new=True) == {
-        name: str(population(n)) for n, name in enumerate(NAMES)
-    }
+    assert exported("voters", new=True) == {name: str(population(n)) for n, name in enumerate(NAMES)}
     ok("review", "field", "Founded", "founded")
     ok("run")
     assert len(exported("founded", new=True)) == len(NAMES) - KNOWN

@@ -2,7 +2,7 @@ import io
 import tomllib
 
 import pytest
-from towns import KNOWN, NAMES, exported, founded, population, write_project
+from towns import KNOWN, NAMES, XSD, exported, founded, population, write_project
 
 from factmill.fusion.decisions.teaching import Judged, Teaching
 from factmill.fusion.trust.groups import Group
@@ -92,7 +92,7 @@ def test_acceptances_lift_a_doubtful_column_over_the_threshold(towns, ok):
         "    def extract(self, document, context):\n"
         "        for name, year in map(str.split, document.content.splitlines()):\n"
         "            iris = ('http://e.example/' + end for end in (name, 'founded'))\n"
-        "            yield Claim(*iris, year, 'http://www.w3.org/2001/XMLSchema#gYear', rule='r', confidence=0.6)\n"
+        f"            yield Claim(*iris, year, '{XSD}gYear', rule='r', confidence=0.6)\n"
     )
     (towns / "in.txt").write_text("\n".join(f"{NAMES[n]} {founded(n)}" for n in range(KNOWN, len(NAMES))))
     (towns / "factmill.toml").write_text(

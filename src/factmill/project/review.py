@@ -1,5 +1,6 @@
 """`factmill review`: a person's decisions on a project, and the queue of facts to decide on."""
 
+import unicodedata
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
@@ -14,7 +15,7 @@ from factmill.pipeline.config import DEFAULT_NAME, Project
 from factmill.pipeline.results import Run
 from factmill.pipeline.review.lookup import Lookup
 from factmill.pipeline.review.pending import Pending, pending_among
-from factmill.pipeline.review.queue import Question, Queue
+from factmill.pipeline.review.queue import Queue, QueuedFact
 from factmill.pipeline.review.sheet import read_verdicts, unread_verdicts, write_sheet
 from factmill.pipeline.review.showing import question_lines, question_records
 from factmill.pipeline.review.typed_values import TypedFact
@@ -166,7 +167,7 @@ class Review:
         added = pending_among(decisions, lookup.run).added
         return Queue(lookup.run, decisions, fact_decisions(added, lookup.kb))
 
-    def shown(self, questions: Sequence[Question]) -> list[list[str]]:
+    def shown(self, questions: Sequence[QueuedFact]) -> list[list[str]]:
         """Each as lines of text: the fact, and where it was read."""
         return list(map(question_lines, question_records(questions, self._lookup())))
 
@@ -220,4 +221,4 @@ class Review:
 def _filled(text: str) -> str:
     if not text.strip():
         raise UsageError("the name is empty")
-    return text.strip()
+    return " ".join(unicodedata.normalize("NFC", text).split())

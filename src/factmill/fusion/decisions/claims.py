@@ -14,7 +14,7 @@ from msgspec import structs
 from factmill.engine.core import Engine
 from factmill.fusion.arrays import Array, load_table, save_table
 from factmill.fusion.bucket import CLAIMED, UNOPPOSED, Bucket
-from factmill.fusion.decisions.coverage import FactDecisions, Fit, Slot, Verdict
+from factmill.fusion.decisions.coverage import Closeness, FactDecisions, Slot, Verdict
 from factmill.fusion.decisions.teaching import Judged
 from factmill.fusion.model import Model
 from factmill.fusion.trust.groups import Group
@@ -80,7 +80,7 @@ def _hear(decisions: FactDecisions, model: Model, path: Path) -> Hearing:
             hearing.heard[slot].append(Heard(rows[row], evidence, verdict))
             if verdict and (verdict.right or verdict.decision.kind == "reject"):
                 hearing.rows[path][row] = verdict.right
-            if verdict and (verdict.right or verdict.fit != Fit.COARSER):
+            if verdict and (verdict.right or verdict.fit != Closeness.COARSER):
                 lesson = Judged(groups[group[row]], confidence, verdict.right, verdict.decision.asked)
                 judged.setdefault((verdict.decision.id, lesson.group), lesson)
     hearing.judged.extend((id, lesson) for (id, _), lesson in judged.items())

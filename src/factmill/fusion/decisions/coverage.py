@@ -20,7 +20,7 @@ Slot = tuple[str, str]
 Said = Claim | Fact | Evidence
 
 
-class Fit(IntEnum):
+class Closeness(IntEnum):
     NONE = 0
     COARSER = 1
     """It is the decided value with fewer digits, or the year of the decided day."""
@@ -31,7 +31,7 @@ class Fit(IntEnum):
 class Verdict(NamedTuple):
     decision: Decision
     right: bool
-    fit: Fit
+    fit: Closeness
     """NONE for a value that has to give way to one that was set."""
 
 
@@ -39,22 +39,30 @@ def value_of(said: Decision | Said) -> Value:
     return values.read(said.object, said.datatype, said.language, said.unit, said.precision)
 
 
-def fit_of(value: Value, decided: Value, about: str, labels: Mapping[str, str]) -> Fit:
+def fit_of(value: Value, decided: Value, about: str, labels: Mapping[str, str]) -> Closeness:
     """`about` is the property. A text fits the entity that it names."""
     match value, decided:
         case (Text(text), Resource(iri)) | (Resource(iri), Text(text)):
-            return Fit.SAME if values.name_key(text) in entity_names(iri, labels.get(iri, "")) else Fit.NONE
+            return (
+                Closeness.SAME
+                if values.name_key(text) in entity_names(iri, labels.get(iri, ""))
+                else Closeness.NONE
+            )
         case Text(), Text():
-            return Fit.SAME if values.same(value, decided) else Fit.NONE
+            return Closeness.SAME if values.same(value, decided) else Closeness.NONE
     value, decided = values.spelled(value), values.spelled(decided)
     if values.same(value, decided):
         if not isinstance(value, Date) and not isinstance(decided, Date):
-            return Fit.SAME
+            return Closeness.SAME
         more = _digits(value) - _digits(decided)
-        return Fit.FINER if more > 0 else Fit.COARSER if more else Fit.SAME
+        return Closeness.FINER if more > 0 else Closeness.COARSER if more else Closeness.SAME
     if values.is_rounding(value, decided, about):
-        return Fit.FINER if _digits(value, figures=True) > _digits(decided, figures=True) else Fit.COARSER
-    return Fit.NONE
+        return (
+            Closeness.FINER
+            if _digits(value, figures=True) > _digits(decided, figures=True)
+            else Closeness.COARSER
+        )
+    return Closeness.NONE
 
 
 def _digits(value: Value, *, figures: bool = False) -> int:
@@ -82,9 +90,9 @@ class FactDecisions:
     def __bool__(self) -> bool:
         return bool(self.by_slot)
 
-    def fit(self, decision: Decision, said: Said) -> Fit:
+    def fit(self, decision: Decision, said: Said) -> Closeness:
         if not at_time_of(decision, said):
-            return Fit.NONE
+            return Closeness.NONE
         return fit_of(value_of(said), value_of(decision), decision.property, self._labels)
 
     def verdicts(self, slot: Slot, saids: Sequence[Said], *, exact: bool = False) -> list[Verdict | None]:
@@ -96,12 +104,12 @@ class FactDecisions:
             for own, said, fit, is_ousted in zip(found, saids, fits, ousted, strict=True):
                 if decision.kind != "reject":
                     own += [Verdict(decision, bool(fit), fit)] if fit or is_ousted else []
-                elif fit == Fit.SAME or (not exact and _falls_too(said, fit, fits)):
+                elif fit == Closeness.SAME or (not exact and _falls_too(said, fit, fits)):
                     own.append(Verdict(decision, False, fit))
         return [
             max(
                 own,
-                key=lambda v: (v.fit == Fit.SAME, bool(v.fit), v.decision.scope == said.scope),
+                key=lambda v: (v.fit == Closeness.SAME, bool(v.fit), v.decision.scope == said.scope),
                 default=None,
             )
             for own, said in zip(found, saids, strict=True)
@@ -133,14 +141,14 @@ def fact_decisions(
     return FactDecisions(own, kb.labels(d.object for d in own if not d.datatype) if kb else {})
 
 
-def _falls_too(said: Said, fit: Fit, fits: Sequence[Fit]) -> bool:
+def _falls_too(said: Said, fit: Closeness, fits: Sequence[Closeness]) -> bool:
     """A rounding of a wrong number would only take its place, but the year of a wrong day may be right.
 
     A finer value is the one that was meant only if nothing says just what was rejected.
     """
-    if fit == Fit.COARSER:
+    if fit == Closeness.COARSER:
         return values.kind_of(said.datatype) != "date"
-    return fit == Fit.FINER and Fit.SAME not in fits
+    return fit == Closeness.FINER and Closeness.SAME not in fits
 
 
 def displaced(decision: Decision, saids: Sequence[Said]) -> list[bool]:

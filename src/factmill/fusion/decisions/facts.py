@@ -12,7 +12,7 @@ from msgspec import structs
 
 from factmill.fusion.bucket import EARLIER, LATER
 from factmill.fusion.decisions.claims import Heard
-from factmill.fusion.decisions.coverage import FactDecisions, Fit, Slot, displaced, value_of
+from factmill.fusion.decisions.coverage import Closeness, FactDecisions, Slot, displaced, value_of
 from factmill.fusion.references import KB_GRAPH, Case, kb_finding
 from factmill.fusion.vocabulary import OPEN_ENDED
 from factmill.kb import roles
@@ -132,7 +132,7 @@ class Enforcer:
     def _agrees(self, decision: Decision, fact: Fact) -> bool:
         """The same value at another time is another fact."""
         if fact.rule == REVIEW or (fact.scope != decision.scope and not displaced(decision, [fact])[0]):
-            return fact.scope == decision.scope and self.decisions.fit(decision, fact) == Fit.SAME
+            return fact.scope == decision.scope and self.decisions.fit(decision, fact) == Closeness.SAME
         return bool(self.decisions.fit(decision, fact))
 
     def _decided_fact(self, decision: Decision, replaced: list[Fact], agreeing: int) -> Fact:
@@ -191,7 +191,7 @@ class Enforcer:
         if decision.kind == "accept":
             return bool(fit) and not self.decisions.rejects(claim)
         is_text = isinstance(value_of(decision), values.Text)
-        return fit == Fit.SAME and (not is_text or decision.object == claim.object)
+        return fit == Closeness.SAME and (not is_text or decision.object == claim.object)
 
 
 def _as_evidence(known: Iterable[Claim]) -> list[Evidence]:

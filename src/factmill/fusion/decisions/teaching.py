@@ -71,7 +71,7 @@ class Answers(NamedTuple):
         )
 
 
-class Lesson(NamedTuple):
+class Correction(NamedTuple):
     shift: float = 0.0
     """Of the claims' log-odds."""
     broken: bool = False
@@ -99,7 +99,7 @@ class Teaching:
             self.sizes.update(dict.fromkeys(keys_of(group), size))
         self._own: dict[Key, Answers] = defaultdict(Answers)
         self._members: dict[Key, set[Key]] = defaultdict(set)
-        self._lessons: dict[Key, Lesson] = {}
+        self._lessons: dict[Key, Correction] = {}
         for one in sorted(judged):
             self.hear(one)
 
@@ -119,22 +119,24 @@ class Teaching:
             pooled = pooled.plus(own, 1 if key[0] == OWN else 1 / own.total())
         return pooled
 
-    def of_key(self, key: Key) -> Lesson:
+    def of_key(self, key: Key) -> Correction:
         if key not in self._members:
-            return Lesson()
+            return Correction()
         if key not in self._lessons:
             self._lessons[key] = lesson(key[0], self.answers(key), self.sizes[key])
         return self._lessons[key]
 
-    def of_group(self, group: Group) -> Lesson:
+    def of_group(self, group: Group) -> Correction:
         keys = list(keys_of(group))
-        own = self.of_key(keys[0]) if group.property else Lesson()
+        own = self.of_key(keys[0]) if group.property else Correction()
         wider = [self.of_key(key) for key in keys if key[0] != OWN]
         # The wider groups overlap and have heard much the same, so only the strongest each way counts.
         shifts = [0.0, *(one.shift for one in wider)]
         shift = max(-_WIDEST_SHIFT, min(_WIDEST_SHIFT, max(shifts) + min(shifts)))
         defended = any(self.counts(group)[:1])
-        return Lesson(own.shift + shift, own.broken or (not defended and any(one.broken for one in wider)))
+        return Correction(
+            own.shift + shift, own.broken or (not defended and any(one.broken for one in wider))
+        )
 
     def counts(self, group: Group) -> tuple[int, int]:
         """How many of the group's own facts were accepted, and how many rejected."""
@@ -142,9 +144,9 @@ class Teaching:
         return round(own.asked_right + own.right), round(own.asked_wrong + own.wrong)
 
 
-def lesson(level: str, answers: Answers, size: int) -> Lesson:
+def lesson(level: str, answers: Answers, size: int) -> Correction:
     if not answers.total():
-        return Lesson()
+        return Correction()
     confidence = min(max(answers.confidences / answers.total(), _DOUBTED[0]), _DOUBTED[1])
     shares, weights = _shares_right(confidence), _state_weights(confidence, _UNEVEN[level])
     heard = [
@@ -153,7 +155,7 @@ def lesson(level: str, answers: Answers, size: int) -> Lesson:
     ]
     after = [math.exp(one - max(heard)) for one in heard]
     broken = level in (OWN, WORDING) and sum(after[:2]) > _BROKEN_FROM * sum(after)
-    return Lesson(round(_log_odds(shares, after) - _log_odds(shares, weights), 6), broken)
+    return Correction(round(_log_odds(shares, after) - _log_odds(shares, weights), 6), broken)
 
 
 def _shares_right(confidence: float) -> list[float]:

@@ -33,7 +33,7 @@ _WEIGHED = 400
 _LEAST_DOUBT = 0.05
 
 
-class Question(NamedTuple):
+class QueuedFact(NamedTuple):
     fact: Fact
     reader: Reader
     """The column, wrapper rule or phrase that gave it."""
@@ -125,11 +125,11 @@ class Queue:
         """The open facts of one group, the most doubtful first."""
         return self._load(self._by_group.get(_group(reader), np.zeros(0, int)).tolist())
 
-    def questions(self, limit: int = 20) -> list[Question]:
+    def questions(self, limit: int = 20) -> list[QueuedFact]:
         """The best first. A group comes up again as often as further verdicts on it may still pay."""
         facts, chosen = self._facts, list(self._plan(limit))
         return [
-            Question(
+            QueuedFact(
                 fact,
                 _reader(group),
                 int(facts.alone[self._by_group[group]].sum() - facts.alone[row]),

@@ -7,11 +7,11 @@ from factmill.model.claim import NEW, Evidence, Fact
 from factmill.model.iri import compact
 from factmill.pipeline.explain import Citer
 from factmill.pipeline.review.lookup import Lookup
-from factmill.pipeline.review.queue import Question
+from factmill.pipeline.review.queue import QueuedFact
 from factmill.report.explanation import shown_place, shown_time, shown_value
 
 
-def question_records(questions: Sequence[Question], lookup: Lookup) -> Iterator[dict[str, Any]]:
+def question_records(questions: Sequence[QueuedFact], lookup: Lookup) -> Iterator[dict[str, Any]]:
     assert lookup.run
     facts = [question.fact for question in questions]
     saids: list[Fact | Evidence] = [*facts, *(value for fact in facts for value in fact.kb_values)]

@@ -5,7 +5,7 @@ from itertools import product
 
 from msgspec import structs
 
-from factmill.fusion.decisions.coverage import Fit, fit_of, value_of
+from factmill.fusion.decisions.coverage import Closeness, fit_of, value_of
 from factmill.kb import roles
 from factmill.kb.records import PropertyInfo
 from factmill.matching import scales
@@ -26,7 +26,7 @@ _ADVICE = {
     "accept": "To give it that value, use `review set`",
     "reject": "To reject it in advance, add --anyway",
 }
-_AS_FOUND = Fit.SAME - 0.5
+_AS_FOUND = Closeness.SAME - 0.5
 """Typing what the page shows means that claim, unless the text is just another's value."""
 
 
@@ -66,7 +66,7 @@ class TypedFact:
         slot = self._slot({(one.subject, one.predicate) for one in best})
         first = best[0]
         if others := [
-            o for o in best if fit_of(value_of(o), value_of(first), slot[1], self._names) < Fit.COARSER
+            o for o in best if fit_of(value_of(o), value_of(first), slot[1], self._names) < Closeness.COARSER
         ]:
             raise FactmillError(
                 f"{self._text} may be {self._listed([first, *others], ' or ', iris=True)}: give one of them"
@@ -101,12 +101,12 @@ class TypedFact:
     def _fit(self, said: Said) -> float:
         value = value_of(said)
         if self._text == said.object:
-            return Fit.SAME + 1
+            return Closeness.SAME + 1
         fits = [fit_of(value, typed, said.predicate, self._names) for typed in self._readings(said)]
         claims = said.supporters if isinstance(said, Fact) else [said]
         as_found = any(claim.found.strip().casefold() == self._text.casefold() for claim in claims)
         # Other roundings are equally near, whichever side has more digits.
-        return max(_AS_FOUND * as_found, *(fit if fit == Fit.SAME else bool(fit) for fit in fits))
+        return max(_AS_FOUND * as_found, *(fit if fit == Closeness.SAME else bool(fit) for fit in fits))
 
     def _readings(self, said: Said) -> Iterator[Value]:
         """All that the text may mean. Only a stated value is taken, so every notation can be tried."""
@@ -186,11 +186,12 @@ class TypedFact:
                 if not (values.is_currency(value.unit) and values.is_currency(unit)):
                     raise FactmillError(f"{self._text} is in a unit that {self._typed[1]} cannot have")
                 unit = value.unit
-        term = (
-            values.write(value, model.datatype, unit) or values.write(value, "", unit) or values.write(value)
-        )
-        assert term
-        return term
+        if term := values.write(value, model.datatype, unit):
+            return term
+        # In 12.480 the point is most likely meant for thousands. A conversion leaves a fraction by itself.
+        if kind == "number" and not (isinstance(value, Number) and value.unit):
+            raise FactmillError(f"{self._typed[1]} takes a whole number, and {self._text} does not fit")
+        return values.write(value, "", unit) or Term(self._text, XSD_STRING)
 
 
 def _form(like: Said | None) -> Term:
