@@ -171,9 +171,8 @@ def test_the_provenance_has_each_decision_and_states_no_rejected_value(towns, ok
         ("reject", "a misprint"),
         ("set", "counted"),
     ]
-    stated = run.query(
-        f"SELECT ?n {{ GRAPH ?c {{ ?s <{E}population> 5 }} GRAPH ?g {{ ?c prov:wasDerivedFrom/rdfs:comment ?n }} }}"
-    )
+    reason = "GRAPH ?g { ?c prov:wasDerivedFrom/rdfs:comment ?n }"
+    stated = run.query(f"SELECT ?n {{ GRAPH ?c {{ ?s <{E}population> 5 }} {reason} }}")
     assert stated["n"].to_pylist() == ["counted"]
     assert not len(run.query(f"SELECT ?g {{ GRAPH ?g {{ ?s <{E}population> 37085 }} }}"))
 
