@@ -14,7 +14,7 @@ from factmill.extractors.prose.phrases import fit_property, name_weights, shared
 from factmill.extractors.prose.proposals import LEAST_SCORE, Proposal, propose
 from factmill.extractors.prose.quantities import settle_unit
 from factmill.extractors.prose.sample import CONFIRMED, LACKING, Sample
-from factmill.extractors.prose.sentence import DATE, Page
+from factmill.extractors.prose.sentence import Page
 from factmill.extractors.prose.things import Things
 from factmill.extractors.prose.vocabulary import ANY_QUANTITY, LEAST_EXAMPLES, names_of, teachable
 
@@ -23,6 +23,8 @@ _LEAST_FOUND = 2
 """So many of a property's known facts must be found again on held-out pages, with at least a fair chance."""
 _FAIR = 0.2
 _LEAST_WEIGHT = 0.03
+_IF_BARE = 0.6
+"""The silence of the KB then says nothing, but neither was the model tried on such subjects."""
 _PHRASES = 8
 
 
@@ -38,6 +40,7 @@ def learn_model(pages: Sequence[Page], things: Things) -> ProseModel:
     properties, reasons = teachable(things)
     model = ProseModel(not_learned=reasons)
     kinds, subjects = _kinds(properties.values(), pages), _telling_subjects(pages, things)
+    model.if_bare = 0.0 if subjects is None else _IF_BARE
     sample = Sample((find_candidates(page, kinds, subjects) for page in _without_copies(pages)), things)
     verdicts = _choose(model, properties, sample)
     if verdicts:
@@ -51,7 +54,7 @@ def _kinds(properties: Iterable[Property], pages: Sequence[Page]) -> set[tuple[s
         pair
         for wanted in properties
         for pair in product(
-            wanted.subjects, values - {DATE} if ANY_QUANTITY in wanted.objects else wanted.objects
+            wanted.subjects, values if ANY_QUANTITY in wanted.objects else wanted.objects
         )
     }
 

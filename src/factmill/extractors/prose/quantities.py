@@ -6,12 +6,12 @@ from decimal import Context, Decimal
 from functools import cache
 
 from factmill.extractors.prose.learned import Property
-from factmill.extractors.prose.sentence import DATE, End
+from factmill.extractors.prose.sentence import DATE, NUMBER, End
 from factmill.extractors.prose.things import value_kind
 from factmill.extractors.prose.vocabulary import ANY_QUANTITY
 from factmill.kb.known import Known
 from factmill.model import values
-from factmill.model.values import Number, Term, Value
+from factmill.model.values import Date, Number, Term, Value
 from factmill.model.values.units import UNITS
 
 _LEAST_DIGITS = 4
@@ -21,6 +21,8 @@ _SLACK = Decimal("0.02")
 def as_value(end: End, wanted: Property) -> Value | None:
     """An end that is a date or a number, as the KB would hold it."""
     value = values.read(end.thing, end.datatype, unit=end.unit)
+    if isinstance(value, Date) and values.kind_of(wanted.datatype) == "number":
+        return Number(Decimal(value.year))
     if isinstance(value, Number) and (unit := wanted.unit or wanted.measured_in):
         converted = values.convert(value, unit)
         if converted is None or converted.amount == value.amount:
@@ -56,7 +58,8 @@ def settle_unit(wanted: Property, judged: Iterable[tuple[End, Known]]) -> None:
             for value in known.values
             if isinstance(value, Number)
         )
-        wanted.objects = [value_kind(wanted.measured_in)]
+        # A bare number may be a year, and a count such as 1523 looks like one.
+        wanted.objects = [value_kind(wanted.measured_in)] if wanted.measured_in else [NUMBER, DATE]
 
 
 def _unstated_unit(pairs: Iterable[tuple[End, Decimal]]) -> str:

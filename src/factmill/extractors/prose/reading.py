@@ -17,7 +17,7 @@ from factmill.extractors.prose.things import Things
 from factmill.model.linear import log_odds, sigmoid
 
 LEAST_PROBABILITY = 0.1
-_SURE_LINK = 0.6
+_SURE_LINK = 0.5
 """The calibration allows for the usual share of wrong links. One less sure than this costs extra."""
 
 
@@ -88,9 +88,11 @@ class Reader:
             model.get(name, 0.0) for model, some in weighed for name in some if name.startswith(IN_KB)
         )
         chance = sigmoid(total - max(0.0, from_kb))
-        known = self.things.facts([subject.thing])[subject.thing].get(proposal.property)
+        facts = self.things.facts([subject.thing])[subject.thing]
+        known = facts.get(proposal.property)
         if known is None or not is_known(value, known, learned):
             factor = learned.if_lacking if known is None else learned.if_differing
+            factor = factor if facts else max(factor, self.model.if_bare)
             chance = chance * factor / (chance * factor + 1 - chance + 1e-12)
         return chance * min(1.0, subject.link / _SURE_LINK) * min(1.0, value.link / _SURE_LINK)
 
