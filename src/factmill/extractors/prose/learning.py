@@ -53,9 +53,7 @@ def _kinds(properties: Iterable[Property], pages: Sequence[Page]) -> set[tuple[s
     return {
         pair
         for wanted in properties
-        for pair in product(
-            wanted.subjects, values if ANY_QUANTITY in wanted.objects else wanted.objects
-        )
+        for pair in product(wanted.subjects, values if ANY_QUANTITY in wanted.objects else wanted.objects)
     }
 
 

@@ -10,7 +10,7 @@ from factmill.extractors.prose.learned import Property
 from factmill.extractors.prose.things import Things
 from factmill.model.linear import Features, sigmoid
 
-LEAST_SCORE = -4.2
+LEAST_SCORE = -4.0
 IN_KB = "in the KB"
 """The family of evidence that joins the two ends without the sentence. It may only speak against a fact."""
 
