@@ -43,7 +43,7 @@ FIXED = {
         "confirmed_class": 2.0,
     },
     "group": {"no_class": -1.0},
-    "novelty": {"nearly_all_known": -2.5},
+    "novelty": {"nearly_all_known": -2.5, "no_field": -1.0},
     "meaning": {"declared": 2.0, "part_of_it": -6.0},
 }
 # The features overlap, and lookalikes are rare in the gold. So each starts from a guess and keeps its sign.
@@ -77,29 +77,20 @@ PRIORS = {
         "times_taken": 0.1,
         **dict.fromkeys(("unusual", "within_text", "zero", "aside", "with_aside", "later_of_one"), -1),
         "never_taken": -0.3,
+        "doubted": -1,
+        "dropped_aside": -0.5,
+        "of_another": -3,
         "corroborated": 0.3,
         "contradicted": -0.5,
     },
     "principal": {"meaning": 0.7, "less_exact_field": -2, "unit_datatype": -0.5},
     "novelty": {
-        "group": 0.5,
-        "confirmed": 0.2,
-        "class_word": 0.3,
-        "own_key": 2,
-        "other_key": 0.5,
-        "own_page": 0.7,
-        **dict.fromkeys(("candidate", "supported", "same_name", "sparse", "unusual_values"), -2),
-        **dict.fromkeys(("near_name", "within_a_name", "name_of_another", "garbled"), -1),
-        **dict.fromkeys(("longer_than_usual", "only_class_words", "lower_case", "initials", "no_field"), -1),
-        "twin": -1,
-        "named_twin": -2,
-        "comparable": 0.3,
-        "other_names": -2,
-        "unsure_class": -2,
-        "holds_a_name": -1,
-        "near_letters": -1,
-        "several_parts": -0.5,
-        "link_to_another": -5,
+        **{"group": 0.5, "class_word": 0.3, "own_key": 2, "other_key": 0.5, "own_page": 0.7},
+        **dict.fromkeys(("likely_candidate", "named_twin", "sparse", "unusual_values"), -2),
+        **dict.fromkeys(("candidate", "other_candidate", "misspelt", "twin", "holds_a_name"), -1),
+        **dict.fromkeys(("within_a_name", "name_of_another", "garbled", "longer_than_usual"), -1),
+        **dict.fromkeys(("only_class_words", "lower_case", "initials"), -1),
+        **{"several_parts": -0.5, "link_to_another": -5},
     },
 }
 SHORT = (2, 6)
@@ -247,7 +238,7 @@ def novelty_examples(kb, gold: GoldTable) -> Iterator[Example]:
     for row, features in rows.items():
         truth, _ = new_entities.truth(gold.t2d, gold.table.rows[row].position, found.profile.iri)
         # T2D leaves a row unlabelled if DBpedia lacks it, but also if nobody saw what it was.
-        weight = min(ROWS_A_TABLE / len(rows), 1) * (0.3 if truth == "unlabelled" else 1)
+        weight = min(ROWS_A_TABLE / len(rows), 1) * (0.15 if truth == "unlabelled" else 1)
         is_new = truth in ("removed", "absent", "unlabelled")
         yield Example.yes_no(features, is_new, weight)
 

@@ -16,6 +16,7 @@ from factmill.matching.mapping import FieldMapping
 from factmill.matching.profiles import ClassProfile
 from factmill.matching.readings import TypedCells, kind_of
 from factmill.matching.resemblance import entity_fit, usual_values
+from factmill.matching.twins import value_holders
 from factmill.model import values
 from factmill.model.iri import from_url
 from factmill.model.linear import Features
@@ -70,7 +71,7 @@ def read_values(
         return list(_addresses(cells, info, rows))
     if info.takes_entities:
         return list(_entities(cells, info, mapping, profile, {row: subjects[row] for row in rows}, records))
-    return list(_texts(cells, info, profile, rows))
+    return list(_texts(cells, info, profile, {row: subjects[row] for row in rows}))
 
 
 def _as_they_come(cells: Cells, rows: list[int]) -> Iterator[ReadValue]:
@@ -101,7 +102,9 @@ def _typed(
             yield ReadValue(row, term, parsed.source, features, parsed.scope)
 
 
-def _texts(cells: Cells, info: PropertyInfo, profile: ClassProfile, rows: list[int]) -> Iterator[ReadValue]:
+def _texts(
+    cells: Cells, info: PropertyInfo, profile: ClassProfile, subjects: Mapping[int, str]
+) -> Iterator[ReadValue]:
     language, is_usual = (
         cells.lang if info.datatype == RDF_LANG_STRING else "",
         usual_values(profile, info.iri),
@@ -114,7 +117,10 @@ def _texts(cells: Cells, info: PropertyInfo, profile: ClassProfile, rows: list[i
     is_whole = info.single_share > _ONE_VALUE or sum(len(split(text)) > 1 for text in known) > 0.2 * len(
         known
     )
-    for row in rows:
+    # A code that another entity has shows that the row is about that one.
+    are_codes = len(set(known)) == len(known) > _LEAST_ROWS and all(text.upper() == text for text in known)
+    holders = value_holders(cells.kb, info.iri) if are_codes else {}
+    for row, subject in subjects.items():
         lines = [
             line for value in cells.values[row] for line in value.lines() if not values.is_blank(line.text)
         ]
@@ -124,6 +130,7 @@ def _texts(cells: Cells, info: PropertyInfo, profile: ClassProfile, rows: list[i
                 "text": 1,
                 "unusual": not is_usual(Text(text)),
                 "with_aside": "(" in text,
+                "of_another": subject not in holders.get(values.name_key(text), [subject]),
             }
             yield ReadValue(row, Term(text, datatype, language), line, features, later=number > 0)
 
@@ -166,7 +173,7 @@ def _entities(
             key: own[0] for key, own in zip(asked, found, strict=True) if own and own[0].score >= _LEAST_SCORE
         }
         short = ((key, mapping.short_forms.get(key[1].text)) for key in asked)
-        return named | {key: Resolved(iri, 1.0, "name") for key, iri in short if iri and key not in named}
+        return named | {key: Resolved(iri, 1.0, "name") for key, iri in short if iri and not key[1].link}
 
     # `Bosnia and Herzegovina` is one name, and `Bosnia and Serbia` is two.
     found = resolved(
@@ -199,6 +206,8 @@ def _entities(
                     "class_fits": bool(fits.get(one.iri)),
                     "never_taken": not taken[one.iri],
                     "times_taken": math.log1p(min(taken[one.iri], 50)),
+                    "doubted": one.iri in mapping.doubted,
+                    "dropped_aside": not name.link and f"{name.text} (" in names[name].text,
                     "itself": one.iri == subjects[row],
                 }
             else:

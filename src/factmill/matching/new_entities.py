@@ -10,7 +10,7 @@ from factmill.matching.evidence import Comparison
 from factmill.matching.group import Cells, Group, split
 from factmill.matching.identifiers import key_properties, keyed_rows
 from factmill.matching.mapping import GroupMapping
-from factmill.matching.names import MINOR
+from factmill.matching.names import MINOR, are_siblings
 from factmill.matching.profiles import GENERIC_FROM, ClassProfile, class_profile
 from factmill.matching.readings import TypedCells, kind_of
 from factmill.matching.resemblance import usual_values
@@ -164,8 +164,6 @@ def novelty_features(group: Group, entities: RowEntities, mapping: GroupMapping)
     witnesses, keys = _witnesses(group, mapping), row_keys(group, mapping)
     fields = [cells for cells in group.fields() if cells is not names]
     usual_count = max(sum(len(cells.texts) for cells in fields) / len(group.records), 1)
-    confirmed = sum(field.first[0] for field in mapping.fields)
-    other_names = sum(not best.features["full_name"] for best in entities.best().values())
     taken = {one.iri for one in linked.values() if one.probability >= _KNOWN_FROM}
     twins = Twins(profile, [comparison for comparison, agreement in witnesses if agreement > 0.5], taken)
     odds = min(mapping.probability, 0.999) / (1 - min(mapping.probability, 0.999))
@@ -175,14 +173,11 @@ def novelty_features(group: Group, entities: RowEntities, mapping: GroupMapping)
         "known": mapping.known,
         "nearly_all_known": max(mapping.known - 0.8, 0.0) * 5,
         "no_field": not mapping.fields,
-        "unsure_class": (1 - mapping.known) / (1 + confirmed / 3),
-        "other_names": other_names / (len(linked) + 1),
-        "confirmed": math.log1p(min(confirmed, 30)),
     }
     generic, repeats = profile.usual_words(GENERIC_FROM), Counter(names.texts.values())
     return {
         row: of_group
-        | _nearness(entities.candidates[row])
+        | _nearness(label_of(names.texts[row]), entities.candidates[row])
         | twins.features(row, label_of(names.texts[row]))
         | _name_features(names.values[row][0], profile, generic)
         | {
@@ -198,36 +193,24 @@ def novelty_features(group: Group, entities: RowEntities, mapping: GroupMapping)
     }
 
 
-def _nearness(candidates: Sequence[RowCandidate]) -> Features:
+def _nearness(name: str, candidates: Sequence[RowCandidate]) -> Features:
     possible = [c for c in candidates if not c.among_rows["other_key"]]
     inside = [c for c in possible if c.features["in_class"] and not c.among_rows["taken"]]
     return {
         "other_key": len(possible) < len(candidates) and any(c.features["exact"] for c in candidates),
-        "candidate": math.sqrt(sum(c.probability for c in possible)),
-        "near_name": max(
-            (
-                c.features["cell_covered"] * c.features["name_covered"] * (1 - c.features["numbers_differ"])
-                for c in inside
-            ),
-            default=0.0,
+        "candidate": math.sqrt(sum(c.probability for c in inside if not c.features["numbers_differ"])),
+        "other_candidate": math.sqrt(sum(c.probability for c in possible if not c.features["in_class"])),
+        "likely_candidate": max((c.probability for c in possible), default=0.0),
+        "misspelt": any(
+            c.features["cell_covered"] < 1 > c.features["name_covered"]
+            and not c.features["numbers_differ"]
+            and not are_siblings(name, c.entity.label)
+            for c in inside
         ),
         "holds_a_name": any(
             c.features["name_covered"] == 1 and not c.features["numbers_differ"] for c in inside
         ),
-        "near_letters": max(
-            (
-                max(2 * c.features["letters"] - 1, 0.0) ** 2
-                for c in inside
-                if not c.features["numbers_differ"]
-            ),
-            default=0.0,
-        ),
         "within_a_name": any(c.features["cell_within"] for c in inside),
-        "supported": max((c.in_context()["agreement"] for c in inside), default=0.0),
-        "same_name": any(
-            c.features["exact"] and c.features["in_class"] and not c.in_context()["disagreement"]
-            for c in possible
-        ),
         "name_of_another": any(c.features["exact"] and not c.features["in_class"] for c in possible),
         "link_to_another": any(c.features["linked"] for c in possible),
     }

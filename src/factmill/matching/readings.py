@@ -4,6 +4,7 @@ import math
 import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property
 from statistics import median
 from typing import NamedTuple
 
@@ -77,6 +78,12 @@ class _Parser:
             self._rows[row] = next(filter(None, found), [])
         return self._rows[row]
 
+    @cached_property
+    def has_units(self) -> bool:
+        """Whether nearly all its numbers have a unit, so that a bare one is a piece of something else."""
+        found = [parsed.value for row in _some_rows(self._cells) for parsed in self.row(row)[:1]]
+        return sum(isinstance(value, Number) and bool(value.unit) for value in found) > 0.7 * len(found)
+
     def _line(self, text: str, source: PageValue) -> list[Parsed]:
         column, kind = self._column, self._kind
         if kind != "boolean" and not _DIGIT.search(text):
@@ -139,14 +146,13 @@ class TypedCells:
     """A field as values in the form and scale that the KB gives one property."""
 
     def __init__(self, cells: Cells, info: PropertyInfo, reading: FieldReading) -> None:
-        self.reading, self._cells, self._unit = reading, cells, _unit_of(info)
+        self.reading, self._unit = reading, _unit_of(info)
         self._parser = _parser(cells, kind_of(info), reading)
 
     @property
     def has_units(self) -> bool:
         """Whether the field's numbers have a unit where the KB's have none."""
-        found = (parsed.value for row in _some_rows(self._cells) for parsed in self._parser.row(row)[:1])
-        return not self._unit and any(isinstance(value, Number) and value.unit for value in found)
+        return not self._unit and self._parser.has_units
 
     def value(self, row: int) -> Value | None:
         parsed = self.parsed(row)
@@ -155,8 +161,8 @@ class TypedCells:
     def parsed(self, row: int) -> Parsed | None:
         if not (found := self._parser.row(row)):
             return None
-        if isinstance(found[0].value, Number):
-            return self._in_scale(found)
+        if isinstance(number := found[0].value, Number):
+            return self._in_scale(found) if number.unit or not self._parser.has_units else None
         if not self.reading.end:
             first = found[0].value
             return found[0]._replace(value=first.low) if isinstance(first, Range) else found[0]

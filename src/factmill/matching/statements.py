@@ -25,6 +25,7 @@ from factmill.pages.records import Value
 UNKNOWN_NAME = 0.1
 """What is left of a value's confidence while it is only a text where the KB has entities."""
 _JUDGED_ROWS = 100
+_MOST_DOUBTED = 30
 _PRIOR_ROWS = 2
 _PRIOR_SHARE = 0.85
 """Of values that are right, in a field that means its property, before the KB has judged any."""
@@ -86,11 +87,15 @@ def field_mapping(
         short_forms=forms,
     )
     rows = list(known)[:: len(known) // _JUDGED_ROWS + 1]
-    counts = Counter[tuple[bool, bool | None]]()
+    counts, confirmed, refuted = Counter[tuple[bool, bool | None]](), set[str](), set[str]()
     for read in read_values(cells, mapping, profile, {row: subjects[row].iri for row in rows}, group.records):
-        counts[read.later, verdict(read, known[read.row], meaning.tally.is_shifted)] += 1
+        counts[read.later, is_right := verdict(read, known[read.row], meaning.tally.is_shifted)] += 1
+        if read.name and is_right is not None:
+            (confirmed if is_right else refuted).add(read.term.object)
     first, later = ((counts[at, True], counts[at, True] + counts[at, False]) for at in (False, True))
-    return replace(mapping, first=first, later=later)
+    return replace(
+        mapping, first=first, later=later, doubted=tuple(sorted(refuted - confirmed)[:_MOST_DOUBTED])
+    )
 
 
 def verdict(read: ReadValue, known: Known, is_shifted: bool) -> bool | None:
@@ -136,7 +141,9 @@ def _as_known(read: ReadValue, known: Known | None) -> ReadValue:
     own = known.match(Text(read.name.text)) if known and read.name and is_open else None
     if not isinstance(own, Resource) or own.iri == read.term.object:
         return read
-    return read._replace(term=Term(own.iri), features=read.features | {"unknown_name": 0, "name_score": 0})
+    return read._replace(
+        term=Term(own.iri), features=read.features | {"unknown_name": 0, "name_score": 0, "doubted": 0}
+    )
 
 
 def _field_features(

@@ -64,7 +64,6 @@ class Twins:
             for iri, label in kb.labels(members).items()
         }
         return {
-            "comparable": min(len(filled), 2),
             "twin": min(max((scores[iri] for iri in members), default=0.0), 2.0),
             "named_twin": max((max(2 * likeness - 1, 0.0) ** 2 for likeness in alike.values()), default=0.0),
         }
