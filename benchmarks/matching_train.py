@@ -85,12 +85,17 @@ PRIORS = {
     },
     "principal": {"meaning": 0.7, "less_exact_field": -2, "unit_datatype": -0.5},
     "novelty": {
-        **{"group": 0.5, "class_word": 0.3, "own_key": 2, "other_key": 0.5, "own_page": 0.7},
+        "group": 0.5,
+        "class_word": 0.3,
+        "own_key": 2,
+        "other_key": 0.5,
+        "own_page": 0.7,
         **dict.fromkeys(("likely_candidate", "named_twin", "sparse", "unusual_values"), -2),
         **dict.fromkeys(("candidate", "other_candidate", "misspelt", "twin", "holds_a_name"), -1),
         **dict.fromkeys(("within_a_name", "name_of_another", "garbled", "longer_than_usual"), -1),
         **dict.fromkeys(("only_class_words", "lower_case", "initials"), -1),
-        **{"several_parts": -0.5, "link_to_another": -5},
+        "several_parts": -0.5,
+        "link_to_another": -5,
     },
 }
 SHORT = (2, 6)

@@ -30,6 +30,8 @@ NEW_FROM = 0.4
 """The probability from which a new entity is claimed. Whether it becomes a fact is for fusion to say."""
 _KNOWN_FROM = 0.6
 """A row whose best candidate is this likely is not weighed as a new entity."""
+_LEAST_KNOWN = 0.25
+"""Below this share of known records, only a field that the KB confirms shows that all are of one class."""
 _MARKS = " *†‡^"
 
 
@@ -159,7 +161,9 @@ def novelty_features(group: Group, entities: RowEntities, mapping: GroupMapping)
     names, profile = entities.names, class_profile(group.kb, mapping.class_iri)
     linked = entities.subjects()
     rows = [row for row in entities.candidates if row not in linked or linked[row].probability < _KNOWN_FROM]
-    if not profile.iri or not rows:
+    is_sure_of_class = mapping.known >= _LEAST_KNOWN or any(field.first[0] for field in mapping.fields)
+    rows = [row for row in rows if _is_whole_name(names.texts[row], names.label)]
+    if not (profile.iri and rows and is_sure_of_class):
         return {}
     witnesses, keys = _witnesses(group, mapping), row_keys(group, mapping)
     fields = [cells for cells in group.fields() if cells is not names]
@@ -188,9 +192,17 @@ def novelty_features(group: Group, entities: RowEntities, mapping: GroupMapping)
             "own_page": bool(_page_link(names, row) or group.records[row].link),
         }
         for row in rows
-        if name_key(names.texts[row]) != name_key(names.label)
-        and any(map(str.isalnum, label_of(names.texts[row])))
     }
+
+
+def _is_whole_name(text: str, header: str) -> bool:
+    """Not cut short, and no repeated header."""
+    label = label_of(text)
+    return (
+        any(map(str.isalnum, label))
+        and not label.endswith(("...", "…"))
+        and name_key(label) != name_key(header)
+    )
 
 
 def _nearness(name: str, candidates: Sequence[RowCandidate]) -> Features:

@@ -35,7 +35,8 @@ def _key(value: Value | None) -> str:
 
 
 @lru_cache(maxsize=32)
-def _holders(kb: KnowledgeBase, property: str) -> dict[str, list[str]]:
+def value_holders(kb: KnowledgeBase, property: str) -> dict[str, list[str]]:
+    """The entities that have each of a property's rarer values. A text's key is its `name_key`."""
     found: dict[str, list[str]] = {}
     for fact in islice(kb.facts_with(property), _FACTS_READ):
         found.setdefault(_key(values.value_of(fact)), []).append(fact.subject)
@@ -70,7 +71,7 @@ class Twins:
 
     def _sharing(self, comparison: Comparison, row: int) -> Iterator[tuple[str, float]]:
         """With a score that is 1 for the only entity with the value."""
-        holders = _holders(self._profile.kb, comparison.info.iri)
+        holders = value_holders(self._profile.kb, comparison.info.iri)
         if comparison.typed:
             keys = [_key(comparison.typed.value(row))]
         else:
