@@ -71,6 +71,8 @@ def _hits_needed(cut: Cleanup) -> float:
 
 def _is_list(judge: LikenessJudge, option: Cleanup, texts: Sequence[str]) -> bool:
     """Whether the parts between the separators are known values, or each like the values that stand alone."""
+    if not judge.gazetteer.values:
+        return False
     parted = [clean(option, text) for text in texts]
     alone = [parts[0] for parts in parted if len(parts) == 1]
     firsts = [parts[0] for parts in parted if len(parts) > 1]

@@ -20,6 +20,8 @@ from factmill.extractors.sites.wrapper import Rule
 ALTERNATIVES = 3
 EXAMPLE_WEIGHT = 60.0
 PAIR_WEIGHT = 12.0
+REQUEST_WEIGHT = 3.0
+"""Makes up for what likeness would add, where a label names an attribute that has no known values."""
 AGREES = 0.5
 SAME_VALUES = 0.6
 
@@ -67,6 +69,8 @@ def _ranked(search: Search, searches: Sequence[Search]) -> list[ColumnOffer]:
             candidate.score = max(candidate.score + gain * candidate.agreement, 0.1) if sure else -math.inf
         elif seed.must_be_named and not _is_named(search, candidate):
             candidate.score = -math.inf
+        elif not seed.gazetteer.values:
+            candidate.score += REQUEST_WEIGHT
         else:
             candidate.score += PAIR_WEIGHT * evidence * candidate.agreement**2
     return sorted(candidates, key=lambda candidate: -candidate.score)
