@@ -1,5 +1,6 @@
 """Wrappers that a knowledge base teaches, their RDF, and the extractor in a project."""
 
+import csv
 import json
 
 import pyoxigraph
@@ -175,3 +176,37 @@ def test_three_shops_and_examples_for_one_give_one_catalogue(cli, tmp_path):
     assert {o.value for _, p, o in facts if p.endswith("/published")} == {
         str(b.published) for b in BOOKS[:20]
     }
+
+
+def crawl(path, host, books):
+    pages = (
+        {"id": f"{host}/{n}", "url": f"https://{host}/{n}", "html": alder(book)}
+        for n, book in enumerate(books)
+    )
+    path.write_text("\n".join(map(json.dumps, pages)))
+
+
+def test_a_new_site_has_no_other_page_read_again_and_wikipedia_gets_no_wrapper(cli, kb, tmp_path):
+    (tmp_path / "in").mkdir()
+    crawl(tmp_path / "in" / "a.jsonl", "one.example", KNOWN[:8])
+    run(cli, tmp_path, f"kb = {json.dumps(str(kb))}\n[[source]]\ninputs = ['in']\nextractors = ['sites']\n")
+    crawl(tmp_path / "in" / "b.jsonl", "two.example", KNOWN[8:16])
+    crawl(tmp_path / "in" / "c.jsonl", "en.wikipedia.org/wiki", KNOWN[16:24])
+    assert "(8 from an earlier run)" in cli("run", tmp_path / "factmill.toml").err
+    sites = load_wrapper(learned(tmp_path)).sites
+    assert [(site.name, site.own_domain_only) for site in sites] == [
+        ("one.example", True),
+        ("two.example", True),
+    ]
+
+
+def test_a_site_fills_a_spreadsheets_blanks_and_empty_column_and_adds_its_rows(cli, tmp_path):
+    write_site(tmp_path / "shop", alder, BOOKS[:16])
+    with (tmp_path / "books.csv").open("w", newline="") as file:
+        rows = [(book.title, book.isbn, book.pages if n % 3 else "", "") for n, book in enumerate(BOOKS[:10])]
+        csv.writer(file).writerows([("Title", "ISBN", "Pages", "Publisher"), *rows])
+    run(cli, tmp_path, "kb = ['books.csv']\n[[source]]\ninputs = ['shop']\nextractors = ['sites']\n")
+    cli("export", tmp_path / "out", "--table", "-o", tmp_path / "back.csv")
+    with (tmp_path / "back.csv").open(encoding="utf-8-sig") as file:
+        back = sorted(tuple(row[:4]) for row in list(csv.reader(file))[1:])
+    assert back == sorted((book.title, book.isbn, str(book.pages), book.publisher) for book in BOOKS[:16])

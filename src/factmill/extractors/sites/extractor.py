@@ -87,7 +87,9 @@ class SitesExtractor(Learner):
         return not self.settings.wrapper
 
     def fingerprint(self) -> str:
-        return digest(super().fingerprint(), json.encode([self.gazetteers, self.examples, self.wrapper]))
+        """A learned wrapper is left to `learned_for`, so that a new site costs the others nothing."""
+        given = self.wrapper if self.settings.wrapper else None
+        return digest(super().fingerprint(), json.encode([self.gazetteers, self.examples, given]))
 
     def observe(self, document: Document, context: Context) -> Iterator[Observation]:
         kb = self.environment.kb
