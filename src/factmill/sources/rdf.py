@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from itertools import islice
 from typing import IO, TYPE_CHECKING, Any, ClassVar
 
@@ -11,13 +12,14 @@ from factmill.model.document import Document, digest
 from factmill.model.errors import CutOff, FactmillError
 from factmill.model.iri import mint
 from factmill.model.values import well_formed
-from factmill.model.vocab import RDF_LANG_STRING
+from factmill.model.vocab import RDF_LANG_STRING, XSD_INTEGER, XSD_STRING
 from factmill.sources.format import Format, Origin, RawRecord, line_batches
 from factmill.sources.streams import as_stream, chunks_of, peek
 
 if TYPE_CHECKING:
     from factmill.sources.files import Inputs
 
+_checked = lru_cache(maxsize=1 << 14)(well_formed)
 _SYNTAX_BY_ENDING = {
     "ttl": "ttl",
     "turtle": "ttl",
@@ -149,6 +151,13 @@ def _line_claims(line: bytes, origin: Origin) -> list[Claim]:
         return claims
 
 
+def _well_formed(lexical: str, datatype: str) -> tuple[str, str]:
+    """Most literals are strings or plain digits, and are passed at once."""
+    if datatype == XSD_STRING or (datatype == XSD_INTEGER and lexical.isascii() and lexical.isdigit()):
+        return lexical, datatype
+    return _checked(lexical, datatype)
+
+
 def _claims(data: bytes, origin: Origin) -> list[Claim]:
     import pyoxigraph as ox
 
@@ -167,8 +176,9 @@ def _claims(data: bytes, origin: Origin) -> list[Claim]:
         elif language := value.language:
             claim.object, claim.datatype, claim.language = value.value, RDF_LANG_STRING, language
         else:
-            claim.object, claim.datatype = well_formed(value.value, value.datatype.value)
-            claim.found = "" if claim.object == value.value else value.value
+            lexical = value.value
+            claim.object, claim.datatype = _well_formed(lexical, value.datatype.value)
+            claim.found = "" if claim.object == lexical else lexical
         if type(graph) is not unnamed:
             claim.graph = (
                 graph.value if type(graph) is named else mint(origin.base, "graph", blank(graph)[2:])
