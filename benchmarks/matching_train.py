@@ -43,7 +43,7 @@ FIXED = {
         "confirmed_class": 2.0,
     },
     "group": {"no_class": -1.0},
-    "novelty": {"nearly_all_known": -2.5, "no_field": -1.0},
+    "novelty": {"nearly_all_known": -2.5, "no_field": -1.0, "no_page": -1.0},
     "meaning": {"declared": 2.0, "part_of_it": -6.0},
 }
 # The features overlap, and lookalikes are rare in the gold. So each starts from a guess and keeps its sign.

@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from factmill.kb import roles
 from factmill.kb.interface import KnowledgeBase
 from factmill.kb.known import NOT_JUDGED, Known, entity_names, known_facts
+from factmill.kb.names import words
 from factmill.kb.records import Entity, PropertyInfo
 from factmill.matching import scales
 from factmill.matching.evidence import Comparison, Facts, Tally, worth_comparing
@@ -20,7 +21,7 @@ from factmill.matching.readings import TypedCells, has_periods, kind_of, possibl
 from factmill.matching.resemblance import resemblance
 from factmill.matching.weights import weights
 from factmill.model.linear import Features, log_odds, probability, softmax
-from factmill.model.values import Date, label_time, name_key
+from factmill.model.values import Date, label_time, name_key, without_suffix
 from factmill.model.values.labels import topics
 from factmill.model.vocab import XSD_YEAR
 
@@ -31,7 +32,7 @@ _HOPELESS = 0.01
 _COMPARED = 100
 """More rows would change a field's agreement by too little to matter."""
 _NAMED_FROM = 0.5
-_PRINCIPAL_FROM = 0.33
+_PRINCIPAL_FROM = 0.4
 _PRINCIPAL_FEATURES = (
     *("bias", "of_label", "usage", "surprise", "refuted", "date", "periods", "other_precision"),
     *("unit_datatype", "less_exact_field"),
@@ -106,6 +107,7 @@ class FieldEvidence:
         for iri, info in cells.kb.properties(wanted).items():
             known = self._known_beside(cells).get(iri, {})
             usable = known or self.profile.has(info) or not self.profile.iri
+            usable = usable and (info.facts or _may_fill(cells, info))
             self.comparisons[cells.index, iri] = self._best_reading(cells, info, known) if usable else None
 
     def _known_beside(self, cells: Cells) -> dict[str, dict[int, Known]]:
@@ -204,7 +206,7 @@ class FieldEvidence:
             "other_and_inexact": is_narrower * understood * near / (tally.exact + near + 1),
             "other_and_one_sided": is_narrower * one_sided,
             # `Land area` is always a little less than the area.
-            "part_of_it": is_narrower * bool(fit.of_name) * one_sided,
+            "part_of_it": is_narrower * (fit.of_name == 1) * one_sided,
             "named_otherwise": max(best_named - fit.score, 0.0) ** 0.5 * bool(fit.of_name),
             "unrelated_label": unrelated * understood,
             "unrelated_literal": unrelated * understood * (not meaning.info.takes_entities),
@@ -239,6 +241,13 @@ class FieldEvidence:
             "own_name": own_names / max(len(rows), 1),
             "dated_label": kind == "date" and "year" in topics(cells.label, cells.lang),
         }
+
+
+def _may_fill(cells: Cells, info: PropertyInfo) -> bool:
+    """With no facts, only its name speaks for a property, and a date under `Published` is no `publisher`."""
+    written = {word.removesuffix("s") for word in words(cells.label)}
+    is_verbatim = all(word.removesuffix("s") in written for word in words(without_suffix(info.label)))
+    return is_verbatim or bool(kind_of(info)) or cells.wordy > 0.5 or "://" in cells.column
 
 
 def _names_of(entity: Entity) -> frozenset[str]:
@@ -290,7 +299,11 @@ def _rival_features(meaning: Meaning, of_field: list[Meaning], of_property: list
 def chosen(meanings: Sequence[Meaning], least: float = MEANS_FROM) -> list[Meaning]:
     """Of two fields that fit one property the better takes it, unless the property has several values."""
     kept: list[Meaning] = []
+    confirmed = {m.cells.index for m in meanings if m.probability >= least and m.tally.exactness > 0.5}
     for meaning in meanings:
+        # `Published` is not also the publisher, if the KB shows that it is the date.
+        if meaning.cells.index in confirmed and not meaning.info.facts:
+            continue
         if meaning.probability >= least and not any(_repeats(meaning, other) for other in kept):
             kept.append(meaning)
     return kept
@@ -303,7 +316,10 @@ def _repeats(meaning: Meaning, better: Meaning) -> bool:
         and meaning.info.single_share < _SEVERAL
         and meaning.tally.agreement > 0.4
     )
-    return meaning.info.iri == better.info.iri and not several and _stand_together(meaning, better)
+    if meaning.info.iri != better.info.iri or several:
+        return False
+    times = {label_time(one.cells.label, one.cells.lang) for one in (meaning, better)}
+    return len(times - {""}) < 2 and _stand_together(meaning, better)
 
 
 def principal(meanings: Sequence[Meaning]) -> list[Meaning]:

@@ -178,6 +178,7 @@ def novelty_features(group: Group, entities: RowEntities, mapping: GroupMapping)
         "nearly_all_known": max(mapping.known - 0.8, 0.0) * 5,
         "no_field": not mapping.fields,
     }
+    mostly_linked = sum(bool(names.links(row)) for row in names.texts) > 0.7 * len(names.texts)
     generic, repeats = profile.usual_words(GENERIC_FROM), Counter(names.texts.values())
     return {
         row: of_group
@@ -189,6 +190,7 @@ def novelty_features(group: Group, entities: RowEntities, mapping: GroupMapping)
             "unusual_values": _unusual(row, witnesses, profile),
             "repeated": repeats[names.texts[row]] > 1,
             "own_key": row in keys,
+            "no_page": mostly_linked and not names.links(row),
             "own_page": bool(_page_link(names, row) or group.records[row].link),
         }
         for row in rows

@@ -173,7 +173,7 @@ class TypedCells:
     def _in_scale(self, found: list[Parsed]) -> Parsed | None:
         """Of a figure and its conversion, the one in the KB's own unit, which has been rounded least."""
         wanted, chosen = self._unit or self.reading.unit, found[0]
-        for other in found[1:2] if wanted else ():
+        for other in found[1:2]:
             if (
                 isinstance(other.value, Number)
                 and _is_in(other.value, wanted)
@@ -190,6 +190,9 @@ class TypedCells:
 
 
 def _is_in(number: Number, unit: str) -> bool:
+    """The base unit, "", is met by any metric one."""
+    if not unit:
+        return bool(number.unit) and number.unit in scales.metric_units_like(number.unit)
     return bool(number.unit) and values.convert(number, unit) == Number(number.amount, unit)
 
 

@@ -16,6 +16,7 @@ _LEAST_KNOWN = 3
 _WIDER = 3.0
 """A number may be this many times beyond the sample's ends."""
 _YEARS_WIDER = 30
+_FILE_ENDING = re.compile(r"\.(?:svg|png|jpe?g|gif|ogg|pdf)$", re.I)
 _RUNS = ((re.compile(r"[^\W\d_]+(?:[ '’.,&-]+[^\W\d_]+)*\.?"), "a"), (re.compile(r"\d+"), "0"))
 
 
@@ -79,6 +80,8 @@ def usual_values(profile: ClassProfile, property: str) -> Callable[[Value], bool
 def _form(text: str) -> tuple[str, int]:
     """`LFPG` and `EGLL` have one form, and so have all names. A short code's length counts."""
     length = len(text) if len(text) <= 6 and not any(map(str.islower, text)) else 0
+    if ending := _FILE_ENDING.search(text):
+        return ending[0][:1], 0
     for run, mark in _RUNS:
         text = run.sub(mark, text)
     return text[:3], length

@@ -117,14 +117,17 @@ def statements(
     group: Group, mappings: Sequence[FieldMapping], profile: ClassProfile, subjects: Mapping[int, RowSubject]
 ) -> Iterator[Stated]:
     """`mappings` come likeliest first. Of a record's two fields for one literal, the first has it."""
-    iris, taken = {row: subject.iri for row, subject in subjects.items()}, dict[tuple[int, str], str]()
+    iris, taken = {row: subject.iri for row, subject in subjects.items()}, dict[tuple[int, str, str], str]()
     for mapping in mappings:
         if (cells := group.columns.get(mapping.field)) is None:
             continue
         # A property with no facts has been asked for, and that none confirms its values says nothing.
         can_be_checked = any(info.facts for info in group.kb.properties([mapping.property]).values())
         for read in read_values(cells, mapping, profile, iris, group.records):
-            if read.name or taken.setdefault((read.row, mapping.property), mapping.field) == mapping.field:
+            if (
+                read.name
+                or taken.setdefault((read.row, mapping.property, read.scope), mapping.field) == mapping.field
+            ):
                 subject = subjects[read.row]
                 read = _as_known(read, subject.facts.get(mapping.property))
                 yield Stated(

@@ -24,6 +24,7 @@ _DOUBT_IF_NAMED, _DOUBT_IF_FULLER = 0.1, 0.25
 """How much an item that the KB lacks counts against a list whose heading names the property, or that has
 all the KB's values. Otherwise it counts in full."""
 _WITNESSES = 6
+_SEVERAL = 0.8
 _UNTYPED = 0.8
 
 PageList = tuple[str, Field]
@@ -117,14 +118,22 @@ def inverse_mapping(items: Items, meaning: Meaning, profile: ClassProfile) -> Fi
     return replace(field_mapping(items.group, meaning, profile, items.subjects), inverse=True, short_forms={})
 
 
+def _may_be_listed(meaning: Meaning) -> bool:
+    """Headings are vaguer than labels, so with no known member the items must be like the usual values."""
+    info = meaning.info
+    if not info.facts:
+        return True
+    if meaning.tally.exact:
+        return info.single_share < 1 or meaning.label.score == 1
+    return (
+        bool(info.object_types) and info.single_share < _SEVERAL and meaning.features.get("unlike", 1) < 0.5
+    )
+
+
 def forward_mapping(items: Items, meaning: Meaning, profile: ClassProfile) -> FieldMapping | None:
     """A list is often fuller than the KB, so the items that it lacks count only partly against it."""
     cells, iri = items.group.columns.get(meaning.cells.column), meaning.info.iri
-    if (
-        cells is None
-        or meaning.comparison.typed
-        or (meaning.info.facts and meaning.info.single_share > 0.98 and meaning.label.score < 1)
-    ):
+    if cells is None or meaning.comparison.typed or not _may_be_listed(meaning):
         return None
     mapping = FieldMapping(cells.column, iri, round(meaning.probability, 3))
     known = {row: one.facts[iri] for row, one in items.subjects.items() if iri in one.facts}

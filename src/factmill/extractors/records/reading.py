@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from factmill.extractors.records.file import KEY_VALUE, LIST, LISTING, MARKUP, SiteLesson
+from factmill.extractors.records.file import KEY_VALUE, LIST, MARKUP, SiteLesson
 from factmill.extractors.records.lists import list_claims
 from factmill.extractors.records.page_records import NAME, page_records
 from factmill.extractors.records.templates import likeliest_class
@@ -87,13 +87,22 @@ class PageReader:
         if mapping is None:
             return None
         subjects = identify(group := self._group(block.records), mapping, self._base)
-        if block.kind == LISTING and not block.main:
-            # Recommendations beside the content are of any kind, and show too little to found an entity.
-            subjects = {row: one for row, one in subjects.items() if one.name is None}
+        if not block.main:
+            subjects = {
+                row: one
+                for row, one in subjects.items()
+                if not one.name or self._can_found(block, row, mapping)
+            }
         least = _JOINED_FROM if block.kind == MARKUP else 0.0
         return _Matched(
             block, group, mapping, {row: one for row, one in subjects.items() if one.probability >= least}
         )
+
+    def _can_found(self, block: Block, row: int, mapping: GroupMapping) -> bool:
+        """Recommendations beside the content are of any kind, and show too little for a new entity."""
+        record = block.records[row]
+        says_more = any(record.field(one.field) for one in mapping.fields)
+        return block.kind == MARKUP and (says_more or record is main_item(self._document))
 
     def _about(self, group: Group, matched: list[_Matched]) -> _About | None:
         """By its address or a listing's link to it, else by its main markup item, else by its name."""
