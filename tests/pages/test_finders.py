@@ -20,6 +20,7 @@ def fields(document, kind="key-value"):
 
 INFOBOX = """<table class="infobox"><tr><th colspan=2>Tarnby
 <tr><td colspan=2><img src=a.png><br>The harbour in winter
+<tr><td colspan=2><table><tr><td><img width=99><br>Flag<td><img width=99><br><b>Seal</b></table>
 <tr><td colspan=2>Motto: Onward
 <tr><th>Twin towns<td><a href="/wiki/Ely">Ely</a> (1990)<br>Nowhere<br><a href="/wiki/Hove">Hove</a>
 <tr><th colspan=2>Area<tr><th>• Total<td>12 km<sup>2</sup><tr><th>• Land<td>10 km<sup>2</sup>
@@ -46,7 +47,7 @@ def test_a_value_keeps_its_lines_links_year_and_place():
     lines = record.field("Twin towns").lines()
     assert [[link.title for link in line.links] for line in lines] == [["Ely"], [], ["Hove"]]
     assert record.field("Population / Total").path == ("Population (2010)", "Total")
-    assert lines[0].locator == "table=0;row=3;col=1"
+    assert lines[0].locator == "table=0;row=4;col=1"
     assert block.title == "Tarnby"
 
 

@@ -78,6 +78,8 @@ def _ranked(search: Search, searches: Sequence[Search]) -> list[ColumnOffer]:
 
 def _is_named(search: Search, candidate: ColumnOffer) -> bool:
     around = search.template.surroundings(candidate.column)
+    if not search.seed.gazetteer.values:
+        return search.is_spelled_by(around.label) or search.is_spelled_by(around.markup)
     return search.named_by(around.label) > 0.5 or search.named_by(around.markup) == 1
 
 

@@ -34,6 +34,11 @@ class Search:
             self._named[words] = max(shares, default=0.0)
         return self._named[words]
 
+    def is_spelled_by(self, words: str) -> bool:
+        """Whether they have the attribute's very name, give or take a plural: "Published" is no publisher."""
+        own = set(map(stem, words.split()))
+        return any(own.issuperset(map(stem, name)) for name in self._names)
+
     @cached_property
     def is_labelled(self) -> bool:
         """Whether some short text that most pages have names the attribute."""

@@ -17,10 +17,12 @@ from factmill.pages.regions import page_regions
 from factmill.pages.subject import page_subject
 from factmill.pages.tables.reader import read_tables
 from factmill.pages.tables.table import Grid
+from factmill.pages.text import page_text
 
 KIND = "key-value"
 
 _INFOBOX = '[class*="infobox" i], [class*="taxobox" i], [id^="Vorlage_Infobox"], .sinottico, .infocaseta'
+_WIDEST_ICON = 50
 _CARDS = 3
 """So many blocks with the same labels are the cards of a list, each with a subject of its own."""
 
@@ -61,12 +63,18 @@ class _Finder:
             if is_infobox or table.kind == KIND or (table.is_data and not table.grid.nests):
                 self._taken.add(element)
             if is_infobox or table.kind == KIND:
-                read = LabelTable(table.grid, lambda grid: inner[grid.index])
+                read = LabelTable(table.grid, lambda grid: inner[grid.index], self._captions(element))
                 if read.fields:
                     locator = f"table={table.index}"
                     block = self._block(read.fields, locator, element, read.title, is_infobox=is_infobox)
                     block.table = table
                     yield block
+
+    def _captions(self, table: Element) -> set[str]:
+        """An icon beside a value, such as a flag, is too small to have a caption."""
+        pictures = (image for image in table.select("td img[width]") if _width(image) > _WIDEST_ICON)
+        cells = {cell for image in pictures if (cell := image.closest("td")) and not cell.select_one("th")}
+        return {page_text(self._document).shown(cell).text for cell in cells}
 
     def lines(self) -> Iterator[Block]:
         pairs = LabelLines(self._document, self._taken).pairs()
@@ -101,6 +109,11 @@ class _Finder:
         words = set(name_words(title))
         names = (set(name_words(name.partition(" (")[0])) for name in self._subject.names)
         return any(name and (name <= words or words <= name) for name in names)
+
+
+def _width(image: Element) -> int:
+    width = (image.attr("width") or "")[:5]
+    return int(width) if width.isdecimal() else 0
 
 
 def _is_menu(field: Field) -> bool:

@@ -1,7 +1,7 @@
 """The fields of an infobox or a table of specifications."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from itertools import pairwise
 
 from factmill.pages.finders.labels import COLONS, clean_label, is_indented, is_label, labelled
@@ -12,6 +12,8 @@ from factmill.pages.tables.table import Cell, Grid
 
 _LABELLED_LINE = re.compile(rf"([^{COLONS}\d.,;]{{2,30}})(?::\s|:$|：)\s*(.*)")
 _MOST_ROWS = 2000
+_PICTURE_ROWS = 4
+"""An inner table of pictures and their captions has no more rows than this."""
 SUBTITLE = "(subtitle)"
 """The column of a linked line under the title, such as "Album by Björk". It heads no labels."""
 
@@ -20,9 +22,13 @@ Nested = Callable[[Grid], Sequence[Grid]]
 
 
 class LabelTable:
-    """Reads a table from top to bottom, keeping track of the heading that each label stands under."""
+    """Reads a table from top to bottom, keeping track of the heading that each label stands under.
 
-    def __init__(self, grid: Grid, nested: Nested) -> None:
+    `captions` are the texts of the cells that hold a picture.
+    """
+
+    def __init__(self, grid: Grid, nested: Nested, captions: Collection[str]) -> None:
+        self._captions = captions
         self.title = grid.caption.replace("\n", " ")
         self.fields: list[Field] = []
         self._nested = nested
@@ -39,8 +45,17 @@ class LabelTable:
 
     def _read(self, grid: Grid) -> None:
         inner = list(self._nested(grid))
+        is_under_pictures = False
         for line in read_lines(grid.slots()[:_MOST_ROWS]):
             awaited, self._awaits_value = self._awaits_value, False
+            cells = [cell for cell in line.slots if cell]
+            are_captions = is_under_pictures and len(line.own) > 1 and not any(cell.header for cell in cells)
+            is_under_pictures = len({id(cell) for cell in cells}) > 1 and not any(cell.text for cell in cells)
+            if self._is_pictures(line) or (are_captions and grid.height <= _PICTURE_ROWS):
+                continue
+            # A flag beside a heading is no value of it.
+            line.own = [run for run in line.own if run.cell.text or not run.cell.header]
+            line.filled = [run for run in line.filled if run.cell.text or not run.cell.header]
             if len(line.filled) > 1 and line.own:
                 self._read_row(grid, line)
             elif line.own and (held := _held(line.own[0].cell, inner)):
@@ -50,6 +65,9 @@ class LabelTable:
                     self._read(table)
             elif line.own:
                 self._read_lone(grid, line, awaited=awaited)
+
+    def _is_pictures(self, line: Line) -> bool:
+        return all(not run.cell.text or run.cell.text in self._captions for run in line.filled)
 
     def _read_lone(self, grid: Grid, line: Line, *, awaited: bool) -> None:
         run = line.own[0]
