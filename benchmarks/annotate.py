@@ -11,6 +11,8 @@ import t2d
 from factmill.kb.open import open_kb
 from factmill.report.score.annotations import score
 
+STYLES = ("th", "td", "csv")
+
 
 def by_exact_label(kb, table: dict) -> dict:
     """The baseline: the column with the most exact labels, their commonest class, and headers as labels."""
@@ -42,6 +44,7 @@ def write_lines(path: Path, records) -> Path:
 def main() -> None:
     parser = harness.parser(__doc__)
     parser.add_argument("--kb", type=Path, help="built from tables/kb.nt.gz, to save building it")
+    parser.add_argument("--styles", nargs="+", choices=STYLES, default=STYLES, help="how tables are rendered")
     arguments = parser.parse_args()
     tables = t2d.load(arguments.data, arguments.quick)
     with tempfile.TemporaryDirectory() as temporary:
@@ -52,7 +55,7 @@ def main() -> None:
         opened = open_kb(kb)
         baseline = write_lines(folder / "baseline.jsonl", (by_exact_label(opened, table) for table in tables))
         outputs = {"exact label": (baseline, "")}
-        for style in ("th", "td", "csv"):
+        for style in arguments.styles:
             pages, output = t2d.render(tables, folder / style, style), folder / f"{style}.jsonl"
             run = harness.factmill("tables", "annotate", pages, "--kb", kb, "-o", output, "--workers", 1)
             outputs[f"factmill, {style}"] = (output, round(run.cpu))

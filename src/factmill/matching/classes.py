@@ -4,30 +4,61 @@ from collections.abc import Mapping, Sequence
 
 from rapidfuzz import fuzz
 
+from factmill.kb.known import NOT_JUDGED
 from factmill.kb.names import words
 from factmill.matching.candidates import Bearers, classes_of, exact_bearers, longer_bearers
 from factmill.matching.group import Cells
+from factmill.matching.profiles import class_profile
 from factmill.model.values import variants
 
 _CLEAR = 0.6
 _LOOSE_ROWS = 16
 _FIRST_LOOSE_ROWS = 5
 _PROMISING = 0.12
+_SOME, _MANY = 0.06, 0.45
 
 
-def class_shares(names: Cells, rows: Sequence[int], keyed: Mapping[int, str]) -> dict[str, float]:
+def class_shares(names: Cells, rows: Sequence[int], keyed: Mapping[int, str], title: str) -> dict[str, float]:
     """The most specific classes that many rows have a match in, with about the share of the rows."""
     exact = exact_bearers(names, rows) | {row: {keyed[row]: ""} for row in rows if row in keyed}
     shares = _shares(names, exact)
-    if any(iri and share >= _CLEAR for iri, share in shares.items()):
-        return shares
-    # Looking for longer names is slow, so a few rows first show whether it is worth it.
+    if shares.get("", 0.0) >= _CLEAR and not _have_facts(names, exact):
+        # These are the names of things that the KB only points to, and so not short for others.
+        return {iri: share for iri, share in shares.items() if iri}
+    if not any(iri and share >= _CLEAR for iri, share in shares.items()):
+        around = beginnings(f"{names.label} {title}")
+        for iri, share in _loose_shares(names, rows, exact).items():
+            # Nearly any name is part of a longer one, so something else must point to the class.
+            is_named = not around.isdisjoint(beginnings(class_profile(names.kb, iri).label))
+            if is_named or shares.get(iri, 0.0) >= _SOME or share >= _MANY:
+                shares[iri] = max(shares.get(iri, 0.0), share)
+    return {iri: share for iri, share in shares.items() if iri or _have_facts(names, exact)}
+
+
+def beginnings(text: str) -> set[str]:
+    """Enough of each word to match its plural."""
+    return {word.removesuffix("s")[:4] for word in words(text)}
+
+
+def _loose_shares(names: Cells, rows: Sequence[int], exact: Bearers) -> dict[str, float]:
+    """Looking for longer names is slow, so a few rows first show whether it is worth it."""
     for count in (_FIRST_LOOSE_ROWS, _LOOSE_ROWS):
         longer = longer_bearers(names, rows[:: len(rows) // count + 1])
         near = _shares(names, {row: found | exact[row] for row, found in longer.items()})
-        if max(near.values(), default=0.0) < _PROMISING:
+        if (
+            len(longer) == len(rows)
+            or max((share for iri, share in near.items() if iri), default=0.0) < _PROMISING
+        ):
             break
-    return {iri: max(shares.get(iri, 0.0), near.get(iri, 0.0)) for iri in shares | near}
+    return near
+
+
+def _have_facts(names: Cells, bearers: Bearers) -> bool:
+    """Whether anything is known of the entities with no class. If not, no field could be matched."""
+    untyped = [iri for iri, classes in classes_of(names, bearers).items() if classes == ("",)]
+    return any(
+        fact.predicate not in NOT_JUDGED for facts in names.kb.facts(untyped).values() for fact in facts
+    )
 
 
 def _shares(names: Cells, bearers: Bearers) -> dict[str, float]:

@@ -3,9 +3,8 @@
 import math
 from collections.abc import Iterator, Mapping
 
-from factmill.kb.names import words
 from factmill.matching.candidates import own_link
-from factmill.matching.classes import class_shares
+from factmill.matching.classes import beginnings, class_shares
 from factmill.matching.group import Cells, Group
 from factmill.matching.identifiers import keyed_rows
 from factmill.matching.mapping import GroupMapping
@@ -23,7 +22,6 @@ _SAMPLE = 32
 _NAME_FIELDS = 4
 _LEAST_SHARE = 0.2
 _MOST_TRIED = 3
-_LEAST_LINKED = 0.03
 _TELLING = 0.25
 """The agreement from which a field helps to choose between entities."""
 _LEAST_SURE = 6
@@ -38,9 +36,29 @@ class Interpretation:
     def __init__(self, group: Group, entities: RowEntities) -> None:
         self.group, self.entities = group, entities
         self.names, self.profile = entities.names, class_profile(group.kb, entities.class_iri)
+        self.meanings: list[Meaning] = []
+        self.features: Features = {}
+        self.probability = 0.0
+
+    def weigh(self) -> None:
         self.settle()
         self.features = self._name_features() | self._group_features()
         self.probability = probability(weights().group, self.features)
+
+    def is_hopeless(self) -> bool:
+        """Whether it would be declined even if its names were taken kindly and its fields agreed well."""
+        self.entities.rank()
+        inside = [best for best in self.entities.best(LINK_FROM / 3).values() if best.features["in_class"]]
+        fields = min(len(self.group.fields()) - 1, 2)
+        kindly = {
+            "linked": sum(math.sqrt(best.probability) for best in inside) / len(self.entities.candidates),
+            "entities": math.log1p(min(len(inside), 30)),
+            "agreeing_fields": math.sqrt(0.8 * fields * math.log1p(min(len(inside), 20))),
+        }
+        return (
+            probability(weights().group, self._name_features() | self._group_features() | kindly)
+            < ACCEPT_FROM
+        )
 
     def settle(self) -> None:
         self.entities.rank()
@@ -51,7 +69,7 @@ class Interpretation:
         for meaning in guessed:
             if meaning.probability > 0.003:
                 self.evidence.compare(meaning.cells, [meaning.info.iri])
-        self.meanings: list[Meaning] = self.evidence.meanings()
+        self.meanings = self.evidence.meanings()
 
     def mapping(self) -> GroupMapping:
         subjects = self.entities.subjects()
@@ -94,7 +112,7 @@ class Interpretation:
         }
 
     def _group_features(self) -> Features:
-        names, label = self.names, _beginnings(self.profile.label)
+        names, label = self.names, beginnings(self.profile.label)
         best = {m.cells.index: m.tally for m in reversed(self.meanings) if m.probability > 0.2}
         strength = sorted(
             (t.agreement * math.log1p(min(t.distinct, 20)) for t in best.values()), reverse=True
@@ -106,17 +124,12 @@ class Interpretation:
             "distinct": names.distinct,
             "filled": len(names.texts) / len(self.group.records),
             "agreeing_fields": math.sqrt(sum(strength[:3])),
-            "class_in_label": bool(label & _beginnings(names.label)),
-            "class_in_title": bool(label & _beginnings(self.group.title)),
+            "class_in_label": bool(label & beginnings(names.label)),
+            "class_in_title": bool(label & beginnings(self.group.title)),
             "earlier_names": names.column != self.group.name_column
             and any(len(c.texts) >= 0.9 * len(names.texts) and c.wordy > 0.7 for c in earlier),
             "no_class": not self.profile.iri,
         }
-
-
-def _beginnings(text: str) -> set[str]:
-    """Enough of each word to match its plural."""
-    return {word.removesuffix("s")[:4] for word in words(text)}
 
 
 def interpret(group: Group) -> Interpretation | None:
@@ -136,7 +149,7 @@ def interpretations(group: Group) -> Iterator[Interpretation]:
     options = []
     for names in fields:
         rows = _sample(names, keyed if names is fields[0] else {})
-        shares = class_shares(names, rows, keyed if names is fields[0] else {})
+        shares = class_shares(names, rows, keyed if names is fields[0] else {}, group.title)
         least = max(_LEAST_SHARE, 0.6 * max(shares.values(), default=0.0))
         options += [
             (share * names.distinct, names, iri, rows) for iri, share in shares.items() if share >= least
@@ -144,11 +157,9 @@ def interpretations(group: Group) -> Iterator[Interpretation]:
     options.sort(key=lambda option: -option[0])
     for _, names, class_iri, rows in options[:_MOST_TRIED]:
         entities = RowEntities(names, class_iri, rows, keyed if names is fields[0] else {})
-        inside = (
-            c.probability for found in entities.candidates.values() for c in found if c.features["in_class"]
-        )
-        if sum(inside) >= _LEAST_LINKED * len(rows):
-            yield Interpretation(group, entities)
+        if not (found := Interpretation(group, entities)).is_hopeless():
+            found.weigh()
+            yield found
 
 
 def _name_fields(group: Group) -> list[Cells]:
