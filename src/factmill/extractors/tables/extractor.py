@@ -11,10 +11,11 @@ from factmill.extractors.tables.entities import Entities
 from factmill.extractors.tables.mapping import CELLS, ROWS, UNMAPPED, Misread, keeping, map_table
 from factmill.extractors.tables.report import ANNOTATIONS
 from factmill.extractors.tables.rule_choice import Plan, as_rules_read_it
-from factmill.extractors.tables.rules import Rules, load_rules, rules_text
+from factmill.extractors.tables.rules import KB_SUBJECT, Rules, load_rules, rules_text
 from factmill.matching import unmatched
 from factmill.matching.annotator import annotate_table
 from factmill.matching.claims import group_claims
+from factmill.matching.statements import RowSubject
 from factmill.model.claim import Claim, locator_parts
 from factmill.model.context import Context
 from factmill.model.document import Document, digest
@@ -105,7 +106,7 @@ class TablesExtractor(Extractor):
             return TableClaims(table, [], [], {}, [], "")
         table, plan = as_rules_read_it(self.rules, table, document.title, document.lang, document.id)
         properties = _properties(table, plan)
-        annotated = self._annotated(table, document, properties, context)
+        annotated, subjects = self._annotated(table, document, properties, context)
         learned = {_position(table, claim): claim.predicate for claim in reversed(annotated)}
         bound = {binding.column for binding in plan.bindings}
         unmapped = [
@@ -113,7 +114,8 @@ class TablesExtractor(Extractor):
         ]
         if self._keep:
             plan = keeping(plan, table, unmapped, self.environment.base)
-        mapped = map_table(table, plan, Entities(document, self.environment.kb, self.environment.base))
+        entities = Entities(document, self.environment.kb, self.environment.base)
+        mapped = map_table(table, plan, entities, subjects)
         claims = mapped.claims + annotated
         return TableClaims(table, claims, mapped.errors, learned | properties, unmapped, plan.rule.name)
 
@@ -124,13 +126,14 @@ class TablesExtractor(Extractor):
 
     def _annotated(
         self, table: Table, document: Document, covered: Mapping[int, str], context: Context | None
-    ) -> list[Claim]:
+    ) -> tuple[list[Claim], dict[int, RowSubject]]:
+        """Also each row's entity, by `Row.position`."""
         kb = self.environment.kb
         if kb is None or not self.settings.annotate or all(c.position in covered for c in table.columns):
-            return []
+            return [], {}
         annotation = annotate_table(table, kb, document.lang, document.title, document.url)
         if annotation is None:
-            return []
+            return [], {}
         group, claims = annotation.interpretation.group, []
         mapping, subjects = annotation.reading(self.environment.base, covered.keys())
         for _, column, claim in group_claims(group, mapping, subjects, self._adopted, context):
@@ -139,7 +142,7 @@ class TablesExtractor(Extractor):
             claim.dataset, claim.rule = ANNOTATIONS, f"{place} ({cells.label[:60]})".removesuffix(" ()")
             claim.excerpt = excerpt_key(table, int(locator_parts(claim.locator)["row"]))
             claims.append(claim)
-        return claims
+        return claims, {table.rows[row].position: subject for row, subject in subjects.items()}
 
 
 def _properties(table: Table, plan: Plan) -> dict[int, str]:
@@ -147,6 +150,7 @@ def _properties(table: Table, plan: Plan) -> dict[int, str]:
     return {
         table.columns[offset + binding.column].position: binding.rule.property
         for binding in plan.bindings
+        if binding.rule.role != KB_SUBJECT
         for offset in range(0, len(table.columns), plan.block)
     }
 

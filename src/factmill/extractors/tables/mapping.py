@@ -1,7 +1,7 @@
 """The claims that rules make of one table."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -12,8 +12,9 @@ from factmill.extractors.tables.columns import read_column
 from factmill.extractors.tables.entities import Entities
 from factmill.extractors.tables.patterns import best_fit, in_language
 from factmill.extractors.tables.rule_choice import Binding, Plan
-from factmill.extractors.tables.rules import HEADER_SCOPE, NO_SCOPE, ColumnRule
+from factmill.extractors.tables.rules import HEADER_SCOPE, KB_SUBJECT, NO_SCOPE, ColumnRule
 from factmill.extractors.tables.typed import Reading
+from factmill.matching.statements import RowSubject
 from factmill.model import vocab
 from factmill.model.claim import Claim
 from factmill.model.iri import mint
@@ -79,12 +80,18 @@ def keeping(plan: Plan, table: Table, columns: Sequence[int], base: str) -> Plan
     return plan._replace(bindings=plan.bindings + kept)
 
 
-def map_table(table: Table, plan: Plan, entities: Entities) -> Mapped:
-    return _Mapper(table, plan, entities).run() if plan.bindings else Mapped()
+def map_table(
+    table: Table, plan: Plan, entities: Entities, subjects: Mapping[int, RowSubject] | None = None
+) -> Mapped:
+    """`subjects` are the knowledge base's entities for the rows, by `Row.position`."""
+    return _Mapper(table, plan, entities, subjects or {}).run() if plan.bindings else Mapped()
 
 
 class _Mapper:
-    def __init__(self, table: Table, plan: Plan, entities: Entities) -> None:
+    def __init__(
+        self, table: Table, plan: Plan, entities: Entities, subjects: Mapping[int, RowSubject]
+    ) -> None:
+        self.subjects = subjects if any(b.rule.role == KB_SUBJECT for b in plan.bindings) else None
         self.table = table
         self.plan = plan
         self.entities = entities
@@ -97,11 +104,16 @@ class _Mapper:
         records = [_Record(row, offset) for offset in offsets for row in self.table.rows if self._counts(row)]
         found: list[list[_Found]] = [[] for _ in records]
         for binding in self.plan.bindings:
-            if binding.rule.role != "ignore":
+            if binding.rule.role not in ("ignore", KB_SUBJECT):
                 self._read(binding, records, found)
         for record, values in zip(records, found, strict=True):
-            if values:
+            if values and self.subjects is None:
                 self.mapped.claims += self._claims(record, values)
+            elif self.subjects and not record.offset and (one := self.subjects.get(record.row.position)):
+                self.mapped.claims += (
+                    replace(claim, confidence=round(claim.confidence * one.probability, 4))
+                    for claim in self._claims(record, values, one.iri)
+                )
         return self.mapped
 
     def _counts(self, row: Row) -> bool:
@@ -124,10 +136,12 @@ class _Mapper:
                 if reading.error:
                     self.mapped.errors.append(Misread(reading.error, header_text(column), cell))
 
-    def _claims(self, record: _Record, values: Sequence[_Found]) -> Iterator[Claim]:
+    def _claims(self, record: _Record, values: Sequence[_Found], entity: str = "") -> Iterator[Claim]:
         key = next((value for value in values if value.binding.rule.role == "subject"), None)
         node = self._node(record)
-        if key:
+        if entity:
+            subject = entity
+        elif key:
             subject = self._subject(key)
             yield from self._introduce(subject, key)
         elif self.plan.rule.about == "page":

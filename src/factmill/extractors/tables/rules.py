@@ -39,6 +39,8 @@ DATATYPES = {
     "point": vocab.GEO + "wktLiteral",
 }
 HEADER_SCOPE, NO_SCOPE = "header", "none"
+KB_SUBJECT = "kb-subject"
+"""The role of a column whose rows are about the entities that the KB finds or mints with no rules."""
 _PACKS = files("factmill.extractors.tables") / "packs"
 
 
@@ -69,7 +71,7 @@ class ColumnRule(Conditions, kw_only=True):
     """What an entity of the knowledge base must be for unlinked text to name it."""
     per: str = ""
     """Where several columns match, each gets a node of its own, whose heading this property holds."""
-    role: Literal["value", "subject", "scope", "ignore"] = "value"
+    role: Literal["value", "subject", "kb-subject", "scope", "ignore"] = "value"
     scope: str | int = ""
     """When the column's values hold: a year, date or interval, or "none". Else as its header says."""
     document: str = ""
