@@ -6,12 +6,13 @@ from rapidfuzz import fuzz
 
 from factmill.kb.known import NOT_JUDGED
 from factmill.kb.names import words
-from factmill.matching.candidates import Bearers, classes_of, exact_bearers, longer_bearers
+from factmill.matching.candidates import Bearers, classes_of, exact_bearers, longer_bearers, own_link
 from factmill.matching.group import Cells
 from factmill.matching.profiles import class_profile
 from factmill.model.values import variants
 
 _CLEAR = 0.6
+_LEAST_LOOSE_ROWS = 3
 _LOOSE_ROWS = 16
 _FIRST_LOOSE_ROWS = 5
 _PROMISING = 0.12
@@ -22,15 +23,14 @@ def class_shares(names: Cells, rows: Sequence[int], keyed: Mapping[int, str], ti
     """The most specific classes that many rows have a match in, with about the share of the rows."""
     exact = exact_bearers(names, rows) | {row: {keyed[row]: ""} for row in rows if row in keyed}
     shares = _shares(names, exact)
-    if shares.get("", 0.0) >= _CLEAR and not _have_facts(names, exact):
-        # These are the names of things that the KB only points to, and so not short for others.
-        return {iri: share for iri, share in shares.items() if iri}
-    if not any(iri and share >= _CLEAR for iri, share in shares.items()):
-        around = beginnings(f"{names.label} {title}")
-        for iri, share in _loose_shares(names, rows, exact).items():
+    # A name is not short for another if it links to an article, or if the KB has it as it stands.
+    linked = sum([bool((link := own_link(names, row)) and link.title) for row in rows])
+    if max([linked / len(rows), *shares.values()]) < _CLEAR and len(rows) >= _LEAST_LOOSE_ROWS:
+        around, near = beginnings(f"{names.label} {title}"), _loose_shares(names, rows, exact)
+        for iri, share in near.items():
             # Nearly any name is part of a longer one, so something else must point to the class.
             is_named = not around.isdisjoint(beginnings(class_profile(names.kb, iri).label))
-            if is_named or shares.get(iri, 0.0) >= _SOME or share >= _MANY:
+            if is_named or shares.get(iri, 0.0) >= _SOME or share >= max(_MANY, *near.values()):
                 shares[iri] = max(shares.get(iri, 0.0), share)
     return {iri: share for iri, share in shares.items() if iri or _have_facts(names, exact)}
 
