@@ -255,7 +255,7 @@ def report_scale(work, sizes):
 def main():
     options = parser(__doc__)
     options.add_argument("--only", choices=["accuracy", "trials", "speed", "scale"])
-    options.add_argument("--claims", type=int, default=6_000_000, help="the larger of the two sizes")
+    options.add_argument("--claims", type=int, default=4_000_000, help="the larger of the two sizes")
     arguments = options.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         work = Path(folder)
