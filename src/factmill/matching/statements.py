@@ -50,11 +50,8 @@ class Stated(NamedTuple):
     subject: RowSubject
     read: ReadValue
     features: Features
-
-    @property
-    def limit(self) -> float:
-        """A new entity's facts are no surer than it is."""
-        return min(self.subject.probability if self.subject.name else 1.0, _SUREST)
+    limit: float
+    """The most that its confidence can be."""
 
     def claim(self) -> Claim:
         """The caller adds the dataset, the rule and the excerpt."""
@@ -130,12 +127,11 @@ def statements(
             ):
                 subject = subjects[read.row]
                 read = _as_known(read, subject.facts.get(mapping.property))
-                yield Stated(
-                    mapping,
-                    subject,
-                    read,
-                    read.features | _field_features(mapping, read, subject, can_be_checked),
-                )
+                # Where the page itself shows what names a record, only the entity is in doubt.
+                is_named = bool(group.name_column) or subject.probability == 1
+                features = read.features | _field_features(mapping, read, subject, can_be_checked)
+                limit = min(subject.probability if is_named or subject.name else 1.0, _SUREST)
+                yield Stated(mapping, subject, read, features | {"sure_subject": is_named}, limit)
 
 
 def _as_known(read: ReadValue, known: Known | None) -> ReadValue:
@@ -159,7 +155,6 @@ def _field_features(
         "bias": 1,
         "meaning": math.log(max(mapping.probability, 0.01)),
         "subject": math.log(subject.probability),
-        "sure_subject": subject.probability == 1,
         "unchecked": can_be_checked / (1 + judged),
         "corroborated": min(subject.agreement, 1.0),
         "contradicted": min(subject.disagreement, 1.0),
