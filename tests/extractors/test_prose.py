@@ -53,6 +53,11 @@ def test_quantities_come_in_the_unit_and_datatype_of_the_kb(country):
     assert claims == {E + "inhabitants": ("9310", "integer", ""), E + "elevation": ("304.8", "decimal", "")}
 
 
+def test_a_sentence_gives_one_figure_for_a_property(country):
+    text = f"{TOWN} is a town that rises 1,000 ft (305 m) and rises 20 m more."
+    assert [c.object for c in country.claims(text, 0) if c.predicate == E + "elevation"] == ["304.8"]
+
+
 def test_pairs_that_only_occur_together_are_no_facts(country):
     text = f"{ANN} was born in {TOWN}. She once visited {OTHER}. She sued {FIRM} in 1990."
     assert country.facts(text, 0.3) == {BORN}

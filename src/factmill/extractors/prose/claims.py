@@ -1,5 +1,8 @@
 """A fact that was read, as a claim with its sentence and its time."""
 
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
+
 from factmill.extractors.prose.learned import Property
 from factmill.extractors.prose.quantities import as_term
 from factmill.extractors.prose.reading import ReadFact
@@ -9,6 +12,7 @@ from factmill.extractors.prose.wording import token_spans, wording
 from factmill.model.claim import Claim
 from factmill.model.context import Context
 from factmill.model.document import digest
+from factmill.model.values import kind_of
 from factmill.model.values.names import words
 
 _ALWAYS_ONE = 0.9
@@ -39,8 +43,23 @@ def claim_of(fact: ReadFact, learned: Property, text: str, language: str, contex
         excerpt=context.excerpt(f"char={sentence.start},{sentence.end}", excerpt),
         found=text[start:end],
         confidence=round(fact.probability, 4),
-        witness=digest(*words(said))[:16],
+        witness=_witness(said),
     )
+
+
+@lru_cache(maxsize=256)
+def _witness(sentence: str) -> str:
+    return digest(" ".join(words(sentence)))[:16]
+
+
+def without_rival_numbers(claims: Iterable[Claim]) -> Iterator[Claim]:
+    """A sentence gives one figure for a property and a time. Its other figures are parts or comparisons."""
+    seen = set()
+    for claim in sorted(claims, key=lambda claim: -claim.confidence):
+        item = (claim.subject, claim.predicate, claim.scope, claim.excerpt)
+        if item not in seen or kind_of(claim.datatype) != "number":
+            seen.add(item)
+            yield claim
 
 
 def _span(end: End, sentence: Sentence, text: str) -> tuple[int, int]:

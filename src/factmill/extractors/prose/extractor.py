@@ -127,12 +127,12 @@ class ProseExtractor(Learner):
     def extract(self, document: Document, context: Context) -> Iterator[Claim]:
         if not self.model.properties or not (page := self._outliner.outline(document, self.model.languages)):
             return
-        from factmill.extractors.prose.claims import claim_of
+        from factmill.extractors.prose.claims import claim_of, without_rival_numbers
 
         text = self._outliner.linker.read(document).text
-        for fact in self._reader.read(page):
-            if claim := claim_of(fact, self.model.properties[fact.property], text, page.language, context):
-                yield claim
+        properties, facts = self.model.properties, self._reader.read(page)
+        claims = (claim_of(fact, properties[fact.property], text, page.language, context) for fact in facts)
+        yield from without_rival_numbers(filter(None, claims))
 
     def summarise(self, notes: Iterable[Mapping[str, Any]]) -> dict[str, Any]:
         model = self.model

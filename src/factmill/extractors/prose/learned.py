@@ -58,8 +58,8 @@ class ProseModel(WeightsFile, kw_only=True):
     """How many were sampled."""
     languages: list[str] = field(default_factory=list)
     """Of the pages that taught it. It reads no others."""
-    if_bare: float = 0.0
-    """Replaces a smaller `if_lacking` for a subject without any facts, in a KB where such are mere names."""
+    if_untried: float = 1.0
+    """Multiplies the odds of a fact about a mere name in the KB, and not the page's subject."""
     not_learned: dict[str, str] = field(default_factory=dict)
     """The reason, by property."""
     calibration: Model = field(default_factory=dict)

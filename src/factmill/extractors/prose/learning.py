@@ -23,8 +23,8 @@ _LEAST_FOUND = 2
 """So many of a property's known facts must be found again on held-out pages, with at least a fair chance."""
 _FAIR = 0.2
 _LEAST_WEIGHT = 0.03
-_IF_BARE = 0.6
-"""The silence of the KB then says nothing, but neither was the model tried on such subjects."""
+_IF_UNTRIED = 0.5
+"""Entities that are mere names in the KB teach nothing, so the model is never tried on them."""
 _PHRASES = 8
 
 
@@ -40,7 +40,7 @@ def learn_model(pages: Sequence[Page], things: Things) -> ProseModel:
     properties, reasons = teachable(things)
     model = ProseModel(not_learned=reasons)
     kinds, subjects = _kinds(properties.values(), pages), _telling_subjects(pages, things)
-    model.if_bare = 0.0 if subjects is None else _IF_BARE
+    model.if_untried = 1.0 if subjects is None else _IF_UNTRIED
     sample = Sample((find_candidates(page, kinds, subjects) for page in _without_copies(pages)), things)
     verdicts = _choose(model, properties, sample)
     if verdicts:

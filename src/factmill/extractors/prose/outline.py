@@ -82,7 +82,9 @@ class Outliner:
                 n += 1
             sentence, position = Sentence(start, stop, [], [], number), start
             for end in sorted(ends, key=lambda end: (end.start, -end.end)):
-                if end.start >= position:
+                if sentence.ends and _restates(sentence.ends[-1], end, text):
+                    position = end.end + 1
+                elif end.start >= position:
                     sentence.tokens += tokens_of(text[position : end.start])
                     end.place, position = len(sentence.tokens), end.end
                     sentence.tokens.append(end.token)
@@ -111,6 +113,12 @@ class Outliner:
             elif not name.slang:
                 ends.append(End(name.text, UNKNOWN, "name", name.start, name.end, person=None))
         return ends
+
+
+def _restates(first: End, second: End, text: str) -> bool:
+    """As the bracket of "1,352 ft (412 m)" does, which would otherwise be read as a second value."""
+    is_bracketed = text[first.end : second.start].strip() == "(" and text[second.end : second.end + 1] == ")"
+    return is_bracketed and first.kind == second.kind and first.unit != second.unit
 
 
 def _running(document: Document, linked: LinkedText) -> Iterator[tuple[int, int]]:

@@ -66,7 +66,7 @@ class Reader:
         for proposal in propose(candidates, self._scored(candidates), self.model.properties, self.things):
             saying = proposal.saying
             subject, value = candidates.ends[saying.subject], candidates.ends[saying.object]
-            if (probability := self._probability(proposal, subject, value)) >= LEAST_PROBABILITY:
+            if (probability := self._probability(proposal, subject, value, page.topic)) >= LEAST_PROBABILITY:
                 phrase = self._phrase(candidates, proposal)
                 yield ReadFact(subject, proposal.property, value, saying.sentence, probability, phrase)
 
@@ -78,7 +78,7 @@ class Reader:
         weight, name = next((p for p in sorted(weighed, reverse=True) if p[1].startswith(WORDY)), (0.0, ""))
         return name.partition(": ")[2] if weight > 0 else ""
 
-    def _probability(self, proposal: Proposal, subject: End, value: End) -> float:
+    def _probability(self, proposal: Proposal, subject: End, value: End, topic: str) -> float:
         learned = self.model.properties[proposal.property]
         weighed = ((self.model.calibration, proposal.evidence), (learned.context, proposal.context))
         total = sum(log_odds(model, features) for model, features in weighed)
@@ -92,7 +92,7 @@ class Reader:
         known = facts.get(proposal.property)
         if known is None or not is_known(value, known, learned):
             factor = learned.if_lacking if known is None else learned.if_differing
-            factor = factor if facts else max(factor, self.model.if_bare)
+            factor *= 1.0 if facts or subject.thing == topic else self.model.if_untried
             chance = chance * factor / (chance * factor + 1 - chance + 1e-12)
         return chance * min(1.0, subject.link / _SURE_LINK) * min(1.0, value.link / _SURE_LINK)
 

@@ -21,7 +21,7 @@ class _Stated(NamedTuple):
 
 def stated_time(sentence: Sentence, subject: End, value: End, wording: Wording, *, points: bool) -> str:
     """The scope of a statement, or "". Without `points`, only an interval counts."""
-    if value.kind == DATE:
+    if value.kind == DATE or f"<{DATE}>" not in sentence.tokens:
         return ""
     tokens = sentence.tokens
     earlier, later = sorted((subject.place, value.place))
