@@ -54,7 +54,7 @@ def test_quantities_come_in_the_unit_and_datatype_of_the_kb(country):
 
 
 def test_a_sentence_gives_one_figure_for_a_property(country):
-    text = f"{TOWN} is a town that rises 1,000 ft (305 m) and rises 20 m more."
+    text = f"{TOWN} is a town that rises 1,000 ft (305 m), of which 200 m are rock."
     assert [c.object for c in country.claims(text, 0) if c.predicate == E + "elevation"] == ["304.8"]
 
 
