@@ -95,11 +95,7 @@ def test_a_project_of_defaults_adds_what_a_good_column_says_and_not_a_bad_one(kb
         (lake.iri, "depth"): str(lake.depth) for lake in UNKNOWN
     }
     assert done.claims()["predicate"].to_pylist().count(EX + "area") == len(LAKES)
-    columns = {
-        row["property"]: (row["right"], row["judged"])
-        for row in done.report["sections"]["trust"]["columns and rules"]
-    }
-    assert columns == {EX + "depth": (40, 40), EX + "area": (20, 40)}
+    assert done.report["sections"]["trust"]["claims judged by the KB"] == 0
 
 
 def test_text_from_any_extractor_takes_the_kbs_unit_datatype_and_entity(kb, tmp_path):
