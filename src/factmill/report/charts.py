@@ -9,6 +9,7 @@ Rows = Sequence[Mapping[str, Any]]
 _MATRIX_SOURCES = 12
 _ERROR_PROPERTIES = 12
 _FUNCTIONS = 10
+_TRUST_COLUMNS = {"extractor": "read by", "right": "confirmed", "judged": "checked"}
 
 
 class Bar(NamedTuple):
@@ -37,8 +38,13 @@ def histogram(bands: Rows) -> list[Bar]:
     return [Bar(f"{band['from']:.1f}", band["facts"], (band["facts"] / most) ** 0.5) for band in bands]
 
 
-def trust_bars(sources: Rows) -> list[Bar]:
-    return sorted((Bar(row["source"], row["trust"], row["trust"]) for row in sources), key=lambda b: -b.value)
+def trust_rows(sections: Mapping[str, Mapping[str, Any]]) -> list[dict[str, Any]]:
+    """One for each source and way of reading it, with what fusion and the knowledge base know of it."""
+    rows: dict[tuple[str, str], dict[str, Any]] = {}
+    for row in (*sections.get("fusion", {}).get("trust", ()), *sections.get("trust", {}).get("sources", ())):
+        own = rows.setdefault((row["source"], row.get("extractor", "")), {"source": row["source"]})
+        own |= {_TRUST_COLUMNS.get(name, name): value for name, value in row.items()}
+    return list(rows.values())
 
 
 def agreement_matrix(pairs: Rows) -> Matrix:

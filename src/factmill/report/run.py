@@ -14,6 +14,7 @@ from factmill.model.claim import CONFLICT, KNOWN, NEW, UPDATE
 from factmill.model.iri import expand
 from factmill.model.mentions import MENTIONS
 from factmill.model.vocab import RDFS_LABEL
+from factmill.report.disputes import ITEM, disputes
 from factmill.report.outcome import advice
 from factmill.store.claims import ClaimStore
 from factmill.store.facts import FactStore
@@ -96,7 +97,8 @@ def _fact_counts(facts: FactStore, kb: "KnowledgeBase | None") -> dict[str, Any]
     datasets: Counter[str] = Counter()
     statuses: Counter[str] = Counter()
     totals: Counter[str] = Counter()
-    columns = ["subject", "predicate", "dataset", "status", "rule", "node"]
+    columns = ["subject", "predicate", "dataset", "status", "rule", "node", "scope", "language"]
+    disputed = []
     for stored in facts.batches(
         [*columns, *(f"{role}.list.element.confidence" for role in ("supporters", "rivals"))]
     ):
@@ -109,10 +111,9 @@ def _fact_counts(facts: FactStore, kb: "KnowledgeBase | None") -> dict[str, Any]
         totals["claims_used"] += (
             pc.sum(pc.add(rivals, pc.list_value_length(batch["supporters"]))).as_py() or 0
         )
-        if kb:
-            naming = pc.and_not(pc.and_(is_new, pc.equal(batch["predicate"], RDFS_LABEL)), batch["node"])
-            named = batch["subject"].filter(naming).unique().to_pylist()
-            totals["new_entities"] += len(named) - len(kb.resolve(named))
+        totals["new_entities"] += len(new_entities(batch, kb)) if kb else 0
+        disputed.append(disputes(stored))
+    items = pa.concat_tables(disputed).group_by(ITEM).aggregate([])["with_kb"].to_pylist() if disputed else []
     return {
         "facts": datasets.total(),
         "new_facts": statuses[NEW],
@@ -123,8 +124,18 @@ def _fact_counts(facts: FactStore, kb: "KnowledgeBase | None") -> dict[str, Any]
             name: totals[name]
             for name in ("new_entities", "new_facts_on_nodes", "contested_facts", "claims_used")
         },
+        "disputes": items.count(False),
+        "disagreements": items.count(True),
         "facts_by_dataset": dict(sorted(datasets.items())),
     }
+
+
+def new_entities(facts: pa.RecordBatch, kb: "KnowledgeBase") -> list[str]:
+    """The subjects that these facts name, and that the knowledge base lacks."""
+    naming = pc.and_(pc.equal(facts["status"], NEW), pc.equal(facts["predicate"], RDFS_LABEL))
+    named = facts["subject"].filter(pc.and_not(naming, facts["node"])).unique().to_pylist()
+    known = kb.resolve(named)
+    return [iri for iri in named if iri not in known]
 
 
 def _tally(column: pa.Array) -> dict[str, int]:
