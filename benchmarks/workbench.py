@@ -1,7 +1,6 @@
 """How fast `factmill serve` answers on a run of a million facts, with eight clients at once."""
 
 import http.client
-import os
 import random
 import re
 import statistics
@@ -17,7 +16,9 @@ from urllib.parse import urlencode
 from harness import FACTMILL, factmill, parser, print_table
 
 from factmill.model.vocab import RDF_TYPE, RDFS_LABEL, XSD_DECIMAL, XSD_INTEGER
+from factmill.store.files import remove_tree
 from factmill.store.run import RunFolder, is_run
+from factmill.store.run_layout import WORK
 
 CLIENTS = 8
 E = "http://places.example/"
@@ -63,10 +64,9 @@ def make_run(folder: Path, places: int) -> Path:
 
 
 @contextmanager
-def serving(run: Path, cache: Path) -> Iterator[int]:
+def serving(run: Path) -> Iterator[int]:
     command = [*FACTMILL, "serve", str(run), "--port", "0", "--query-timeout", "600"]
-    environment = {**os.environ, "FACTMILL_CACHE": str(cache)}
-    with subprocess.Popen(command, env=environment, stderr=subprocess.PIPE, text=True) as server:
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as server:
         try:
             yield int(re.findall(r":(\d+)/", server.stderr.readline())[0])
         finally:
@@ -112,6 +112,7 @@ def measure_loads(
         return [f"{path}?{urlencode(one)}" for one in filled]
 
     rows = [
+        load("new facts, with their evidence", port, [f"/?page={n % 40 + 1}" for n in range(requests // 10)]),
         load("entity pages", port, some("/entity", iri=E + "{n}")),
         load(
             "entity pages of the 50 most linked", port, [f"/entity?iri={E}{n % 50}" for n in range(requests)]
@@ -130,9 +131,10 @@ def main() -> None:
     options = arguments.parse_args()
     places, requests = (2_000, 200) if options.quick else (100_000, 2_000)
     with tempfile.TemporaryDirectory() as scratch, ThreadPoolExecutor(1) as background:
-        run, cache = make_run(options.keep or Path(scratch), places), Path(scratch) / "cache"
+        run = make_run(options.keep or Path(scratch), places)
+        remove_tree(cache := run / WORK / "workbench")
         start = time.perf_counter()
-        with serving(run, cache) as port:
+        with serving(run) as port:
             waits = [["listening", time.perf_counter() - start]]
             waits.append(["first page, with the index to build", *timings(port, ["/"])])
             index_mb = sum(file.stat().st_size for file in cache.rglob("*.sqlite")) / 1e6
@@ -141,7 +143,7 @@ def main() -> None:
             )
             rows = measure_loads(port, places, requests, background)
         start = time.perf_counter()
-        with serving(run, cache) as port:
+        with serving(run) as port:
             timings(port, ["/"])
             waits.append(["from a second start to the first page", time.perf_counter() - start])
         title = f"{RunFolder(run).facts.count():,} facts, {CLIENTS} clients"

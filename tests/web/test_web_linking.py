@@ -125,7 +125,10 @@ def test_the_manifests_addresses_work(web):
     manifest = web.get("/reconcile").json()
     assert manifest["versions"] == ["0.2"] and manifest["identifierSpace"] and manifest["schemaSpace"]
     for service in ("view", "preview"):
-        assert "Marlowe Quay" in web.get(manifest[service]["url"].replace("{{id}}", QUAY)).text
+        assert (
+            "Marlowe Quay"
+            in web.get(manifest[service]["url"].replace("{{id}}", QUAY), follow_redirects=True).text
+        )
     for kind, prefix, name in [
         ("entity", "marl", "Marlowe Quay"),
         ("entity", QUAY, "Marlowe Quay"),
@@ -179,7 +182,7 @@ def test_extension_gives_texts_and_entities(namesakes):
     }
     rows = namesakes.post("/reconcile", data={"extend": json.dumps(wanted)}).json()["rows"]
     assert list(rows[E + "AshbyNorth"].values()) == [
-        [{"str": "9000"}],
+        [{"int": 9000}],
         [{"id": E + "Mere", "name": "Zürimere"}],
     ]
     assert list(rows["unknown"].values()) == [[], []]

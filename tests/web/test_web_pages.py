@@ -1,32 +1,18 @@
+import re
 import shutil
 import tomllib
+from collections import Counter
 
 import pytest
-import turbohtml
 from projects import E, visible_files
+from workbench_pages import link, parsed, table_address, texts
 
 import factmill
-from factmill.web.pages.excerpts import grid_around, passage
+from factmill.web.cache import Cache
+from factmill.web.pages.excerpts import grid_around
 
 WD, WDT = "http://www.wikidata.org/entity/", "http://www.wikidata.org/prop/direct/"
 QUAY, ORVIN = WD + "Q900000021", WD + "Q900000001"
-
-
-def parsed(reply):
-    assert reply.status_code == 200, reply.text
-    return turbohtml.parse(reply.text)
-
-
-def texts(page, selector):
-    return [" ".join(node.text.split()) for node in page.select(selector)]
-
-
-def link(page, text):
-    return next(a.attrs["href"] for a in page.select("main a") if text in a.text)
-
-
-def table_address(web, word):
-    return parsed(web.get("/tables", params={"q": word})).select("a.name")[0].attrs["href"]
 
 
 @pytest.mark.parametrize("typed", ["Marlowe Quay", "marlowe", "MARL", "Marlow Quay", "wd:Q900000021", QUAY])
@@ -70,13 +56,10 @@ def test_a_mention_leads_to_its_sentence(web):
     assert texts(page, "blockquote")[0].startswith("We left Marlowe Quay")
 
 
-def test_conflicts_and_disagreements_are_all_listed_the_most_doubtful_first(web, project):
-    fusion = factmill.Run(project / "out").report["sections"]["fusion"]
-    conflicts, disagreements = (parsed(web.get(path)) for path in ("/conflicts", "/disagreements"))
-    assert len(disagreements.select(".why")) == fusion["KB disagreements"] > 0
-    assert len(conflicts.select(".why")) == fusion["conflicts"] - fusion["KB disagreements"] > 0
-    shares = [float(text.rstrip("%")) for text in texts(conflicts, ".meter")]
-    assert shares == sorted(shares)
+def test_disputes_are_listed_the_closest_first(web):
+    rows = parsed(web.get("/conflicts")).select(".kept")
+    shares = [float(texts(row, ".meter")[0].rstrip("%")) for row in rows]
+    assert shares == sorted(shares) and len(shares) > 1
     assert not parsed(web.get("/conflicts", params={"property": WDT + "P571"})).select(".why")
 
 
@@ -84,7 +67,7 @@ def test_downloaded_rules_give_the_previewed_triples_in_a_new_run(web, project, 
     address, choice = table_address(web, "Ferries"), {"property-4": E + "ferries", "datatype-4": "integer"}
     assert "unmapped" in texts(parsed(web.get(address)), "[data-header=Ferries]")[0]
     preview = [texts(row, "td") for row in parsed(web.post(address, data=choice)).select("#triples tr")]
-    assert ["Lake Orvin", "ferries", "1"] in preview
+    assert ["Lake Orvin", "ferries", "1", "new"] in preview
 
     folder = shutil.copytree(project, tmp_path / "copy")
     (folder / "rules.toml").write_bytes(web.post(address, data={**choice, "download": "1"}).content)
@@ -93,7 +76,9 @@ def test_downloaded_rules_give_the_previewed_triples_in_a_new_run(web, project, 
         for f in factmill.run(folder, workers=0).facts().to_pylist()
     }
     assert (ORVIN, E + "ferries", "1") in facts
-    assert sum(predicate == E + "ferries" for _, predicate, _ in facts) == len(preview)
+    assert sum(predicate == E + "ferries" for _, predicate, _ in facts) == sum(
+        row[1] == "ferries" for row in preview
+    )
     assert facts > {
         (f["subject"], f["predicate"], f["object"]) for f in factmill.Run(project / "out").facts().to_pylist()
     }
@@ -115,7 +100,8 @@ def test_a_mistake_in_a_mapping_is_named_and_nothing_is_downloaded(web, form, sa
 
 def test_a_link_cannot_put_its_own_rules_in_a_file(web):
     for address in (table_address(web, "Ferries"), link(parsed(web.get("/wrappers")), "guide.example")):
-        assert web.get(address + "&rules=%23+planted&download=1").text == web.get(address).text
+        planted = parsed(web.get(address + "&rules=%23+planted&download=1&save=1"))
+        assert texts(planted, "textarea") == texts(parsed(web.get(address)), "textarea")
 
 
 def test_a_wrappers_alternative_and_property_can_be_chosen(web):
@@ -156,14 +142,18 @@ def test_every_example_of_the_editor_gives_rows(web):
 def test_no_link_is_broken_and_no_page_holds_a_sources_markup(web, namesakes):
     for client in (web, namesakes):
         seen, queue = set(), ["/", *(["/search?q=onerror"] if client is web else [])]
+        kinds = Counter()
         while queue:
             reply = client.get(queue.pop(), follow_redirects=True)
+            assert reply.status_code == 200, reply.url
             page = parsed(reply)
             assert not page.select("img, [onerror], [onmouseover], script:not([src])"), reply.url
             found = {a.attrs["href"] for a in page.select("a[href^='/']")} - seen
             seen |= found
-            # One page of each kind of mention is as good as a hundred.
-            queue += [href for href in found if "nif-core" not in href and not href.startswith("/sparql")]
+            # A few pages of each kind are as good as a hundred.
+            for href in sorted(found):
+                kinds[kind := re.sub("=[^&]*", "", href)] += 1
+                queue += [href] * (kinds[kind] <= 8 and not href.startswith("/sparql"))
         assert len(seen) > 10
 
 
@@ -220,16 +210,57 @@ def test_a_run_is_followed_as_it_changes_and_never_written_to(serving, tmp_path)
         tags = texts(first, "bdi") + texts(parsed(client.get(link(first, "Next"))), "bdi")
         assert tags == [f"t{n:03}" for n in range(150)]
         assert int(count()) > 150
-        assert len(list((tmp_path / "cache" / "workbench").iterdir())) == 1
+        assert len(list((tmp_path / "out" / ".work" / "workbench").iterdir())) == 1
 
-        shutil.rmtree(tmp_path / "cache")
+        shutil.rmtree(tmp_path / "out" / ".work" / "workbench")
         assert parsed(client.get("/search?q=b"))
         assert visible_files(tmp_path / "out") == before
 
+        shutil.rmtree(tmp_path / "out")
+        assert "is gone" in client.get("/search?q=b").text
+    assert [path.name for path in tmp_path.iterdir()] == ["in.nt"]
 
-def test_it_serves_even_where_no_cache_can_be_made(serving, project):
-    with serving(project / "out", cache=project / "factmill.toml") as client:
-        assert client.get("/conflicts").status_code == 200
+
+def test_a_run_that_cannot_hold_its_index_leaves_no_copy_of_its_facts(project, tmp_path, monkeypatch):
+    run = shutil.copytree(project / "out", tmp_path / "out", ignore=shutil.ignore_patterns(".work"))
+    (run / ".work").write_text("")
+    earlier = tmp_path / "cache" / "workbench" / f"{'a' * 16}-{'b' * 16}"
+    earlier.mkdir(parents=True)
+    monkeypatch.setenv("FACTMILL_CACHE", str(tmp_path / "cache"))
+    cache = Cache.of_run(run)
+    folder = cache.folder("0" * 16)
+    assert folder.is_dir() and not earlier.exists()
+    cache.close()
+    assert not folder.exists()
+
+
+def test_the_api_forms_are_filled_from_the_kb(namesakes):
+    page = parsed(reply := namesakes.get("/docs"))
+    assert "Marlowe" not in reply.text
+    asked = page.select("form[action='/reconcile'] [name=queries]")[0].attrs["value"]
+    assert namesakes.post("/reconcile", data={"queries": asked}).json()["q0"]["result"]
+
+
+def test_linking_is_stopped_at_the_time_limit(project, serving):
+    with serving(project / "out", "--query-timeout", 0.1) as client:
+        text = " ".join(f"Marlowe Quay and Lake Number{n}." for n in range(14_000))
+        reply = client.post("/rest/annotate", data={"text": text})
+        assert reply.status_code == 500 and "time limit of 0.1 s" in reply.text
+
+
+@pytest.mark.parametrize(
+    ("query", "said"),
+    [
+        ("SELECT * {\n ?a dbx:b ?c }", "line 2, column 5: the prefix dbx: is unknown"),
+        ("SELECT * { ?a dbo:serviceStartYear ?c FILTR(?c > 1) }", "line 1, column 39: FILTR is not expected"),
+        ("# add the names\nSELECT * { ?a ?b ?c\n ?d ?e ?f }", "line 3, column 2: ?d is not expected"),
+        ("SELECT * { ?a ?b ?c", "a } is missing"),
+        ('SELECT * { ?a ?b "c }', "column 18: this quote is never closed"),
+    ],
+)
+def test_a_mistake_in_a_query_is_placed_and_named(web, query, said):
+    message = web.get("/sparql", params={"query": query}).text
+    assert said in message and "SERVICE" not in message and "read-only" not in message
 
 
 def test_what_cannot_be_served_is_refused_in_one_line(cli, web, project, tmp_path, monkeypatch):
@@ -261,11 +292,3 @@ def test_a_long_table_is_cut_to_its_headers_and_the_rows_near_the_cell():
     assert [number for number, _ in body] == list(range(17, 24))
     assert (body[0][1][0].text, body[0][1][0].rowspan) == ("all", 7)
     assert [box.text for _, boxes in body for box in boxes if box.marked] == ["20"]
-
-
-def test_a_span_is_found_in_its_sentence():
-    assert passage({"kind": "text", "start": 100, "text": "😀 on Mere."}, "char=105,109") == (
-        "😀 on ",
-        "Mere",
-        ".",
-    )

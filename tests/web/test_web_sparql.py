@@ -52,7 +52,7 @@ def test_provenance_is_in_named_graphs_which_a_request_can_pick(web):
 
 
 def test_the_kb_joins_in_when_asked_or_when_it_is_all_there_is(web, namesakes):
-    query = {"query": "ASK { ?town wdt:P31 ?class }"}
+    query = {"query": "ASK { wd:Q900000021 wdt:P31 ?class }"}
     assert not web.get("/sparql", params=query).json()["boolean"]
     assert web.get("/sparql", params={**query, "with-kb": "true"}).json()["boolean"]
     assert namesakes.get("/sparql", params={"query": "ASK { ?s rdfs:label 'Zürimere'@en }"}).json()["boolean"]

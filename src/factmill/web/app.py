@@ -11,16 +11,44 @@ from starlette.responses import PlainTextResponse, Response
 from starlette.staticfiles import StaticFiles
 
 from factmill.model.errors import FactmillError
+from factmill.web.editing.rerun import Rerun
 from factmill.web.graph import Missing, Served
 from factmill.web.guard import Guard
 from factmill.web.interfaces import nif, reconcile, sparql, spotlight
-from factmill.web.pages import conflicts, editor, entity, evidence, overview, search, tables, text, wrappers
+from factmill.web.linking.pool import LinkerPool
+from factmill.web.pages import (
+    additions,
+    conflicts,
+    decisions,
+    editor,
+    entity,
+    evidence,
+    overview,
+    rerun,
+    search,
+    tables,
+    text,
+    wrappers,
+)
 from factmill.web.rendering import render
 from factmill.web.requests import NotReady
 from factmill.web.settings import ServerSettings
 from factmill.web.sparql.pool import QueryPool
 
-_PAGES = (entity, evidence, search, overview, conflicts, tables, wrappers, text, editor)
+_PAGES = (
+    additions,
+    decisions,
+    rerun,
+    entity,
+    evidence,
+    search,
+    overview,
+    conflicts,
+    tables,
+    wrappers,
+    text,
+    editor,
+)
 _INTERFACES = (sparql, spotlight, nif, reconcile)
 
 
@@ -39,6 +67,7 @@ def create_app(
     )
     app.add_middleware(Guard, settings=settings)
     app.state.served, app.state.queries = Served(run, kb), QueryPool(settings)
+    app.state.settings, app.state.linkers, app.state.rerun = settings, LinkerPool(settings), Rerun()
     for page in _PAGES:
         app.include_router(page.router, include_in_schema=False)
     for interface in _INTERFACES:
@@ -56,6 +85,8 @@ async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
         yield
     finally:
         app.state.queries.close()
+        app.state.linkers.close()
+        app.state.rerun.stop()
         app.state.served.close()
 
 
@@ -67,7 +98,7 @@ def _explain(request: Request, error: Exception) -> Response:
     response: Response = PlainTextResponse(message + "\n", status)
     if "text/html" in request.headers.get("accept", ""):
         response = render(
-            "problem.html", request.app.state.served.current(), status, code=status, message=message
+            "problem.html", request, request.app.state.served.current(), status, code=status, message=message
         )
     if isinstance(error, NotReady):
         response.headers.update({"Retry-After": "2", "Refresh": "1"})

@@ -10,6 +10,7 @@ from pathlib import Path
 import msgspec
 import pyarrow as pa
 
+from factmill.kb.open import open_kb
 from factmill.model.errors import FactmillError
 from factmill.store.files import remove_tree
 from factmill.store.rdf_out import Statement
@@ -28,7 +29,11 @@ def main() -> None:
         if order.job.rdf:
             _write_store(order.job, scratch)
         else:
-            write_index(RunFolder(order.job.run), scratch / INDEX_FILE)
+            write_index(
+                RunFolder(order.job.run),
+                open_kb(order.job.kb) if order.job.kb else None,
+                scratch / INDEX_FILE,
+            )
     except (FactmillError, OSError, pa.ArrowInvalid) as error:
         print(error, end="")
         return
@@ -57,7 +62,6 @@ def _write_store(job: Job, folder: Path) -> None:
 
 
 def _statements(job: Job) -> Iterator[Statement]:
-    from factmill.kb.open import open_kb
     from factmill.pipeline.results import Run
 
     if job.run:

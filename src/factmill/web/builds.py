@@ -16,7 +16,7 @@ INDEX_FILE = "index.sqlite"
 class Job(Struct, frozen=True):
     run: str = ""
     kb: str = ""
-    """Its facts are loaded too."""
+    """A store holds its facts too. The index takes the classes of entities from it."""
     rdf: bool = False
     """An RDF store, and not the index."""
     provenance: bool = False

@@ -1,4 +1,4 @@
-"""The server's child processes, which take their orders as lines on standard input."""
+"""The server's child processes, which take their orders on standard input."""
 
 import subprocess
 import sys
@@ -20,9 +20,12 @@ class Child:
         self._orders, self.replies = self.process.stdin, self.process.stdout
 
     def send(self, order: msgspec.Struct) -> None:
+        self.write(msgspec.json.encode(order) + b"\n")
+
+    def write(self, data: bytes) -> None:
         """A child that has died shows as the end of its replies."""
         with suppress(BrokenPipeError):
-            self._orders.write(msgspec.json.encode(order) + b"\n")
+            self._orders.write(data)
             self._orders.flush()
 
     def stop(self) -> None:

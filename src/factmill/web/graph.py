@@ -3,10 +3,11 @@
 import logging
 import threading
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from functools import cached_property
 from importlib.metadata import version
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from factmill.kb.interface import KnowledgeBase
 from factmill.kb.open import is_server, open_kb
@@ -15,19 +16,19 @@ from factmill.model.document import digest
 from factmill.model.errors import FactmillError, UsageError
 from factmill.model.vocab import DEFAULT_BASE
 from factmill.pipeline.config import DEFAULT_NAME, Project
-from factmill.store.files import is_local, locate, unseal
+from factmill.store.files import is_local, is_run, locate, unseal
 from factmill.store.integrity import content_digest
 from factmill.store.run import MANIFEST, RunFolder
 from factmill.store.text import decode
 from factmill.web.builds import INDEX_FILE, Build, Job
 from factmill.web.cache import Cache
+from factmill.web.index.additions import Additions
 from factmill.web.index.layout import FORMAT_VERSION
 from factmill.web.index.reading import Index
 from factmill.web.naming import entity_labels, property_labels
 
 if TYPE_CHECKING:
     from factmill.extractors.tables.suggest import Suggester
-    from factmill.linking.linker import Linker
 
 _log = logging.getLogger(__name__)
 
@@ -49,11 +50,14 @@ class Graph:
         content = _run_version(run) if run else self._kb_version
         self._folder = cache.folder(digest(version("factmill"), str(FORMAT_VERSION), content))
         self._builds: dict[Job, Build] = {}
-        self.index = Index(self._folder / "index" / INDEX_FILE) if run else None
+        self._index_name = f"index-{self._kb_version}"
+        self.index = Index(self._folder / self._index_name / INDEX_FILE) if run else None
+        self.version = digest(content, self._kb_version)[:16]
 
     def is_indexed(self) -> bool:
         """Starts the build if need be. `index` can be used once this is true."""
-        return not self.run or self._build(Job(self._run_location), "index").ready()
+        job = Job(self._run_location, self._kb_location * bool(self.kb))
+        return not self.run or self._build(job, self._index_name).ready()
 
     def store(self, *, provenance: bool, with_kb: bool, mentions: bool = False) -> Build:
         """For SPARQL. Provenance is ten times the size of the facts, so it is built only if it is read."""
@@ -68,6 +72,8 @@ class Graph:
         )
 
     def _build(self, job: Job, name: str) -> Build:
+        if self.run and is_local(self.run.path) and not self.run.path.exists():
+            raise Missing(f"{self.run.path} is gone: run the project again")
         return self._builds.get(job) or self._builds.setdefault(job, Build(job, self._folder / name))
 
     def close(self) -> None:
@@ -93,10 +99,25 @@ class Graph:
         return bool(self.kb and self.kb.info.counts.get("slang terms"))
 
     @cached_property
-    def linker(self) -> "Linker":
-        from factmill.linking.linker import Linker
+    def additions(self) -> Additions:
+        return Additions(self.require_index())
 
-        return Linker(self.require_kb())
+    @cached_property
+    def report(self) -> dict[str, Any]:
+        if not self.run:
+            raise Missing("only a run has a report: serve the `output` folder of `factmill run`")
+        return self.run.report()
+
+    @cached_property
+    def project_file(self) -> Path | None:
+        """That of the project whose output the run is, if it is at hand."""
+        if not self.run or not is_local(self.run.path) or not self.run.project_file.is_file():
+            return None
+        # A mistake that is being made in the file must not hide the decisions beside it.
+        with suppress(FactmillError):
+            if _absolute(Project.load(self.run.project_file).output) != self._run_location:
+                return None
+        return self.run.project_file
 
     @cached_property
     def suggester(self) -> "Suggester":
@@ -125,7 +146,7 @@ class Graph:
 
     def labels_for(self, statements: Sequence[Fact | Claim], *more: str) -> dict[str, str]:
         """For every IRI that showing these takes."""
-        rivals = [rival for s in statements if isinstance(s, Fact) for rival in s.rivals]
+        rivals = [one for s in statements if isinstance(s, Fact) for one in (*s.rivals, *s.kb_values)]
         stated: list[Fact | Claim | Evidence] = [*statements, *rivals]
         iris = {s.unit if s.datatype else s.object for s in stated} | {s.subject for s in statements}
         return self.labels({*iris, *more} - {""}, {s.predicate for s in statements})
@@ -147,12 +168,14 @@ class Served:
         self._run, self._kb = run, kb
         self._lock = threading.Lock()
         self._watched: dict[Path, object] = {}
-        self._cache = Cache(_absolute(locate(run)) if run else _kb_name(kb or ""))
+        if run and not is_run(locate(run)):
+            RunFolder(run)  # It says why, before a cache is made in what is no run.
+        self._cache = Cache.of_run(locate(run)) if run else Cache.of_kb(_kb_name(kb or ""))
         self._graph = self._open()
 
     def current(self) -> Graph:
         with self._lock:
-            if any(_signature(path) != seen for path, seen in self._watched.items()):
+            if any(file_signature(path) != seen for path, seen in self._watched.items()):
                 try:
                     self._graph.close()
                     self._graph = self._open()
@@ -185,10 +208,10 @@ class Served:
             return None
 
     def _watch(self, path: Path) -> None:
-        self._watched[path] = _signature(path)
+        self._watched[path] = file_signature(path)
 
 
-def _signature(path: Path) -> object:
+def file_signature(path: Path) -> object:
     try:
         status = path.stat()
     except OSError:

@@ -30,10 +30,12 @@ class Guard:
             return
         headers = Headers(scope=scope)
         origins = self._origins_for(scope["path"])
+        # Pages have buttons that change the project, so another site may frame only the previews.
+        framing = origins if scope["path"].startswith("/reconcile/") else set()
 
         async def send_guarded(message: Message) -> None:
             if message["type"] == "http.response.start":
-                _add_headers(MutableHeaders(scope=message), headers.get("origin", ""), origins)
+                _add_headers(MutableHeaders(scope=message), headers.get("origin", ""), origins, framing)
             await send(message)
 
         body = await _read_body(receive, self._settings.request_bytes)
@@ -99,8 +101,8 @@ def _preflight(scope: Scope, headers: Headers) -> Response | None:
     return Response(status_code=204, headers=allowed)
 
 
-def _add_headers(headers: MutableHeaders, origin: str, origins: set[str]) -> None:
-    headers.setdefault("Content-Security-Policy", " ".join([_POLICY, *sorted(origins)]))
+def _add_headers(headers: MutableHeaders, origin: str, origins: set[str], framing: set[str]) -> None:
+    headers.setdefault("Content-Security-Policy", " ".join([_POLICY, *sorted(framing)]))
     headers["X-Content-Type-Options"] = "nosniff"
     headers["X-DNS-Prefetch-Control"] = "off"
     headers["Referrer-Policy"] = "same-origin"

@@ -7,14 +7,14 @@ from factmill.kb.names import readable
 from factmill.model.iri import local_name
 from factmill.model.vocab import ITSRDF, WD, WDT
 from factmill.web.index.reading import Entry, Index
-from factmill.web.terms import place
+from factmill.web.terms import iri_name, place
 
 _PLAIN_NAMES = {WDT + "P31": "instance of", WDT + "P279": "subclass of", ITSRDF + "taIdentRef": "mentions"}
 
 
 def entity_labels(index: Index | None, kb: KnowledgeBase | None, iris: set[str]) -> dict[str, str]:
-    """The knowledge base's label, else the run's, else the last part of the IRI."""
-    labels = {iri: local_name(iri).replace("_", " ") or iri for iri in iris}
+    """The knowledge base's label, else the run's, else the end of the IRI."""
+    labels = {iri: iri_name(iri) for iri in iris}
     if index and iris:
         entries = index.entries(iris).values()
         labels |= {entry.iri: entry.label for entry in entries if entry.label}

@@ -1,5 +1,6 @@
 """What the routes take from a request: its fields, its wishes, and the graph to answer from."""
 
+import re
 import time
 from collections.abc import Callable, Sequence
 from typing import Annotated, TypeVar
@@ -86,6 +87,19 @@ async def _indexed(request: Request) -> Graph:
 
 
 Indexed = Annotated[Graph, Depends(_indexed)]
+
+
+def page_offset(request: Request, page: int, size: int, total: int) -> int:
+    """A page past the end leads to the last one."""
+    if page > (last := max(1, -(-total // size))):
+        wanted = request.url.include_query_params(page=last)
+        raise HTTPException(303, f"there are {last} pages", {"Location": f"{wanted.path}?{wanted.query}"})
+    return (page - 1) * size
+
+
+def own_address(text: str) -> str:
+    """Where a form may lead back to: only to a page of this server."""
+    return text if re.fullmatch(r"/(?![/\\])[!-~]*", text) else "/"
 
 
 def negotiate(request: Request, offered: Sequence[str]) -> str:

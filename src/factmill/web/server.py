@@ -29,6 +29,7 @@ class _Server(uvicorn.Server):
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
         """Ctrl-C should not have to wait for a runaway query or an index."""
         self._app.state.queries.close()
+        self._app.state.linkers.close()
         for connection in list(self.server_state.connections):
             connection.transport.abort()
         await super().shutdown(sockets)
@@ -46,7 +47,8 @@ def serve(
     with _listen(settings) as listener:
         host, port = listener.getsockname()[:2]
         if not ip_address(host).is_loopback:
-            announce(f"Warning: anyone who can reach {host} can read this graph; there is no login")
+            changing = ", and change and run its project" * bool(settings.edits)
+            announce(f"Warning: anyone who can reach {host} can read this graph{changing}; there is no login")
         announce(f"Serving at http://{f'[{host}]' if ':' in host else host}:{port}/ (Ctrl-C stops it)")
         with suppress(KeyboardInterrupt):
             _Server(app).run([listener])

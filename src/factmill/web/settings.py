@@ -17,9 +17,12 @@ class ServerSettings:
     origins: tuple[str, ...] = ()
     """The web sites whose pages may call it."""
     query_seconds: float = 30.0
+    """Of a SPARQL query, and of linking or reconciling one request."""
     request_bytes: int = 2_000_000
     answer_bytes: int = 200_000_000
     """Of one SPARQL query."""
+    edits: bool | None = None
+    """Whether its pages may change the project. By default they may if only this machine can reach them."""
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "origins", tuple(map(_origin, self.origins)))

@@ -1,23 +1,30 @@
 """Values, places and addresses as the pages show them."""
 
 import re
+from collections.abc import Mapping
 from functools import lru_cache
-from urllib.parse import quote
+from urllib.parse import quote, unquote
 
-from factmill.model.claim import Claim, Evidence, Fact, locator_parts
+from factmill.kb import roles
+from factmill.model.claim import CONFLICT, Claim, Evidence, Fact, locator_parts
 from factmill.model.document import digest
 from factmill.model.iri import local_name
-from factmill.model.values.units import UNITS, known_unit
-from factmill.model.vocab import XSD
+from factmill.model.values import Number, value_of
+from factmill.report.explanation import shown_time as shown_time
+from factmill.report.templating import quantity
+from factmill.store.selection import OVERRULED
 
-_LONG_NUMBER = re.compile(r"\+?(-?)([1-9]\d{4,30})(\.\d+)?")
-_EXACT_NUMBERS = {XSD + name for name in ("decimal", "integer", "nonNegativeInteger", "long", "int")}
 _PLACES = {"col": "column", "char": "characters"}
 
 
 def is_readable(language: str) -> bool:
     """Whether a text is in the workbench's own language, or in none."""
     return language in ("", "en", "mul")
+
+
+def is_naming(predicate: str) -> bool:
+    """Whether it gives a label or a type."""
+    return predicate in roles.LABELS or predicate in roles.TYPES
 
 
 def address(path: str, **parameters: object) -> str:
@@ -40,8 +47,18 @@ def value_id(fact: Fact) -> str:
     return digest(fact.object, fact.datatype, fact.language, fact.unit, fact.scope, fact.graph)[:10]
 
 
+def value_key(said: Fact | Evidence) -> str:
+    """Tells the values of a dispute apart."""
+    return digest(said.object, said.language, said.unit, said.scope)[:10]
+
+
 def fact_address(fact: Fact) -> str:
     return address("/fact", iri=fact.subject, property=fact.predicate, value=value_id(fact))
+
+
+def reference(fact: Fact) -> str:
+    """Names the fact in a form."""
+    return f"{fact.subject} {fact.predicate} {value_id(fact)}"
 
 
 def web_address(url: str) -> str:
@@ -49,30 +66,54 @@ def web_address(url: str) -> str:
     return url if url.startswith(("http://", "https://")) else ""
 
 
-def literal_text(value: Fact | Claim | Evidence) -> str:
-    """Long numbers get separators. Those of four digits do not, since they may be years."""
-    number = _LONG_NUMBER.fullmatch(value.object) if value.datatype in _EXACT_NUMBERS else None
-    return f"{number[1]}{int(number[2]):,}{number[3] or ''}" if number else value.object
+def iri_name(iri: str) -> str:
+    """For what has no label: its last part, and the one before if that is a mere number, such as a year."""
+    last, parts = local_name(iri), _path_parts(iri)
+    is_bare = len(parts) > 1 and not any(map(str.isalpha, last))
+    return (f"{parts[-2]} {last}" if is_bare else last).replace("_", " ") or iri
 
 
-def unit_symbol(unit: str, label: str = "") -> str:
-    if unit in UNITS:
-        return re.sub(r"(?<=[a-z])[23]$", lambda power: "²³"[int(power[0]) - 2], UNITS[unit].symbol)
-    return (label or local_name(unit)) if known_unit(unit) else ""
+def iri_words(iri: str) -> str:
+    """All that it may be searched by."""
+    return " ".join(_path_parts(iri)).replace("_", " ")
+
+
+def _path_parts(iri: str) -> list[str]:
+    path = iri.partition("://")[2].partition("/")[2] if "://" in iri else iri
+    return [unquote(part) for part in re.split("[/#]" if "/" in iri else ":", path) if part]
+
+
+def literal_text(said: Fact | Claim | Evidence, labels: Mapping[str, str]) -> str:
+    """A number has its unit, which may be its datatype."""
+    if not isinstance(value := value_of(said), Number):
+        return said.object
+    return quantity(str(value.amount), value.unit, labels.get(value.unit, ""))
+
+
+def probability(claim: Evidence) -> float:
+    """That its value is true. A run of format 1 has only the claim's own confidence."""
+    return claim.confidence if claim.probability is None else claim.probability
+
+
+def is_overruled(fact: Fact) -> bool:
+    """It lost to the knowledge base, and so is not in the graph."""
+    return (fact.status, fact.rule) == (CONFLICT, OVERRULED)
 
 
 def place(locator: str) -> str:
     """As words. An XPath is left out: it is too long for a line of text."""
-    parts = {name: value for name, value in locator_parts(locator).items() if name != "xpath"}
+    parts = {
+        name: value for name, value in locator_parts(locator).items() if name not in ("xpath", "subject")
+    }
     return ", ".join(f"{_PLACES.get(name, name)} {value.replace(',', '–')}" for name, value in parts.items())
 
 
 def rival_values(fact: Fact) -> list[list[Evidence]]:
-    """The losing claims, gathered by value, the most often claimed first."""
+    """The losing claims, gathered by value, the likeliest first."""
     groups: dict[tuple[str, ...], list[Evidence]] = {}
     for rival in fact.rivals:
         groups.setdefault((rival.object, rival.language, rival.unit), []).append(rival)
-    return sorted(groups.values(), key=len, reverse=True)
+    return sorted(groups.values(), key=lambda group: (-max(map(probability, group)), -len(group)))
 
 
 def sources(claims: list[Evidence]) -> list[str]:

@@ -23,16 +23,27 @@ def serve(
         list[str] | None, typer.Option(metavar="URL", help="A site whose pages may read the graph.")
     ] = None,
     query_timeout: Annotated[
-        float, typer.Option(min=0.1, max=86_400, metavar="SECONDS", help="When a SPARQL query is stopped.")
+        float,
+        typer.Option(min=0.1, max=86_400, metavar="SECONDS", help="When a query or linking is stopped."),
     ] = 30,
     max_request: Annotated[float, typer.Option(min=0.001, metavar="MB", help="The largest request.")] = 2,
+    edits: Annotated[
+        bool | None,
+        typer.Option(
+            "--edits/--read-only",
+            help="Whether its pages may save into the project and run it. Default: only on loopback.",
+            show_default=False,
+        ),
+    ] = None,
 ) -> None:
     """Open the workbench, with SPARQL, Spotlight, NIF and reconciliation endpoints."""
     from factmill.web import server
     from factmill.web.settings import ServerSettings
 
     hosts, origins = tuple(allow_host or ()), tuple(allow_origin or ())
-    settings = ServerSettings(host, port, hosts, origins, query_timeout, round(max_request * 1e6))
+    settings = ServerSettings(
+        host, port, hosts, origins, query_timeout, round(max_request * 1e6), edits=edits
+    )
     server.serve(run, kb, settings, say)
 
 

@@ -17,6 +17,7 @@ from factmill.model.document import DocumentInfo
 from factmill.model.values.names import words
 from factmill.store.parquet import to_structs
 from factmill.web.index.layout import BLOCK, key_of, unpack
+from factmill.web.terms import value_id
 
 MOST_COUNTED = 1_000
 """Links to an entity are counted up to here: a class may have millions."""
@@ -55,17 +56,17 @@ class Index:
         self._uri = path.absolute().as_uri() + "?mode=ro&immutable=1"
         self._own = threading.local()
 
-    def _rows(self, query: str, *parameters: Any) -> list[Any]:
+    def rows(self, query: str, *parameters: Any) -> list[Any]:
         if not hasattr(self._own, "db"):
             self._own.db = sqlite3.connect(self._uri, uri=True)
         return self._own.db.execute(query, parameters).fetchall()  # type: ignore[no-any-return]
 
     def _column(self, query: str, *parameters: Any) -> list[Any]:
-        return [row[0] for row in self._rows(query, *parameters)]
+        return [row[0] for row in self.rows(query, *parameters)]
 
     @cached_property
     def totals(self) -> dict[str, int]:
-        return dict(self._rows("SELECT * FROM total"))
+        return dict(self.rows("SELECT * FROM total"))
 
     @cached_property
     def properties(self) -> list[str]:
@@ -73,13 +74,13 @@ class Index:
 
     # Facts
 
-    def _facts(self, numbers: Sequence[int]) -> list[Fact]:
+    def facts(self, numbers: Sequence[int]) -> list[Fact]:
         """In the order asked for."""
         if not numbers:
             return []
         ordered = sorted(numbers)
         query = f"SELECT * FROM block WHERE number IN {_LIST}"
-        stored = self._rows(query, _json({number // BLOCK for number in numbers}))
+        stored = self.rows(query, _json({number // BLOCK for number in numbers}))
         blocks = {number: unpack(size, data) for number, size, data in stored}
         # Slices of neighbouring facts cost far less than `take` does on so many nested columns.
         runs = [
@@ -94,20 +95,20 @@ class Index:
         """With the number of values of each."""
         query = """SELECT iri, count(*) FROM fact JOIN property ON key = predicate
             WHERE subject = ? GROUP BY predicate"""
-        return dict(self._rows(query, key_of(subject)))
+        return dict(self.rows(query, key_of(subject)))
 
     def first_facts(self, subject: str, predicates: Iterable[str], limit: int, offset: int = 0) -> list[Fact]:
         """Up to `limit` values of each property."""
         query = """SELECT f.number FROM json_each(?) AS p JOIN fact AS f ON f.number IN (
             SELECT number FROM fact WHERE subject = ? AND predicate = p.value
             ORDER BY rank, number LIMIT ? OFFSET ?) ORDER BY f.rank, f.number"""
-        return self._facts(self._column(query, _keys(predicates), key_of(subject), limit, offset))
+        return self.facts(self._column(query, _keys(predicates), key_of(subject), limit, offset))
 
     def pointing_to(self, iri: str, limit: int, offset: int = 0) -> tuple[list[Fact], int]:
         """Some of the facts that have it as their value, and how many there are."""
         query = "SELECT number FROM fact WHERE target = ? ORDER BY node, number LIMIT ? OFFSET ?"
         (count,) = self._column(f"SELECT count(*) FROM ({query})", key_of(iri), MOST_COUNTED + offset, 0)
-        return self._facts(self._column(query, key_of(iri), limit, offset)), count
+        return self.facts(self._column(query, key_of(iri), limit, offset)), count
 
     def holders(self, iri: str, among: Sequence[str]) -> set[str]:
         """Those of the subjects that point to it."""
@@ -117,28 +118,37 @@ class Index:
 
     def samples(self, rule: str) -> list[Fact]:
         """A few that this rule of a wrapper gave."""
-        return self._facts(self._column("SELECT DISTINCT number FROM sample WHERE rule = ?", rule))
+        return self.facts(self._column("SELECT DISTINCT number FROM sample WHERE rule = ?", rule))
 
     def conflicts(self, with_kb: bool, predicate: str, limit: int, offset: int) -> list[Fact]:
-        """The most doubtful first."""
+        """One fact of each dispute, those that most need a look first."""
         query = """SELECT number FROM conflict WHERE with_kb = ? AND (? OR predicate = ?)
-            ORDER BY confidence, support, rival DESC, number LIMIT ? OFFSET ?"""
-        return self._facts(self._column(query, with_kb, not predicate, key_of(predicate), limit, offset))
+            ORDER BY doubt, support, number LIMIT ? OFFSET ?"""
+        return self.facts(self._column(query, with_kb, not predicate, key_of(predicate), limit, offset))
 
     def contested_properties(self, with_kb: bool) -> dict[str, int]:
         query = """SELECT iri, count(*) FROM conflict JOIN property ON key = predicate
             WHERE with_kb = ? GROUP BY iri ORDER BY 2 DESC, 1"""
-        return dict(self._rows(query, with_kb))
+        return dict(self.rows(query, with_kb))
+
+    def find(self, subject: str, predicate: str, value: str = "") -> Fact | None:
+        """By its `value_id`. Without one, the first."""
+        offset = 0
+        while facts := self.first_facts(subject, [predicate], _SEARCHED, offset):
+            if found := [fact for fact in facts if value in ("", value_id(fact))]:
+                return found[0]
+            offset += _SEARCHED
+        return None
 
     # Entities
 
     def entries(self, iris: Iterable[str]) -> dict[str, Entry]:
-        rows = self._rows(f"{_ENTRY} FROM entity AS e WHERE key IN {_LIST}", _keys(iris))
+        rows = self.rows(f"{_ENTRY} FROM entity AS e WHERE key IN {_LIST}", _keys(iris))
         return {row[0]: Entry(*row) for row in rows}
 
     def best_known(self, limit: int) -> list[Entry]:
         query = f"{_ENTRY} FROM entity AS e WHERE NOT node ORDER BY facts DESC LIMIT ?"
-        return [Entry(*row) for row in self._rows(query, limit)]
+        return [Entry(*row) for row in self.rows(query, limit)]
 
     def search(self, text: str, limit: int) -> list[tuple[Entry, bool]]:
         """Those with a name that has all the words, the last of which may be unfinished.
@@ -150,7 +160,7 @@ class Index:
         query = f"""{_ENTRY}, n.text
             FROM (SELECT rowid, rank AS score FROM word WHERE word MATCH ? ORDER BY rank LIMIT ?) AS w
             JOIN name AS n ON n.rowid = w.rowid JOIN entity AS e ON e.key = n.entity ORDER BY w.score"""
-        rows = self._rows(query, " ".join(f'"{word}"' for word in wanted) + "*", _SEARCHED)
+        rows = self.rows(query, " ".join(f'"{word}"' for word in wanted) + "*", _SEARCHED + 2 * limit)
         exact = {row[0] for row in rows if words(row[-1]) == wanted}
         found = list(dict.fromkeys(Entry(*row[:-1]) for row in rows))
         found.sort(key=lambda entry: (entry.node, entry.iri not in exact, -entry.facts))
@@ -173,7 +183,7 @@ class Index:
     # Documents
 
     def documents(self, keys: Iterable[str]) -> dict[str, DocumentInfo]:
-        rows = self._rows(f"SELECT * FROM document WHERE key IN {_LIST}", _json(keys))
+        rows = self.rows(f"SELECT * FROM document WHERE key IN {_LIST}", _json(keys))
         return {key: json.decode(record, type=DocumentInfo) for key, record in rows}
 
     def excerpt(self, document: str, key: str) -> dict[str, Any] | None:
@@ -182,12 +192,21 @@ class Index:
 
     def grids(self, text: str, show: str, limit: int, offset: int) -> list[GridEntry]:
         """The tables with all the words in their title or headers. `show` is mapped, unmapped or empty."""
-        conditions = [{"mapped": "mapped > 0", "unmapped": "mapped = 0"}.get(show, "true")]
-        conditions += ["instr(folded, ?)"] * len(wanted := words(text)[:16])
+        where, wanted = _grids_with(text, show)
         query = f"""SELECT document, key, title, caption, headers, rows FROM grid
-            WHERE {" AND ".join(conditions)} ORDER BY title, rowid LIMIT ? OFFSET ?"""
-        rows = self._rows(query, *wanted, limit, offset)
+            WHERE {where} ORDER BY title, rowid LIMIT ? OFFSET ?"""
+        rows = self.rows(query, *wanted, limit, offset)
         return [GridEntry._make((*row[:4], json.decode(row[4]), row[5])) for row in rows]
+
+    def count_grids(self, text: str, show: str) -> int:
+        where, wanted = _grids_with(text, show)
+        return int(self._column(f"SELECT count(*) FROM grid WHERE {where}", *wanted)[0])
+
+
+def _grids_with(text: str, show: str) -> tuple[str, Sequence[str]]:
+    conditions = [{"mapped": "mapped > 0", "unmapped": "mapped = 0"}.get(show, "true")]
+    conditions += ["instr(folded, ?)"] * len(wanted := words(text)[:16])
+    return " AND ".join(conditions), wanted
 
 
 _LIST = "(SELECT value FROM json_each(?))"

@@ -8,6 +8,9 @@ from starlette.responses import Response
 
 F = TypeVar("F", bound=Callable[..., Any])
 
+EXAMPLE_NAME = "Marlowe Quay"
+"""The API page puts a name from the knowledge base in its place."""
+
 
 class Field(NamedTuple):
     name: str

@@ -14,7 +14,8 @@ from factmill.model.claim import Claim
 from factmill.model.mentions import context_claims, phrase_claims, string_iri
 from factmill.model.vocab import ITSRDF, NIF, RDF, RDF_TYPE, XSD
 from factmill.store.rdf_out import ntriples
-from factmill.web.interfaces.describing import replies, text_body
+from factmill.web.interfaces.describing import EXAMPLE_NAME, replies, text_body
+from factmill.web.linking.pool import WithLinker
 from factmill.web.requests import Body, Current, linkable
 
 router = APIRouter(tags=["NIF"])
@@ -23,8 +24,8 @@ TURTLE = ("text/turtle", "application/x-turtle")
 _PREFIXES = {"nif": NIF, "itsrdf": ITSRDF, "rdf": RDF, "xsd": XSD}
 _NOT_MENTIONS = {NIF + name for name in ("Context", "Sentence", "Paragraph", "Section", "Title")}
 _EXAMPLE = f"""@prefix nif: <{NIF}> .
-<http://example.org/doc#char=0,21> a nif:Context ;
-    nif:isString "We left Marlowe Quay." ."""
+<http://example.org/doc#text> a nif:Context ;
+    nif:isString "We read about {EXAMPLE_NAME}." ."""
 
 Descriptions = dict[str, dict[str, list[str]]]
 """Values by subject and property."""
@@ -36,7 +37,7 @@ Descriptions = dict[str, dict[str, list[str]]]
     responses=replies(*TURTLE),
     openapi_extra={"requestBody": {"content": dict.fromkeys(TURTLE, text_body(_EXAMPLE))}},
 )
-def annotate_nif(graph: Current, body: Body) -> Response:
+def annotate_nif(graph: Current, body: Body, timed: WithLinker) -> Response:
     """Finds and links the mentions of each context (A2KB), or links the spans that it comes with (D2KB)."""
     try:
         given = [quad.triple for quad in ox.parse(body, ox.RdfFormat.TURTLE, base_iri=graph.base)]
@@ -47,12 +48,12 @@ def annotate_nif(graph: Current, body: Body) -> Response:
     if not contexts:
         raise HTTPException(400, "the request has no text: give a nif:Context an IRI and a nif:isString")
     linkable("".join(described[context][NIF + "isString"][0] for context in contexts))
-    added = [
-        claim
-        for context, stem in _stems(contexts).items()
-        for claim in _links(graph.linker, context, stem, described)
-    ]
-    return _turtle([*given, *_triples(added)])
+    return _turtle([*given, *_triples(timed(_all_links, contexts, described))])
+
+
+def _all_links(linker: Linker, contexts: list[str], described: Descriptions) -> list[Claim]:
+    stems = _stems(contexts).items()
+    return [claim for context, stem in stems for claim in _links(linker, context, stem, described)]
 
 
 def nif_document(text: str, mentions: list[Mention], base: str) -> Response:

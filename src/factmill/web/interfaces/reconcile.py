@@ -23,8 +23,9 @@ from factmill.model.values.types import Boolean, Date, Number
 from factmill.model.values.units import convert
 from factmill.model.vocab import RDF
 from factmill.web.interfaces import reconcile_previews
-from factmill.web.interfaces.describing import Field, form_route
+from factmill.web.interfaces.describing import EXAMPLE_NAME, Field, form_route
 from factmill.web.interfaces.reconcile_previews import END_OF_ID, iri_or_name
+from factmill.web.linking.pool import WithLinker
 from factmill.web.naming import descriptions
 from factmill.web.requests import Current, Fields
 
@@ -43,7 +44,7 @@ _LARGEST_INT = 2**31
 _SUGGESTED = 15
 _SURE, _LIKELY = 0.9, 0.5
 _FIELDS = [
-    Field("queries", "A batch of queries, as JSON.", '{"q0": {"query": "Marlowe Quay"}}'),
+    Field("queries", "A batch of queries, as JSON.", f'{{"q0": {{"query": "{EXAMPLE_NAME}"}}}}'),
     Field("extend", 'Properties to fetch, as JSON: `{"ids": [IRI], "properties": [{"id": IRI}]}`.'),
 ]
 
@@ -74,14 +75,14 @@ class Extension(Struct):
 
 
 @form_route(router, "", _FIELDS)
-def reconcile_names(request: Request, graph: Current, fields: Fields) -> Response:
+def reconcile_names(request: Request, graph: Current, fields: Fields, timed: WithLinker) -> Response:
     """With no field, the service's manifest. Give this address to OpenRefine as a standard service."""
     kb = graph.require_kb()
     if fields.get("queries"):
         queries = _decode(fields, "queries", dict[str, Query])
         if len(queries) > _MOST_QUERIES:
             raise HTTPException(413, f"a batch may hold {_MOST_QUERIES} queries")
-        return JSONResponse({key: {"result": _results(graph.linker, q)} for key, q in queries.items()})
+        return JSONResponse(timed(_batch, queries))
     if fields.get("extend"):
         return JSONResponse(_extend(kb, _decode(fields, "extend", Extension)))
     return JSONResponse(_manifest(kb, str(request.base_url).rstrip("/"), graph.base))
@@ -115,6 +116,10 @@ def _manifest(kb: KnowledgeBase, root: str, base: str) -> dict[str, Any]:
 def _texts(values: Any) -> list[str]:
     listed = values if isinstance(values, list) else [values]
     return [v.id if isinstance(v, Named) else str(v) for v in listed if v not in (None, "")]
+
+
+def _batch(linker: Linker, queries: dict[str, Query]) -> dict[str, Any]:
+    return {key: {"result": _results(linker, query)} for key, query in queries.items()}
 
 
 def _results(linker: Linker, query: Query) -> list[dict[str, Any]]:

@@ -68,5 +68,7 @@ def preview(request: Request, graph: Current) -> Response:
         if is_whole:
             raise Missing(f"the knowledge base has no {iri}")
         return _asking_for_the_rest(b"<!DOCTYPE html><p>The knowledge base has no such entity.</p>", 404)
-    page = render("preview.html", graph, iri=iri, label=kb.display_names([iri])[iri], about=about[iri])
+    page = render(
+        "preview.html", request, graph, iri=iri, label=kb.display_names([iri])[iri], about=about[iri]
+    )
     return page if is_whole else _asking_for_the_rest(bytes(page.body))

@@ -16,8 +16,9 @@ from factmill.linking.linker import Linker
 from factmill.linking.mention import Choice, Mention
 from factmill.model.iri import local_name
 from factmill.model.vocab import DBO, DBR, SCHEMA, WD
-from factmill.web.interfaces.describing import Field, form_route
+from factmill.web.interfaces.describing import EXAMPLE_NAME, Field, form_route
 from factmill.web.interfaces.nif import TURTLE, nif_document
+from factmill.web.linking.pool import WithLinker
 from factmill.web.requests import Current, Fields, linkable, negotiate
 from factmill.web.sparql.messages import Question, Rows
 from factmill.web.sparql.pool import ask
@@ -29,7 +30,7 @@ _TYPE_PREFIXES = {DBO: "DBpedia", SCHEMA: "Schema", WD: "Wikidata"}
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 _ASTRAL = re.compile("[\U00010000-\U0010ffff]")
 _MOST_LISTED = 200_000
-_TEXT = Field("text", "The text. `url` is refused, since the server fetches nothing.", "Marlowe Quay", True)
+_TEXT = Field("text", "The text. `url` is refused, since the server fetches nothing.", EXAMPLE_NAME, True)
 _FIELDS = [
     _TEXT,
     Field("confidence", "The least probability of a link. Default: 0.5."),
@@ -96,9 +97,9 @@ Wished = Annotated[Wish, Depends(_wish)]
 
 
 @form_route(router, "/annotate", _FIELDS, (*_FORMATS, *TURTLE))
-def annotate(request: Request, graph: Current, wish: Wished) -> Response:
+def annotate(request: Request, graph: Current, wish: Wished, timed: WithLinker) -> Response:
     """The entity that each name in a text stands for. Offsets count UTF-16 units, as Java's do."""
-    found = [(m, own) for m, own in _resolved(graph.require_kb(), wish) if wish.admits(own[0])]
+    found = [(m, own) for m, own in timed(_resolved, wish) if wish.admits(own[0])]
     if negotiate(request, (*_FORMATS, *TURTLE)) in TURTLE:
         return nif_document(wish.text, [mention for mention, _ in found], graph.base)
     offsets = _java_offsets(wish.text, [mention for mention, _ in found])
@@ -120,11 +121,11 @@ def annotate(request: Request, graph: Current, wish: Wished) -> Response:
 
 
 @form_route(router, "/candidates", _FIELDS, _FORMATS)
-def candidates(request: Request, graph: Current, wish: Wished) -> Response:
+def candidates(request: Request, wish: Wished, timed: WithLinker) -> Response:
     """As /rest/annotate, with the runners-up for each name."""
     found = [
         (mention, admitted)
-        for mention, own in _resolved(graph.require_kb(), wish)
+        for mention, own in timed(_resolved, wish)
         if (admitted := list(filter(wish.admits, own)))
     ]
     forms = _surface_forms(wish.text, [mention for mention, _ in found])
@@ -134,9 +135,9 @@ def candidates(request: Request, graph: Current, wish: Wished) -> Response:
 
 
 @form_route(router, "/spot", [_TEXT], _FORMATS)
-def spot(request: Request, graph: Current, wish: Wished) -> Response:
+def spot(request: Request, wish: Wished, timed: WithLinker) -> Response:
     """The names in a text, without their entities."""
-    mentions = [mention for mention in graph.linker.link(wish.text) if not mention.slang]
+    mentions = [mention for mention in timed(Linker.link, wish.text) if not mention.slang]
     return _annotation(request, wish.text, _surface_forms(wish.text, mentions))
 
 
@@ -146,7 +147,8 @@ def _eager_linker(kb: KnowledgeBase) -> Linker:
     return Linker(kb, threshold=0.0)
 
 
-def _resolved(kb: KnowledgeBase, wish: Wish) -> list[tuple[Mention, list[Resource]]]:
+def _resolved(linker: Linker, wish: Wish) -> list[tuple[Mention, list[Resource]]]:
+    kb = linker.kb
     linked = _eager_linker(kb).link(wish.text)
     mentions = [m for m in linked if m.iri and not m.slang and m.score >= wish.confidence]
     entities = kb.entities({choice.iri for mention in mentions for choice in mention.candidates})

@@ -1,11 +1,12 @@
-"""The conflicts among sources, and their disagreements with the knowledge base."""
+"""The disputes among sources, and their disagreements with the knowledge base."""
 
-from fastapi import APIRouter
+from fastapi import APIRouter, Request
 from starlette.responses import Response
 
 from factmill.web.graph import Graph
+from factmill.web.pages.dispute import dispute_of
 from factmill.web.rendering import render
-from factmill.web.requests import Indexed, PageNumber
+from factmill.web.requests import Indexed, PageNumber, page_offset
 
 router = APIRouter()
 
@@ -13,28 +14,32 @@ _PAGE = 50
 
 
 @router.get("/conflicts")
-def conflicts(graph: Indexed, property: str = "", page: PageNumber = 1) -> Response:
-    return _listing(graph, "conflicts", property, page)
+def conflicts(request: Request, graph: Indexed, property: str = "", page: PageNumber = 1) -> Response:
+    return _listing(request, graph, "conflicts", property, page)
 
 
 @router.get("/disagreements")
-def disagreements(graph: Indexed, property: str = "", page: PageNumber = 1) -> Response:
-    return _listing(graph, "disagreements", property, page)
+def disagreements(request: Request, graph: Indexed, property: str = "", page: PageNumber = 1) -> Response:
+    return _listing(request, graph, "disagreements", property, page)
 
 
-def _listing(graph: Graph, kind: str, predicate: str, page: int) -> Response:
+def _listing(request: Request, graph: Graph, kind: str, predicate: str, page: int) -> Response:
     index, with_kb = graph.require_index(), kind == "disagreements"
-    facts = index.conflicts(with_kb, predicate, _PAGE + 1, (page - 1) * _PAGE)
     properties = index.contested_properties(with_kb)
+    total = properties.get(predicate, 0) if predicate else sum(properties.values())
+    facts = index.conflicts(with_kb, predicate, _PAGE, page_offset(request, page, _PAGE, total))
+    disputes = [(fact, dispute_of(index, fact)) for fact in facts]
+    labels = graph.labels_for([fact for _, dispute in disputes for fact in dispute.facts])
     return render(
         "conflicts.html",
+        request,
         graph,
         kind=kind,
         totals=index.totals,
-        facts=facts[:_PAGE],
+        disputes=disputes,
         properties=properties,
         chosen=predicate,
-        labels=graph.labels_for(facts) | graph.labels([], properties),
+        labels=labels | graph.labels([], properties),
         page=page,
-        has_more=len(facts) > _PAGE,
+        has_more=total > page * _PAGE,
     )

@@ -49,10 +49,10 @@ async def editor(request: Request, graph: Indexed, fields: Fields) -> Response:
             found = msgspec.json.decode(answer, type=Rows)
         except HTTPException as error:
             problem = error.detail
-    return await run_in_threadpool(_page, graph, query, with_kb, found, problem)
+    return await run_in_threadpool(_page, request, graph, query, with_kb, found, problem)
 
 
-def _page(graph: Graph, query: str, with_kb: bool, found: Rows, problem: str) -> Response:
+def _page(request: Request, graph: Graph, query: str, with_kb: bool, found: Rows, problem: str) -> Response:
     examples = _EXAMPLES | (_PROVENANCE_EXAMPLES if graph.run else {})
     iris = {term.object for row in found.rows for term in row if term and not term.datatype}
     known = {
@@ -65,6 +65,7 @@ def _page(graph: Graph, query: str, with_kb: bool, found: Rows, problem: str) ->
     }
     return render(
         "query.html",
+        request,
         graph,
         query=query or next(iter(examples.values())),
         was_asked=bool(query.strip()) and not problem,

@@ -4,7 +4,7 @@ from contextlib import suppress
 from itertools import islice
 from typing import NamedTuple
 
-from fastapi import APIRouter
+from fastapi import APIRouter, Request
 from starlette.responses import RedirectResponse, Response
 
 from factmill.kb import roles
@@ -17,14 +17,15 @@ from factmill.model.iri import compact
 from factmill.model.vocab import OWL_SAME_AS
 from factmill.web.graph import Graph, Missing
 from factmill.web.index.reading import MOST_COUNTED
+from factmill.web.pages.dispute import Dispute, gathered
 from factmill.web.pages.neighbours import neighbours
 from factmill.web.rendering import render
-from factmill.web.requests import Indexed, PageNumber
-from factmill.web.terms import entity_address, is_readable
+from factmill.web.requests import Indexed, PageNumber, page_offset
+from factmill.web.terms import entity_address, is_overruled, is_readable
 
 router = APIRouter()
 
-_VALUES = 4
+_VALUES = 6
 """Of each property, until a person asks for all."""
 _PROPERTIES = 60
 _LINKS = 12
@@ -43,15 +44,19 @@ class Group(NamedTuple):
     """Those that only the knowledge base has."""
     more: bool
 
+    @property
+    def dispute(self) -> Dispute:
+        return gathered(self.facts)
+
 
 @router.get("/entity")
-def entity(graph: Indexed, iri: str, page: PageNumber = 1) -> Response:
+def entity(request: Request, graph: Indexed, iri: str, page: PageNumber = 1) -> Response:
     if (found := _require(graph, iri)) != iri:
         return RedirectResponse(entity_address(found))
     known = _known(graph, iri)
     counts = graph.index.properties_of(iri) if graph.index else {}
     predicates = sorted({*counts, *known}, key=lambda p: (_FIRST.get(p, len(_FIRST)), p not in counts, p))
-    shown = predicates[(page - 1) * _PROPERTIES : page * _PROPERTIES]
+    shown = predicates[page_offset(request, page, _PROPERTIES, len(predicates)) :][:_PROPERTIES]
     groups = list(map(_brief, _groups(graph, iri, {p: counts.get(p, 0) for p in shown}, known, _VALUES)))
     links, count = _links(graph, iri, _LINKS, 0)
     stated = [value for group in groups for value in _values(group)]
@@ -61,6 +66,7 @@ def entity(graph: Indexed, iri: str, page: PageNumber = 1) -> Response:
     labels |= {s.object: compact(s.object) for s in stated if s.predicate == OWL_SAME_AS and s.object != iri}
     return render(
         "entity.html",
+        request,
         graph,
         iri=iri,
         groups=groups,
@@ -68,7 +74,9 @@ def entity(graph: Indexed, iri: str, page: PageNumber = 1) -> Response:
         link_count=f"{count:,}{'+' * (count >= MOST_COUNTED)}" if count > len(links) else "",
         labels=labels,
         description=_description(graph, iri, stated),
-        neighbours=neighbours(iri, stated, links),
+        neighbours=neighbours(
+            iri, [s for s in stated if not (isinstance(s, Fact) and is_overruled(s))], links
+        ),
         aliases=aliases,
         merges=graph.index.merges([iri, *aliases], _MERGES) if graph.index else [],
         page=page,
@@ -77,19 +85,24 @@ def entity(graph: Indexed, iri: str, page: PageNumber = 1) -> Response:
 
 
 @router.get("/values")
-def all_values(graph: Indexed, iri: str, property: str, page: PageNumber = 1) -> Response:
+def all_values(request: Request, graph: Indexed, iri: str, property: str, page: PageNumber = 1) -> Response:
     counts = graph.index.properties_of(iri) if graph.index else {}
     known = _known(graph, _require(graph, iri))
-    (group,) = _groups(graph, iri, {property: counts.get(property, 0)}, known, _PAGE, (page - 1) * _PAGE)
+    count = counts.get(property, 0)
+    offset = page_offset(request, page, _PAGE, max(count, len(known.get(property, ()))))
+    (group,) = _groups(graph, iri, {property: count}, known, _PAGE, offset)
     labels = graph.labels([iri], [property]) | graph.labels_for(_values(group), iri)
-    return render("values.html", graph, iri=iri, group=group, labels=labels, page=page)
+    return render("values.html", request, graph, iri=iri, group=group, labels=labels, page=page)
 
 
 @router.get("/links")
-def all_links(graph: Indexed, iri: str, page: PageNumber = 1) -> Response:
+def all_links(request: Request, graph: Indexed, iri: str, page: PageNumber = 1) -> Response:
     links, count = _links(graph, _require(graph, iri), _PAGE, (page - 1) * _PAGE)
+    page_offset(request, page, _PAGE, count)
     labels, has_more = graph.labels_for(links, iri), count > _PAGE * page
-    return render("links.html", graph, iri=iri, links=links, labels=labels, page=page, has_more=has_more)
+    return render(
+        "links.html", request, graph, iri=iri, links=links, labels=labels, page=page, has_more=has_more
+    )
 
 
 def _require(graph: Graph, name: str) -> str:

@@ -1,12 +1,14 @@
 """A run's excerpts, made ready to show. They are plain text, so no markup of a page is served."""
 
 from collections.abc import Mapping, Sequence
+from itertools import groupby
 from typing import Any, NamedTuple
 
 from factmill.model.claim import locator_parts
 
-_NEARBY_ROWS = 3
+NEARBY_ROWS = 3
 _HEADER_ROWS = 4
+_MARKED = {"subject": "subject", "char": "value"}
 
 Excerpt = Mapping[str, Any]
 
@@ -27,10 +29,12 @@ class Grid(NamedTuple):
     """Runs of rows with a gap between them. Each row has its number."""
 
 
-class Passage(NamedTuple):
-    before: str
+class Piece(NamedTuple):
+    """Of a passage."""
+
     text: str
-    after: str
+    role: str = ""
+    """`value`, `subject` or empty."""
 
 
 def cell_of(locator: str) -> tuple[int, int] | None:
@@ -39,28 +43,40 @@ def cell_of(locator: str) -> tuple[int, int] | None:
     return (int(row), int(col)) if row.isdecimal() and col.isdecimal() else None
 
 
-def passage(excerpt: Excerpt, locator: str) -> Passage:
-    """A node among the text around it, or a span in its sentence."""
+def passage(excerpt: Excerpt, locator: str) -> list[Piece]:
+    """A node among the text around it, or a sentence with the value and the subject marked."""
     if excerpt["kind"] == "node":
-        return Passage(excerpt["before"], excerpt["text"], excerpt["after"])
-    text, offsets = excerpt["text"], locator_parts(locator).get("char", "").split(",")
-    if len(offsets) != 2 or not all(map(str.isdecimal, offsets)):
-        return Passage(text, "", "")
-    start, end = (max(0, int(offset) - excerpt["start"]) for offset in offsets)
-    return Passage(text[:start], text[start:end], text[end:])
+        return [Piece(excerpt["before"]), Piece(excerpt["text"], "value"), Piece(excerpt["after"])]
+    text, parts = excerpt["text"], locator_parts(locator)
+    roles = [""] * len(text)
+    # Where one lies within the other, the shorter shows on top.
+    spans = [
+        (role, _span(parts.get(name, ""), excerpt["start"], len(text))) for name, role in _MARKED.items()
+    ]
+    for role, span in sorted(spans, key=lambda pair: -len(pair[1])):
+        roles[span.start : span.stop] = [role] * len(span)
+    runs = groupby(zip(text, roles, strict=True), key=lambda pair: pair[1])
+    return [Piece("".join(letter for letter, _ in run), role) for role, run in runs]
+
+
+def _span(offsets: str, origin: int, length: int) -> range:
+    start, _, end = offsets.partition(",")
+    if not (start.isdecimal() and end.isdecimal()):
+        return range(0)
+    return range(*(min(max(0, int(offset) - origin), length) for offset in (start, end)))
 
 
 def whole_grid(excerpt: Excerpt, marked: tuple[int, int] | None = None) -> Grid:
     return _grid(excerpt["cells"], sorted({row for cell in excerpt["cells"] for row in _rows(cell)}), marked)
 
 
-def grid_around(excerpt: Excerpt, locator: str) -> Grid:
+def grid_around(excerpt: Excerpt, locator: str, nearby: int = NEARBY_ROWS) -> Grid:
     """The headers, and the rows near the one that the locator names."""
     cells, named = excerpt["cells"], locator_parts(locator).get("row", "")
     rows = sorted({row for cell in cells for row in _rows(cell)})
     centre = int(named) if named.isdecimal() else min(rows, default=0)
     headers = [] if excerpt.get("turned") else sorted({cell["row"] for cell in cells if cell["header"]})
-    kept = {*headers[:_HEADER_ROWS], *(row for row in rows if abs(row - centre) <= _NEARBY_ROWS)}
+    kept = {*headers[:_HEADER_ROWS], *(row for row in rows if abs(row - centre) <= nearby)}
     return _grid(cells, sorted(kept), cell_of(locator))
 
 

@@ -10,9 +10,9 @@ import msgspec
 import pyoxigraph as ox
 
 from factmill.model.vocab import PREFIXES, XSD_BOOLEAN
+from factmill.pipeline.query_mistakes import is_update, mistake_in, uses_service
 from factmill.web.sparql.messages import Question, Rows, Term
 
-_UPDATE = re.compile(r"(?i)\b(?:INSERT|DELETE|LOAD|CLEAR|DROP|CREATE|ADD|MOVE|COPY)\b")
 READ_ONLY = "this endpoint is read-only: it takes SELECT, ASK, CONSTRUCT and DESCRIBE, and no update or LOAD"
 
 
@@ -41,9 +41,16 @@ def refuse_service(query: str) -> None:
     if count:
         try:
             ox.Store().query(defused, prefixes=PREFIXES)
-        except SyntaxError:
-            message = "the query uses SERVICE, or is not valid SPARQL: this server fetches nothing"
-            raise Refused(400, message) from None
+        except SyntaxError as error:
+            raise Refused(400, _complaint(query, error)) from None
+
+
+def _complaint(query: str, error: SyntaxError) -> str:
+    if is_update(query):
+        return READ_ONLY
+    if uses_service(query):
+        return "the query uses SERVICE, and this server fetches nothing"
+    return f"not a valid SPARQL query: {mistake_in(query, error)}"
 
 
 def evaluate(store: ox.Store, question: Question, most_bytes: int) -> tuple[str, bytes]:
@@ -55,8 +62,7 @@ def evaluate(store: ox.Store, question: Question, most_bytes: int) -> tuple[str,
             return "application/json", msgspec.json.encode(_rows(found, question.rows))
         return _serialised(found, question, most_bytes)
     except SyntaxError as error:
-        hint = f"; {READ_ONLY}" if _UPDATE.search(question.query) else ""
-        raise Refused(400, f"not a valid SPARQL query: {' '.join(error.msg.split())[:300]}{hint}") from None
+        raise Refused(400, _complaint(question.query, error)) from None
     except (OSError, RuntimeError, ValueError) as error:
         raise Refused(500, f"the query failed: {error}") from None
 

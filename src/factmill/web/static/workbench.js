@@ -12,30 +12,54 @@ function showMarkedCells() {
   }
 }
 
-// Mapping forms replace the page's content in place, and the draft follows the person to the next table.
+// A draft is kept for all tabs, with the file's text that it began from, until it is saved or discarded.
+function keepDraft() {
+  const box = rulesBox();
+  const base = box.form.elements.base.value.replaceAll("\r\n", "\n");
+  if (box.value === base) localStorage.removeItem(box.dataset.draft);
+  else localStorage.setItem(box.dataset.draft, JSON.stringify({ base, text: box.value }));
+}
+
+function loadDraft() {
+  const box = rulesBox();
+  const draft = box && JSON.parse(localStorage.getItem(box.dataset.draft));
+  if (!draft || draft.text === box.value) return false;
+  box.value = draft.text;
+  box.form.elements.base.value = draft.base;
+  return true;
+}
+
+async function showMain(reply) {
+  const page = new DOMParser().parseFromString(await reply.text(), "text/html");
+  document.querySelector("main").replaceWith(page.querySelector("main"));
+}
+
+// Mapping forms replace the page's content in place.
 async function submitInPlace(form, button) {
-  form.setAttribute("aria-busy", "true");
+  form.inert = true;
+  const key = rulesBox().dataset.draft;
+  const before = localStorage.getItem(key);
   const body = new URLSearchParams(new FormData(form, button));
   const reply = await fetch(location.href, { method: "POST", body }).catch(() => null);
-  form.removeAttribute("aria-busy");
+  form.inert = false;
   if (!reply?.ok) {
     alert(reply ? await reply.text() : "The server does not answer.");
     return;
   }
-  const page = new DOMParser().parseFromString(await reply.text(), "text/html");
-  document.querySelector("main").replaceWith(page.querySelector("main"));
-  sessionStorage.setItem(rulesBox().dataset.draft, rulesBox().value);
+  // Another tab changed the draft meanwhile, so this choice is made again on top of that.
+  if (localStorage.getItem(key) !== before && loadDraft()) return submitInPlace(form, button);
+  await showMain(reply);
+  keepDraft();
   showMarkedCells();
   document.querySelector("[role=alert]")?.scrollIntoView({ block: "nearest" });
 }
 
-function restoreDraft() {
-  const box = rulesBox();
-  const draft = box && sessionStorage.getItem(box.dataset.draft);
-  if (draft && draft !== box.value) {
-    box.value = draft;
-    submitInPlace(box.form);
+async function watchRun() {
+  while (document.querySelector("[data-running]")) {
+    await new Promise((resolve) => setTimeout(resolve, 400));
+    await showMain(await fetch(location.href));
   }
+  document.querySelector("[autofocus]")?.focus();
 }
 
 async function completeProperty(input) {
@@ -72,13 +96,14 @@ document.addEventListener("submit", (event) => {
 
 document.addEventListener("click", (event) => {
   if (event.target.matches("[data-discard]")) {
-    sessionStorage.removeItem(rulesBox().dataset.draft);
+    localStorage.removeItem(rulesBox().dataset.draft);
     location.assign(location.href);
   }
 });
 
 document.addEventListener("input", (event) => {
   if (event.target.matches("[list=properties]")) completeProperty(event.target);
+  if (event.target.matches("[data-draft]")) keepDraft();
 });
 
 document.addEventListener("keydown", (event) => {
@@ -87,5 +112,8 @@ document.addEventListener("keydown", (event) => {
   }
 });
 
+addEventListener("storage", loadDraft);
+
 showMarkedCells();
-restoreDraft();
+if (loadDraft()) submitInPlace(rulesBox().form);
+if (document.querySelector("[data-running]")) watchRun();

@@ -1,0 +1,1 @@
+"""Linking and reconciling in processes of their own, which can be stopped."""
