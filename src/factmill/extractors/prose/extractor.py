@@ -40,7 +40,7 @@ class ProseExtractor(Learner):
     settings_type = ProseSettings
     settings: ProseSettings
     calibrated = checked = True
-    sample_bytes = 4_000_000
+    sample_bytes = 6_000_000
 
     def __init__(self, settings: ProseSettings | None = None, environment: Environment | None = None) -> None:
         super().__init__(settings, environment)
