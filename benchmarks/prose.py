@@ -75,7 +75,7 @@ def records(path: Path) -> list[dict]:
 
 
 def without_tables(pages: Path, output: Path) -> Path:
-    with output.open("w") as file:
+    with gzip.open(output, "wt", compresslevel=6) as file:
         for page in records(pages):
             tree = turbohtml.parse(page["html"])
             for table in list(tree.root.iter_elements("table")):
@@ -123,7 +123,7 @@ def main() -> None:
         harness.print_table("New facts from labelled corpora", header, rows)
         costs = [cpu_row(c, folder / c, data / "prose" / c / "docs.jsonl.gz") for c in corpora]
         if not arguments.quick:
-            pages = without_tables(data / "pages" / "articles" / "pages.jsonl.gz", folder / "pages.jsonl")
+            pages = without_tables(data / "pages" / "articles" / "pages.jsonl.gz", folder / "pages.jsonl.gz")
             rows = [article_row(data, folder / "articles", pages, cut) for cut in (None, 0.3)]
             harness.print_table(
                 "Articles without tables", ["threshold", "answered", "precision", "recall"], rows
