@@ -22,7 +22,7 @@ from factmill.store.selection import Selection
 
 DECISIONS = 30
 THRESHOLD = 0.3
-SEEDS = 5
+SEEDS = 3
 HEADER = [
     *("data", "judged", "wrong", "queue: wrong removed", "right lost", "random: wrong removed", "right lost"),
     "ratio",

@@ -1,7 +1,7 @@
 """Decisions against the buckets of claims: which claims they judge, and taking the rejected ones out."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
@@ -12,10 +12,10 @@ import pyarrow.compute as pc
 from msgspec import structs
 
 from factmill.engine.core import Engine
-from factmill.fusion.arrays import Array, load_table, save_table
+from factmill.fusion.arrays import Array, load_table, maxima, save_table
 from factmill.fusion.bucket import CLAIMED, UNOPPOSED, Bucket
 from factmill.fusion.decisions.coverage import Closeness, FactDecisions, Slot, Verdict
-from factmill.fusion.decisions.teaching import Judged
+from factmill.fusion.decisions.teaching import Extent, Judged
 from factmill.fusion.model import Model
 from factmill.fusion.trust.groups import Group
 from factmill.kb import roles
@@ -40,19 +40,29 @@ class Hearing(NamedTuple):
     """Also the names and types of the subjects."""
     judged: list[tuple[str, Judged]]
     """Each with the id of its decision."""
-    sizes: Counter[Group]
+    extents: dict[Group, Extent]
     rows: dict[Path, dict[int, bool]]
     """Of each bucket: the rows that were accepted (True) or rejected."""
 
 
 def hear_claims(buckets: Collection[Path], decisions: FactDecisions, model: Model, engine: Engine) -> Hearing:
-    whole = Hearing({}, [], Counter(), {})
+    whole = Hearing({}, [], {}, {})
     for part in engine.map(partial(_hear, decisions, model), list(buckets), label="Applying decisions"):
         whole.heard.update(part.heard)
         whole.judged.extend(part.judged)
-        whole.sizes.update(part.sizes)
+        for group, extent in part.extents.items():
+            whole.extents[group] = extent.plus(whole.extents.get(group, Extent()))
         whole.rows.update(part.rows)
     return whole
+
+
+def extents_of(groups: Sequence[Group], group: Array, confidence: Array) -> dict[Group, Extent]:
+    """`group` is a position in `groups`, where one may stand twice."""
+    extents: dict[Group, Extent] = {}
+    counts, surest = np.bincount(group, minlength=len(groups)), maxima(group, confidence, len(groups))
+    for one, claims, most in zip(groups, counts.tolist(), surest.tolist(), strict=True):
+        extents[one] = Extent(claims, most).plus(extents.get(one, Extent()))
+    return extents
 
 
 def _groups(bucket: Bucket, model: Model) -> tuple[Array, list[Group]]:
@@ -63,11 +73,10 @@ def _groups(bucket: Bucket, model: Model) -> tuple[Array, list[Group]]:
 def _hear(decisions: FactDecisions, model: Model, path: Path) -> Hearing:
     bucket = Bucket(load_table(path))
     group, groups = _groups(bucket, model)
-    hearing = Hearing({}, [], Counter(), {path: {}})
-    unconfirmed = bucket.value_known[bucket.value] == CLAIMED
-    for one, size in zip(groups, np.bincount(group[unconfirmed], minlength=len(groups)), strict=True):
-        hearing.sizes[one] += int(size)
+    hearing = Hearing({}, [], {}, {path: {}})
     trusted = model.trust.apply(bucket, model.grouping)
+    unconfirmed = bucket.value_known[bucket.value] == CLAIMED
+    hearing.extents.update(extents_of(groups, group[unconfirmed], trusted.confidence[unconfirmed]))
     judged: dict[tuple[str, Group], Judged] = {}
     for slot, rows in _rows_by_slot(bucket, decisions).items():
         claimed = [row for row in rows if bucket.claimed[row]]

@@ -6,7 +6,7 @@ makes some of those states likelier. The same holds, more weakly, for the wider 
 
 import math
 import re
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from functools import lru_cache
 from typing import NamedTuple
@@ -17,17 +17,21 @@ Key = tuple[str, ...]
 """A level, and what the groups of that level have in common."""
 
 OWN, WORDING = "own", "wording"
-_UNEVEN = {OWN: 0.35, WORDING: 0.3, "property of a source": 0.15, "property": 0.15, "source": 0.1}
+_UNEVEN = {OWN: 0.3, WORDING: 0.25, "property of a source": 0.15, "property": 0.15, "source": 0.1}
 """The chance that a group of each level is far better or far worse than its confidence says."""
+_ALL_OR_NOTHING = 0.85
+"""The same where even its surest claim is doubted: then the doubt is about what the column means."""
 _DOUBTED = (0.05, 0.9)
 """Confidences are taken to lie in this range, so that a person can overturn the surest."""
 _NOTICED = 0.8
 """The share of a group's wrong facts that a person who looks for them may find."""
 _IN_TURN = 0.1
 """The chance that decisions which no queue asked for were made on one fact after another, right or wrong."""
+_CLEAR = (0.4, 0.6)
+"""How likely it has to be that a group is worse, or better, before that counts at all, and in full."""
 _BROKEN_FROM = 0.6
-_WIDEST_SHIFT = 2.0
-"""In log-odds: the most that decisions on other groups can move a claim."""
+_WIDEST_SHIFTS = (-1.5, 0.3)
+"""In log-odds: how far decisions on other groups can move a claim. Good columns vouch little for the next."""
 
 _LABELLED = re.compile(r".*?(?:, column \d+| )\((.*)\)", re.S)
 
@@ -46,6 +50,17 @@ class Judged(NamedTuple):
     """Before any decision was heard."""
     right: bool
     asked: bool
+
+
+class Extent(NamedTuple):
+    """Of a group's claims that the knowledge base does not confirm."""
+
+    claims: int = 0
+    surest: float = 0.0
+    """The highest confidence among them."""
+
+    def plus(self, other: "Extent") -> "Extent":
+        return Extent(self.claims + other.claims, max(self.surest, other.surest))
 
 
 class Answers(NamedTuple):
@@ -92,11 +107,11 @@ def keys_of(group: Group) -> Iterator[Key]:
 
 
 class Teaching:
-    def __init__(self, judged: Iterable[Judged], sizes: Mapping[Group, int]) -> None:
-        """`sizes` counts each group's claims that the knowledge base does not confirm."""
-        self.sizes: Counter[Key] = Counter()
-        for group, size in sizes.items():
-            self.sizes.update(dict.fromkeys(keys_of(group), size))
+    def __init__(self, judged: Iterable[Judged], extents: Mapping[Group, Extent]) -> None:
+        self.extents: dict[Key, Extent] = defaultdict(Extent)
+        for group, extent in extents.items():
+            for key in keys_of(group):
+                self.extents[key] = self.extents[key].plus(extent)
         self._own: dict[Key, Answers] = defaultdict(Answers)
         self._members: dict[Key, set[Key]] = defaultdict(set)
         self._lessons: dict[Key, Correction] = {}
@@ -123,7 +138,7 @@ class Teaching:
         if key not in self._members:
             return Correction()
         if key not in self._lessons:
-            self._lessons[key] = lesson(key[0], self.answers(key), self.sizes[key])
+            self._lessons[key] = lesson(key[0], self.answers(key), self.extents[key])
         return self._lessons[key]
 
     def of_group(self, group: Group) -> Correction:
@@ -132,8 +147,8 @@ class Teaching:
         wider = [self.of_key(key) for key in keys if key[0] != OWN]
         # The wider groups overlap and have heard much the same, so only the strongest each way counts.
         shifts = [0.0, *(one.shift for one in wider)]
-        shift = max(-_WIDEST_SHIFT, min(_WIDEST_SHIFT, max(shifts) + min(shifts)))
-        defended = any(self.counts(group)[:1])
+        shift = max(shifts) + min(shifts)
+        defended = self.counts(group)[0] > 0
         return Correction(
             own.shift + shift, own.broken or (not defended and any(one.broken for one in wider))
         )
@@ -144,18 +159,26 @@ class Teaching:
         return round(own.asked_right + own.right), round(own.asked_wrong + own.wrong)
 
 
-def lesson(level: str, answers: Answers, size: int) -> Correction:
+def lesson(level: str, answers: Answers, extent: Extent) -> Correction:
     if not answers.total():
         return Correction()
     confidence = min(max(answers.confidences / answers.total(), _DOUBTED[0]), _DOUBTED[1])
-    shares, weights = _shares_right(confidence), _state_weights(confidence, _UNEVEN[level])
+    shared_doubt = min((1 - extent.surest) / (1 - confidence), 1) if level == OWN else 0
+    uneven = max(_UNEVEN[level], _ALL_OR_NOTHING * shared_doubt)
+    shares, weights = _shares_right(confidence), _state_weights(confidence, uneven)
     heard = [
-        math.log(weight) + _asked(share, answers) + _unasked(share, sound, answers, size)
+        math.log(weight) + _asked(share, answers, level) + _unasked(share, sound, answers, extent.claims)
         for weight, share, sound in zip(weights, shares, _shares_right(_DOUBTED[1]), strict=True)
     ]
     after = [math.exp(one - max(heard)) for one in heard]
-    broken = level in (OWN, WORDING) and sum(after[:2]) > _BROKEN_FROM * sum(after)
-    return Correction(round(_log_odds(shares, after) - _log_odds(shares, weights), 6), broken)
+    worse, better = sum(after[:2]) / sum(after), sum(after[3:]) / sum(after)
+    repeated = level in (OWN, WORDING) and answers.asked_wrong + answers.wrong > 1
+    shift = _log_odds(shares, after) - _log_odds(shares, weights)
+    # The least shift moves facts across the threshold, and the next decision would move them back.
+    shift *= min(max((max(worse, better) - _CLEAR[0]) / (_CLEAR[1] - _CLEAR[0]), 0), 1)
+    if level != OWN:
+        shift = min(max(shift, _WIDEST_SHIFTS[0]), _WIDEST_SHIFTS[1])
+    return Correction(round(shift, 6), repeated and worse > _BROKEN_FROM)
 
 
 def _shares_right(confidence: float) -> list[float]:
@@ -179,9 +202,11 @@ def _in_turn(share: float, right: float, wrong: float) -> float:
     return right * math.log(share) + wrong * math.log1p(-share)
 
 
-def _asked(share: float, answers: Answers) -> float:
-    """Any column has a slip, so the first counts half."""
-    return _in_turn(share, answers.asked_right, max(answers.asked_wrong - 0.5, answers.asked_wrong / 2))
+def _asked(share: float, answers: Answers, level: str) -> float:
+    """Any column has a slip or a lucky hit, so its first answer counts half."""
+    asked = answers.asked_right + answers.asked_wrong
+    weight = 1 - 0.5 / asked if asked and level == OWN else 1
+    return weight * _in_turn(share, answers.asked_right, answers.asked_wrong)
 
 
 def _unasked(share: float, share_if_trusted: float, answers: Answers, size: int) -> float:

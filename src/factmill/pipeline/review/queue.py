@@ -13,6 +13,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from factmill.fusion.arrays import Array, Columns, distinct, firsts, group_ids, logit, numbered, sigmoid
+from factmill.fusion.decisions.claims import extents_of
 from factmill.fusion.decisions.coverage import FactDecisions
 from factmill.fusion.decisions.teaching import OWN, Answers, Judged, Key, Teaching, keys_of, lesson
 from factmill.fusion.trust.groups import Group
@@ -26,11 +27,15 @@ from factmill.store.run import RunFolder
 from factmill.store.selection import believed
 
 _READER = ("extractor", "source", "rule")
-_LOOK_AHEAD = 5
+_LOOK_AHEAD = 6
 """How many rejections in a row are imagined."""
 _WEIGHED = 400
 """Only the groups with the most doubt in them are looked into."""
 _LEAST_DOUBT = 0.05
+_ROUNDING = 1e-3
+_LEAST_BALANCE = 0.3
+_TYPICAL = 0.2
+"""The quantile of a group's confidences at which it is asked about."""
 
 
 class QueuedFact(NamedTuple):
@@ -74,36 +79,34 @@ class Queue:
     def __init__(self, run: RunFolder, decisions: Sequence[Decision], pending: FactDecisions) -> None:
         self._store = run.facts
         self._threshold = run.report()["sections"].get("fusion", {}).get("threshold", 0)
-        self._facts, decided = _open_facts(run.facts, pending)
-        facts, asked = self._facts, {decision.id: decision.asked for decision in decisions}
-        sizes = dict(
-            zip(facts.groups, np.bincount(facts.reader, minlength=len(facts.groups)).tolist(), strict=True)
-        )
-        earlier = [
-            (
-                one.decision,
-                Judged(_group(one.reader), one.confidence, one.right, asked.get(one.decision, False)),
-            )
-            for one in read_applied(run).judged
+        facts, decided = _open_facts(run.facts, pending)
+        self._facts = facts
+        asked = {decision.id: decision.asked for decision in decisions}
+        applied = [
+            (j.decision, Judged(_group(j.reader), j.confidence, j.right, asked.get(j.decision, False)))
+            for j in read_applied(run).judged
         ]
-        then = Teaching((judged for _, judged in earlier), sizes)
-        shift = np.array([then.of_group(group).shift for group in facts.groups])
-        self._untaught = logit(facts.confidence) - shift[facts.reader] * facts.alone
-        self._judged = [judged for id, judged in earlier if id in asked]
-        self._judged += [
-            Judged(facts.groups[facts.reader[n]], float(sigmoid(self._untaught[n])), right, was_asked)
-            for n, (right, was_asked) in decided.items()
+        _, shift, _ = self._taught([judged for _, judged in applied], facts.confidence)
+        self._untaught = sigmoid(logit(facts.confidence) - shift)
+        """The confidences before any decision."""
+        standing = [judged for id, judged in applied if id in asked] + [
+            Judged(facts.groups[facts.reader[row]], float(self._untaught[row]), *verdict)
+            for row, verdict in decided.items()
         ]
-        self._teaching = teaching = Teaching(self._judged, sizes)
-        lessons = [teaching.of_group(group) for group in facts.groups]
-        shift, broken = (
-            np.array([one[part] for one in lessons])[facts.reader] * facts.alone for part in (0, 1)
-        )
-        self._confidence = sigmoid(self._untaught + shift)
-        self._is_open = (broken == 0) & (
-            self._confidence >= np.minimum(self._threshold, facts.confidence) - 1e-3
-        )
+        self._teaching, shift, broken = self._taught(standing, self._untaught)
+        self._confidence = sigmoid(logit(self._untaught) + shift)
+        falls = self._confidence < np.minimum(self._threshold, facts.confidence) - _ROUNDING
+        self._is_open = ~broken & ~falls
         self._is_open[list(decided)] = False
+
+    def _taught(self, judged: list[Judged], confidence: Array) -> tuple[Teaching, Array, Array]:
+        """Also each fact's shift, and whether it goes with its group. One with several sources stays."""
+        facts = self._facts
+        teaching = Teaching(judged, extents_of(facts.groups, facts.reader, confidence))
+        corrections = [teaching.of_group(group) for group in facts.groups]
+        shift = np.array([one.shift for one in corrections], float)[facts.reader]
+        broken = np.array([one.broken for one in corrections], bool)[facts.reader]
+        return teaching, shift * facts.alone, broken & facts.alone
 
     def __len__(self) -> int:
         return int(self._is_open.sum())
@@ -171,26 +174,25 @@ class Queue:
         A later one is of use only if the earlier ones were rejections.
         """
         confidence = self._confidence[rows]
-        rows_in_turn = _in_turn(
-            rows[np.argsort(confidence, kind="stable")], self._facts.reader, apart=key[0] != OWN
-        )
-        answers, size = self._teaching.answers(key), self._teaching.sizes[key]
+        rows_in_turn = _in_turn(rows, confidence, self._facts.reader, apart=key[0] != OWN)
+        answers, extent = self._teaching.answers(key), self._teaching.extents[key]
         before = self._teaching.of_key(key).shift
         reached, cost, gained, rates, chances = 1.0, 0.0, 0.0, [], []
+        balance = max(self._threshold, _LEAST_BALANCE)
         shift, gone = 0.0, np.zeros(len(rows), bool)
         for row in rows_in_turn:
             chances.append(reached)
             cost += reached
             reached *= 1 - float(sigmoid(logit(np.minimum(self._confidence[row], 1 - _LEAST_DOUBT)) + shift))
-            answers = answers.plus(Answers.one(float(sigmoid(self._untaught[row])), right=False, asked=True))
-            learned = lesson(key[0], answers, size)
+            answers = answers.plus(Answers.one(float(self._untaught[row]), right=False, asked=True))
+            learned = lesson(key[0], answers, extent)
             shift = learned.shift - before
             after = sigmoid(logit(confidence) + shift)
             gone |= rows == row
             falls = ~gone & ((after < self._threshold) | learned.broken)
             gone |= falls
-            # A right fact that falls with the wrong ones is a loss.
-            gained += reached * (1 + float(np.maximum(1 - 2 * after[falls], 0).sum()))
+            # Right facts fall with the wrong ones. At the threshold, the two just balance.
+            gained += reached * (1 + float(np.maximum(1 - after[falls] / balance, 0).sum()))
             rates.append(gained / cost)
         for turn, row in enumerate(rows_in_turn[: int(np.argmax(rates)) + 1] if rates else ()):
             yield max(rates) * math.sqrt(chances[turn]), row
@@ -206,9 +208,15 @@ class Queue:
         return [found[place] for place in places.tolist()]
 
 
-def _in_turn(rows: Array, reader: Array, *, apart: bool) -> list[int]:
-    """The most doubtful. With `apart`, each from another reader, since a wider group hears each once."""
-    if apart and len(rows):
+def _in_turn(rows: Array, confidence: Array, reader: Array, *, apart: bool) -> list[int]:
+    """Doubtful ones, but not the least sure: those have faults of their own, and tell little of the rest.
+
+    With `apart`, each is from another reader, since a wider group hears each once.
+    """
+    if not len(rows):
+        return []
+    rows = rows[np.argsort(np.abs(confidence - np.quantile(confidence, _TYPICAL)), kind="stable")]
+    if apart:
         rows = rows[np.sort(np.unique(reader[rows], return_index=True)[1])]
     return list(rows[:_LOOK_AHEAD].tolist())
 

@@ -54,7 +54,7 @@ class ReviewStage:
         self._subjects: dict[str, set[str]] = defaultdict(set)
         self._merged: dict[str, str] = {}
         self._on_facts = FactDecisions(())
-        self._hearing = Hearing({}, [], Counter(), {})
+        self._hearing = Hearing({}, [], {}, {})
         self._broken: list[Group] = []
         self._left_out: Counter[Group] = Counter()
 
@@ -136,8 +136,8 @@ class ReviewStage:
         if not self._on_facts:
             return
         self._hearing = hear_claims(weighed.buckets, self._on_facts, weighed.model, self._stage.engine)
-        teaching = Teaching((judged for _, judged in self._hearing.judged), self._hearing.sizes)
-        self._broken = [group for group in self._hearing.sizes if teaching.of_group(group).broken]
+        teaching = Teaching((judged for _, judged in self._hearing.judged), self._hearing.extents)
+        self._broken = [group for group in self._hearing.extents if teaching.of_group(group).broken]
         estimate = weighed.estimate
         if estimate.tree.size:
             # Claims whose values lack the KB's form are a group apart there, and are not counted twice.
