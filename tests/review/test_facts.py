@@ -89,14 +89,14 @@ def test_a_set_value_wins_over_sources_the_kb_gold_and_the_threshold(towns, ok):
     ok("review", "set", NEW, "population", "-40")
     ok("review", "set", OLD, "population", "12,300")
     ok("review", "set", NEW, "voters", "9")
-    ok("review", "set", "Corve", "founded", "1500")
+    ok("review", "set", "Corve", "founded", "3 May 1500")
     ok("review", "accept", NAMES[21], "population", population(21))
     ok("run")
     assert exported("population", new=True) == {NEW: "-40", NAMES[21]: str(population(21))}
     assert exported("population", changes=True) == {OLD: "12300"}
     assert exported("population")[OLD] == "12300"
     assert exported("voters", new=True) == {NEW: "9"}
-    assert exported("founded", new=True) == {"Corve": "1500"}
+    assert exported("founded", new=True) == {"Corve": "1500-05-03"}
     whole = ok("export", "out", "--with-kb")
     assert '"12300"' in whole
     assert '"12345"' not in whole

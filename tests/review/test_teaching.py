@@ -38,13 +38,13 @@ def test_errors_picked_out_of_a_long_column_say_little_but_a_fair_sample_says_mu
 
 
 def test_decisions_on_many_columns_bear_on_their_source():
-    sizes = {column(n, source): Extent(20, 0.6) for n in range(9) for source in "st"}
+    sizes = {column(n, source): Extent(20, 0.6) for n in range(13) for source in "st"}
     for right in (False, True):
-        teaching = Teaching([Judged(column(n), 0.6, right, True) for n in range(8)], sizes)
-        lesson = teaching.of_group(column(8))
+        teaching = Teaching([Judged(column(n), 0.6, right, True) for n in range(12)], sizes)
+        lesson = teaching.of_group(column(12))
         assert (lesson.shift if right else -lesson.shift) > 0.25
         assert not lesson.broken
-        assert teaching.of_group(column(8, "t")) == (0, False)
+        assert teaching.of_group(column(12, "t")) == (0, False)
 
 
 @pytest.mark.parametrize("threshold", [0, 0.7])

@@ -186,7 +186,8 @@ class TypedFact:
                 if not (values.is_currency(value.unit) and values.is_currency(unit)):
                     raise FactmillError(f"{self._text} is in a unit that {self._typed[1]} cannot have")
                 unit = value.unit
-        if term := values.write(value, model.datatype, unit):
+        # A day is not cut down to the year that the property usually has.
+        if term := values.write(value, "" if kind == "date" else model.datatype, unit):
             return term
         # In 12.480 the point is most likely meant for thousands. A conversion leaves a fraction by itself.
         if kind == "number" and not (isinstance(value, Number) and value.unit):
