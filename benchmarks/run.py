@@ -7,19 +7,9 @@ from pathlib import Path
 import harness
 
 BENCHMARKS = (
-    *(
-        "scale",
-        "kb",
-        "linking",
-        "tables",
-        "annotate",
-        "audit",
-        "articles",
-        "new_entities",
-        "sites",
-        "records",
-    ),
-    *("wikidata", "identity", "fusion", "recover", "workbench"),
+    *("default_run", "scale", "kb", "linking", "tables", "annotate", "audit", "articles", "new_entities"),
+    *("sites", "sites_sheet", "records", "prose", "wikidata", "identity", "fusion", "recover", "review"),
+    "workbench",
 )
 
 
