@@ -21,8 +21,9 @@ from factmill.matching import weights as weights_module
 from factmill.matching.evidence import Tally
 from factmill.matching.group import Group
 from factmill.matching.interpretation import Interpretation, interpret, interpretations
-from factmill.matching.meaning import Meaning, field_evidence, principal_features
+from factmill.matching.meaning import Meaning, field_evidence
 from factmill.matching.new_entities import novelty_features
+from factmill.matching.principal import principal_features
 from factmill.matching.profiles import class_profile, main_class
 from factmill.matching.statements import RowSubject, statements
 from factmill.matching.weights import weights

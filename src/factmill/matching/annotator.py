@@ -7,8 +7,8 @@ from factmill.kb.interface import KnowledgeBase
 from factmill.matching.group import Cells, Group
 from factmill.matching.interpretation import Interpretation, interpret
 from factmill.matching.mapping import GroupMapping
-from factmill.matching.meaning import principal
 from factmill.matching.new_entities import new_subjects
+from factmill.matching.principal import principal
 from factmill.matching.statements import RowSubject
 from factmill.pages.finders.table_rows import column_names, table_block
 from factmill.pages.tables.table import Table

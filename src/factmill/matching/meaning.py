@@ -5,8 +5,6 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from msgspec.structs import replace
-
 from factmill.kb import roles
 from factmill.kb.interface import KnowledgeBase
 from factmill.kb.known import NOT_JUDGED, Known, entity_names, known_facts
@@ -17,10 +15,10 @@ from factmill.matching.evidence import Comparison, Facts, Tally, worth_comparing
 from factmill.matching.group import Cells
 from factmill.matching.labels import LabelFit, Stems, covered, property_names, stems
 from factmill.matching.profiles import ClassProfile, class_profile
-from factmill.matching.readings import TypedCells, has_periods, kind_of, possible_readings
+from factmill.matching.readings import has_periods, kind_of, possible_readings
 from factmill.matching.resemblance import resemblance
 from factmill.matching.weights import weights
-from factmill.model.linear import Features, log_odds, probability, softmax
+from factmill.model.linear import Features, probability
 from factmill.model.values import Date, label_time, name_key, without_suffix
 from factmill.model.values.labels import topics
 from factmill.model.vocab import XSD_YEAR
@@ -32,11 +30,6 @@ _HOPELESS = 0.01
 _COMPARED = 100
 """More rows would change a field's agreement by too little to matter."""
 _NAMED_FROM = 0.5
-_PRINCIPAL_FROM = 0.4
-_PRINCIPAL_FEATURES = (
-    *("bias", "of_label", "usage", "surprise", "refuted", "date", "periods", "other_precision"),
-    *("unit_datatype", "less_exact_field"),
-)
 _RARE = 0.03
 _PROOF = 8
 """The surprise, in nats, at which agreement is about two thirds of a proof."""
@@ -320,51 +313,6 @@ def _repeats(meaning: Meaning, better: Meaning) -> bool:
         return False
     times = {label_time(one.cells.label, one.cells.lang) for one in (meaning, better)}
     return len(times - {""}) < 2 and _stand_together(meaning, better)
-
-
-def principal(meanings: Sequence[Meaning]) -> list[Meaning]:
-    """For each field the one property that a person would name, if any, and for each property one field."""
-    by_field: dict[int, list[Meaning]] = {}
-    for meaning in meanings:
-        by_field.setdefault(meaning.cells.index, []).append(meaning)
-    shares = []
-    for own in by_field.values():
-        *likelihoods, _ = softmax([*(log_odds(weights().principal, principal_features(m)) for m in own), 0.0])
-        shares.append(max(zip(likelihoods, own, strict=True), key=lambda pair: pair[0]))
-    shares.sort(key=lambda pair: -pair[0])
-    return chosen([meaning for share, meaning in shares if share >= _PRINCIPAL_FROM], least=_HOPELESS)
-
-
-def principal_features(meaning: Meaning) -> Features:
-    own = {name: meaning.features[name] for name in _PRINCIPAL_FEATURES}
-    return own | {"meaning": log_odds(weights().meaning, meaning.features)}
-
-
-def pooled(groups: Iterable[FieldEvidence]) -> Pool:
-    """Add up the evidence of groups whose fields have been compared. Fields with no label pool nothing."""
-    pool: dict[PoolKey, dict[str, Tally]] = {}
-    for group in groups:
-        for (_, iri), comparison in group.comparisons.items():
-            if comparison and comparison.grades and (key := group.pool_key(comparison.cells))[1]:
-                tallies = pool.setdefault(key, {})
-                tallies[iri] = tallies.get(iri, Tally()).plus(comparison.tally())
-    return pool
-
-
-def share_units(groups: Sequence[FieldEvidence]) -> None:
-    """A property has one unit, so a group with no fact to compare takes the one that others have found."""
-    typed = [c for group in groups for c in group.comparisons.values() if c and c.typed and c.typed.has_units]
-    votes: dict[str, Counter[str]] = {}
-    for comparison in typed:
-        votes.setdefault(comparison.info.iri, Counter())[comparison.reading.unit] += int(
-            comparison.tally().exact
-        )
-    for comparison in typed:
-        unit, count = votes[comparison.info.iri].most_common(1)[0]
-        if count and not comparison.grades:
-            comparison.typed = TypedCells(
-                comparison.cells, comparison.info, replace(comparison.reading, unit=unit)
-            )
 
 
 def field_evidence(

@@ -19,8 +19,9 @@ from factmill.matching.identifiers import keyed_rows
 from factmill.matching.interpretation import interpret
 from factmill.matching.labels import stems
 from factmill.matching.mapping import FieldMapping, GroupMapping
-from factmill.matching.meaning import FieldEvidence, Meaning, chosen, field_evidence, pooled, share_units
+from factmill.matching.meaning import FieldEvidence, Meaning, chosen, field_evidence
 from factmill.matching.new_entities import identify, namesakes_among, row_keys
+from factmill.matching.pooling import pooled, share_units
 from factmill.matching.profiles import class_profile, main_class
 from factmill.matching.statements import RowSubject, field_mapping
 from factmill.model.iri import local_name
