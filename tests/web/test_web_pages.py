@@ -28,7 +28,7 @@ def test_search_takes_any_text(web, typed):
 def test_an_entity_page_marks_its_conflict_and_draws_its_neighbours(web):
     page = parsed(web.get("/entity", params={"iri": QUAY}))
     (contested,) = texts(page, ".contested")
-    assert "12,480" in contested and "conflict" in contested and "%" in contested
+    assert "12,480" in contested and "disputed" in contested and "%" in contested
     assert texts(page, ".contested s") == ["10,980"]
     assert "Lake Orvin" in texts(page, ".neighbours text")
 

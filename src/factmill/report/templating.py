@@ -8,6 +8,7 @@ from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 
 from factmill.model.iri import compact, local_name
 from factmill.model.values.units import UNITS, known_unit
+from factmill.report.iri_names import iri_name
 
 _NUMBER = re.compile(r"[+-]?(?:0|[1-9][0-9]*)(?:\.[0-9]+)?(?:[eE][+-]?[0-9]{1,3})?")
 _MOST_DIGITS = 22
@@ -28,7 +29,7 @@ def template_environment(*packages: str) -> Environment:
         auto_reload=False,
     )
     environment.filters.update(
-        shown=shown, percent=percent, counted=counted, compact=compact, quantity=quantity
+        shown=shown, percent=percent, counted=counted, compact=compact, quantity=quantity, iri_name=iri_name
     )
     return environment
 

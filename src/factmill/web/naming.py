@@ -6,8 +6,9 @@ from factmill.kb.interface import KnowledgeBase
 from factmill.kb.names import readable
 from factmill.model.iri import local_name
 from factmill.model.vocab import ITSRDF, WD, WDT
+from factmill.report.iri_names import iri_name
 from factmill.web.index.reading import Entry, Index
-from factmill.web.terms import iri_name, place
+from factmill.web.terms import place
 
 _PLAIN_NAMES = {WDT + "P31": "instance of", WDT + "P279": "subclass of", ITSRDF + "taIdentRef": "mentions"}
 

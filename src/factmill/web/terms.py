@@ -1,14 +1,12 @@
 """Values, places and addresses as the pages show them."""
 
-import re
 from collections.abc import Mapping
 from functools import lru_cache
-from urllib.parse import quote, unquote
+from urllib.parse import quote
 
 from factmill.kb import roles
 from factmill.model.claim import CONFLICT, Claim, Evidence, Fact, locator_parts
 from factmill.model.document import digest
-from factmill.model.iri import local_name
 from factmill.model.values import Number, value_of
 from factmill.report.explanation import shown_time as shown_time
 from factmill.report.templating import quantity
@@ -66,23 +64,6 @@ def web_address(url: str) -> str:
     return url if url.startswith(("http://", "https://")) else ""
 
 
-def iri_name(iri: str) -> str:
-    """For what has no label: its last part, and the one before if that is a mere number, such as a year."""
-    last, parts = local_name(iri), _path_parts(iri)
-    is_bare = len(parts) > 1 and not any(map(str.isalpha, last))
-    return (f"{parts[-2]} {last}" if is_bare else last).replace("_", " ") or iri
-
-
-def iri_words(iri: str) -> str:
-    """All that it may be searched by."""
-    return " ".join(_path_parts(iri)).replace("_", " ")
-
-
-def _path_parts(iri: str) -> list[str]:
-    path = iri.partition("://")[2].partition("/")[2] if "://" in iri else iri
-    return [unquote(part) for part in re.split("[/#]" if "/" in iri else ":", path) if part]
-
-
 def literal_text(said: Fact | Claim | Evidence, labels: Mapping[str, str]) -> str:
     """A number has its unit, which may be its datatype."""
     if not isinstance(value := value_of(said), Number):
@@ -102,10 +83,17 @@ def is_overruled(fact: Fact) -> bool:
 
 def place(locator: str) -> str:
     """As words. An XPath is left out: it is too long for a line of text."""
+    if xpath_of(locator) == locator:
+        return ""
     parts = {
         name: value for name, value in locator_parts(locator).items() if name not in ("xpath", "subject")
     }
     return ", ".join(f"{_PLACES.get(name, name)} {value.replace(',', '–')}" for name, value in parts.items())
+
+
+def xpath_of(locator: str) -> str:
+    """A record's locator may be a bare XPath."""
+    return locator if locator.startswith("/") else locator_parts(locator).get("xpath", "")
 
 
 def rival_values(fact: Fact) -> list[list[Evidence]]:

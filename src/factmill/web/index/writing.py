@@ -23,6 +23,7 @@ from factmill.model.values import normalise
 from factmill.model.vocab import ITSRDF
 from factmill.pipeline.identity import MERGES_FILE
 from factmill.report.disputes import ITEM, disputes
+from factmill.report.iri_names import iri_name, iri_words
 from factmill.store.claims import Excerpt
 from factmill.store.evidence import as_fact
 from factmill.store.facts import FACTS, facts_table
@@ -31,7 +32,7 @@ from factmill.store.run import RunFolder
 from factmill.store.selection import believed
 from factmill.web.index.additions_writing import add_additions
 from factmill.web.index.layout import BLOCK, TABLES, columns, insert, key_of, pack
-from factmill.web.terms import iri_name, iri_words, is_readable, probability
+from factmill.web.terms import is_readable, probability
 
 _NAME_RANKS = {predicate: rank for rank, predicate in enumerate((*roles.LABELS, *roles.ALIASES))}
 _LONGEST_NAME = 300

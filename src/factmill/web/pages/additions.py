@@ -62,10 +62,11 @@ Chosen = Annotated[Filter, Depends(_chosen)]
 
 @router.get("/")
 def additions(
-    request: Request, graph: Indexed, chosen: Chosen, order: str = "doubtful", page: PageNumber = 1
+    request: Request, graph: Indexed, chosen: Chosen, order: str = "", page: PageNumber = 1
 ) -> Response:
     if not graph.run:
         return kb_overview(request, graph)
+    order = order or ("sure" if chosen.view == CHANGES else "doubtful")
     if order not in ORDERS:
         raise HTTPException(400, f"order is one of {', '.join(ORDERS)}")
     total = graph.additions.count(chosen)
@@ -84,6 +85,7 @@ def additions(
         **frame,
         cards=cards,
         total=total,
+        order=order,
         group=group[0] if group else None,
         page=page,
         has_more=total > page * _PAGE,

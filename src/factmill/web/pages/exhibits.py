@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from factmill.model.claim import Evidence, Fact, locator_parts
+from factmill.model.claim import Evidence, Fact
 from factmill.model.document import DocumentInfo
 from factmill.web.index.reading import Index
 from factmill.web.pages.excerpts import NEARBY_ROWS, Grid, Piece, cell_of, grid_around, passage
-from factmill.web.terms import address
+from factmill.web.terms import address, xpath_of
 
 
 class Exhibit(NamedTuple):
@@ -31,7 +31,7 @@ def exhibits(index: Index, claims: Sequence[Evidence], rows: int = NEARBY_ROWS) 
     excerpts = {key: index.excerpt(*key) for key in keys}
     found = []
     for claim in claims:
-        exhibit = Exhibit(claim, documents.get(claim.document), locator_parts(claim.locator).get("xpath", ""))
+        exhibit = Exhibit(claim, documents.get(claim.document), xpath_of(claim.locator))
         excerpt = excerpts.get((claim.document, claim.excerpt))
         if excerpt and excerpt["kind"] == "table":
             cell = ",".join(map(str, cell_of(claim.locator) or ()))

@@ -21,6 +21,7 @@ from factmill.matching.annotator import annotate_table
 from factmill.model.claim import Claim
 from factmill.model.document import Document, DocumentInfo
 from factmill.model.errors import FactmillError
+from factmill.model.iri import compact
 from factmill.model.values import PERCENT
 from factmill.pages.tables.excerpt import from_excerpt
 from factmill.web.editing.merging import joined, sections
@@ -94,6 +95,7 @@ class Mapping:
     def _map(self, index: int, meaning: ColumnRule, datatype: str) -> None:
         kept = ("property", "unit", "end", "entity_class", "per", "role", "scope")
         rule = replace(self._rule(index, self.reach), **{name: getattr(meaning, name) for name in kept})
+        rule = replace(rule, property=compact(rule.property))
         self._add(index, replace(rule, datatype="" if datatype == "auto" else datatype))
         # Without the subject that the knowledge base found, the values would stay on the rows.
         # Nobody asked for that rule, and elsewhere the same header may be a value, so it keeps to this table.
