@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from functools import cache
 from itertools import islice
 from typing import NamedTuple
 
@@ -46,6 +47,7 @@ class LabelLines:
         self._regions = page_regions(document)
         self._reader = page_text(document)
         self._taken = set(taken)
+        self._holder = cache(_holder)
 
     def pairs(self) -> list[Pair]:
         found = [
@@ -136,7 +138,7 @@ class LabelLines:
         own = first if isinstance(first, Element) else parent
         if own != parent:
             self._taken.add(own)
-        yield Pair(label, self._values(shown, place), own, _holder(parent))
+        yield Pair(label, self._values(shown, place), own, self._holder(parent))
 
     def _plain_pair(self, node: Text, parent: Element) -> Iterator[Pair]:
         if parent.closest("a, i, em") or not _starts_line(node):
@@ -145,7 +147,7 @@ class LabelLines:
         match = _PLAIN_LABEL.match(shown.value)
         if match and _is_short_label(match[1]) and len(shown.value) - match.end() <= _LONGEST_PLAIN_VALUE:
             yield Pair(
-                clean_label(match[1]), self._values(shown, parent, match.end()), parent, _holder(parent)
+                clean_label(match[1]), self._values(shown, parent, match.end()), parent, self._holder(parent)
             )
 
     def _side_by_side(self) -> Iterator[Pair]:
@@ -209,7 +211,7 @@ def _next_element(node: Node) -> Element | None:
 
 def _is_alone(node: Node) -> bool:
     """Whether its parent holds no other text."""
-    if not isinstance(parent := node.parent, Element) or len(parent) > 6 or parent.tag == "body":
+    if not isinstance(parent := node.parent, Element) or parent.tag == "body":
         return False
     return not any(other != node and _has_text(other) for other in parent)
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import groupby, pairwise
 
-from turbohtml import Text
+from turbohtml import Node, Text
 
 from factmill.model.document import Document
 from factmill.pages.finders.labels import COLONS, clean_label
@@ -70,6 +70,7 @@ class ListColumn:
 class ColumnReader:
     def __init__(self, document: Document, outline: Outline) -> None:
         self._outline = outline
+        self._text_steps: dict[Node, str] = {}
         self._regions = page_regions(document)
         self._asides = page_styles(document).asides
         self._reader = page_text(document)
@@ -143,11 +144,16 @@ class ColumnReader:
         anchor = part.element.closest("a") if part.href and not links else None
         if anchor is not None and (link := read_link(anchor, text, self._edition)):
             links = (link,)
-        locator = self._regions.xpath(part.element)
-        if not part.tag and len(part.element) > 1:
-            texts = [node for node in part.element if isinstance(node, Text)]
-            locator += f"/text()[{texts.index(part.node) + 1}]"
+        locator = self._regions.xpath(part.element) + ("" if part.tag else self._text_step(part))
         return Value("", locator, links, text) if is_struck else Value(text, locator, links)
+
+    def _text_step(self, text: Part) -> str:
+        """From its element to a text. One element may hold the texts of thousands of records."""
+        if text.node not in self._text_steps:
+            nodes = list(text.element)
+            for number, node in enumerate((node for node in nodes if isinstance(node, Text)), 1):
+                self._text_steps[node] = f"/text()[{number}]" if len(nodes) > 1 else ""
+        return self._text_steps[text.node]
 
 
 def _is_title(slot: Slot) -> bool:
