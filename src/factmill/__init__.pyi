@@ -74,6 +74,7 @@ from .sources.format import Format as Format
 from .sources.format import Origin as Origin
 from .sources.format import RawRecord as RawRecord
 from .sources.read import read_documents as read_documents
+from .store.output import Layout as Layout
 from .store.output import open_output as open_output
 from .wikibase.entities import Item as Item
 from .wikibase.entities import Lexeme as Lexeme

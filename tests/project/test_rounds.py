@@ -24,7 +24,7 @@ def test_what_was_added_to_the_kb_is_not_new_again(folder, cli):
     factmill.run(folder, workers=0).export(folder / "new.nt", new=True)
     first = set((folder / "new.nt").read_text().splitlines())
     assert any("P1082" in line for line in first)
-    assert any("anchorOf" in line for line in first)
+    assert not any("anchorOf" in line for line in first)
     assert cli("kb", "add", folder / "kb.sqlite", folder / "new.nt").code == 0
     factmill.run(folder, workers=0).export(folder / "new.nt", new=True)
     assert first.isdisjoint((folder / "new.nt").read_text().splitlines())

@@ -165,7 +165,7 @@ def save_parts(tables: Iterable[pa.Table], path: Path) -> list[tuple[int, int]]:
     return places
 
 
-def load_part(path: Path, offset: int, size: int) -> pa.Table:
+def load_part(path: Path, offset: int, size: int | None) -> pa.Table:
     with path.open("rb") as stream:
         stream.seek(offset)
         data = stream.read(size)
@@ -177,4 +177,4 @@ def save_table(table: pa.Table, path: Path) -> None:
 
 
 def load_table(path: Path) -> pa.Table:
-    return load_part(path, 0, -1)
+    return load_part(path, 0, None)

@@ -10,6 +10,7 @@ import pyoxigraph as ox
 
 from factmill.model.errors import FactmillError, UsageError
 from factmill.model.vocab import ITSRDF, NIF, PREFIXES, XSD, XSD_DECIMAL
+from factmill.pipeline.query_mistakes import mistake_in
 from factmill.sources.streams import as_stream
 from factmill.store.export import write_statements
 from factmill.store.files import Location
@@ -42,7 +43,7 @@ def check(sparql: str) -> None:
         # Asked of an empty store first, so that a typo does not wait for the graph to load.
         ox.Store().query(sparql, prefixes=PREFIXES)
     except SyntaxError as error:
-        raise FactmillError(f"the query is not valid SPARQL: {' '.join(error.msg.split())[:300]}") from None
+        raise FactmillError(f"the query is not valid SPARQL: {mistake_in(sparql, error)}") from None
     except RuntimeError as error:
         raise FactmillError(f"the query cannot be answered: {error}; keep to SPARQL 1.1") from None
 
