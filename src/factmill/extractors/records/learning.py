@@ -5,8 +5,11 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from typing import NamedTuple, TypeVar
 
+from msgspec.structs import replace
+
 from factmill.extractors.records import lists
 from factmill.extractors.records.file import KEY_VALUE, LIST, LISTING, MARKUP, LinkedPage, SiteLesson
+from factmill.extractors.records.keeping import says_the_same
 from factmill.extractors.records.observing import Observation, SiteSample
 from factmill.extractors.records.page_records import NAME
 from factmill.extractors.records.templates import page_template
@@ -46,7 +49,7 @@ class _Pending(NamedTuple):
 def learn_sites(
     kb: KnowledgeBase, base: str, samples: Mapping[str, SiteSample], earlier: Sequence[SiteLesson]
 ) -> list[SiteLesson]:
-    """A site whose sample is unchanged keeps its `earlier` lesson, so that its pages are not read again."""
+    """A site keeps its `earlier` lesson for as long as that holds, so that its pages are not read again."""
     kept = {site.name: site for site in earlier}
     sites, pending, learned = [], list[_Pending](), []
     for name, sample in sorted(samples.items()):
@@ -64,7 +67,13 @@ def learn_sites(
             one.mapping.fields += filter(None, map(one.field, chosen(one.evidence.meanings(pool))))
     for site in learned:
         site.groups = [group for group in site.groups if group.fields or group.names not in ("", NAME)]
-    return [site for site in sites if site.groups or site.subjects]
+    steady = (
+        replace(old, learned_from=site.learned_from)
+        if (old := kept.get(site.name)) and says_the_same(old, site)
+        else site
+        for site in sites
+    )
+    return [site for site in steady if site.groups or site.subjects]
 
 
 def _by(items: Iterable[T], key: Callable[[T], str]) -> dict[str, list[T]]:
