@@ -17,7 +17,7 @@ Key = tuple[str, ...]
 """A level, and what the groups of that level have in common."""
 
 OWN, WORDING = "own", "wording"
-_UNEVEN = {OWN: 0.3, WORDING: 0.25, "property of a source": 0.1, "property": 0.1, "source": 0.02}
+_UNEVEN = {OWN: 0.3, WORDING: 0.25, "property of a source": 0.01, "property": 0.01, "source": 0.01}
 """The chance that a group of each level is far better or far worse than its confidence says."""
 _ALL_OR_NOTHING = 0.85
 """The same where even its surest claim is doubted: then the doubt is about what the column means."""
