@@ -16,6 +16,7 @@ from factmill.pages.records import Value
 from factmill.pages.regions import page_regions
 from factmill.pages.split_numbers import is_split_number
 from factmill.pages.styles import DEFAULT_BOXES, page_styles
+from factmill.pages.tables.table import Link
 from factmill.pages.text import page_text
 from factmill.pages.wiki_links import edition, read_link
 
@@ -99,8 +100,8 @@ class ColumnReader:
             read = [list(self._read(child, is_struck=is_struck)) for child in slots]
             if _is_list_of_values(slots) and all(len(own) == 1 for own in read):
                 for (other,) in read[1:]:
-                    for number, values in other.values.items():
-                        read[0][0].values.setdefault(number, []).extend(values)
+                    for number, further in other.values.items():
+                        read[0][0].values.setdefault(number, []).extend(further)
                 del read[1:]
             yield from (column for own in read for column in own)
 
@@ -134,7 +135,8 @@ class ColumnReader:
         )
 
     def _value(self, part: Part, is_struck: bool) -> Value | None:
-        text, links = part.text, ()
+        text = part.text
+        links: tuple[Link, ...] = ()
         if part.tag:
             shown = self._reader.shown(part.element)
             text, links = shown.value or shown.text, shown.links
