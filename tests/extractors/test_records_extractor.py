@@ -125,6 +125,8 @@ def test_listing_pages_fill_a_catalogue_and_add_to_it(tmp_path):
     found = new_facts(tmp_path, catalogue(), {f"list{n}": listing(KETTLES[n::3]) for n in range(3)})
     assert values_of(found, "price") == sorted(str(price) for _, _, price in KETTLES[8:])
     assert values_of(found, "label") == sorted(name for name, _, _ in KETTLES[12:])
+    claims = factmill.Run(tmp_path / "out").claims().to_pylist()
+    assert {claim["locator"][:7] for claim in claims} == {"xpath=/"}
 
 
 def test_a_cards_link_joins_it_to_its_detail_page_which_fills_an_empty_column(tmp_path):

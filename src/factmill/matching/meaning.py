@@ -100,7 +100,7 @@ class FieldEvidence:
         for iri, info in cells.kb.properties(wanted).items():
             known = self._known_beside(cells).get(iri, {})
             usable = known or self.profile.has(info) or not self.profile.iri
-            usable = usable and (info.facts or _may_fill(cells, info))
+            usable = usable and (info.facts > 0 or _may_fill(cells, info))
             self.comparisons[cells.index, iri] = self._best_reading(cells, info, known) if usable else None
 
     def _known_beside(self, cells: Cells) -> dict[str, dict[int, Known]]:

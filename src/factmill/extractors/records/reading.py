@@ -174,6 +174,7 @@ class PageReader:
         label = " / ".join(group.columns[said.column].path) if group else said.column
         text = claim.found[:_EXCERPT_LENGTH]
         content = {"kind": "node", "before": label and f"{label}: ", "text": text, "after": ""}
+        claim.locator = f"xpath={claim.locator}" if claim.locator.startswith("/") else claim.locator
         claim.dataset, claim.rule = RECORDS, f"{kind} ({label or said.column})"
         claim.excerpt = self._context.excerpt(f"records/{digest(label, text)[:12]}", content)
         return claim
