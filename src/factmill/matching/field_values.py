@@ -28,6 +28,7 @@ from factmill.pages.tables.table import Link
 
 _ASIDE = re.compile(r"\([^()]*\)")
 _WORD = re.compile(r"[^\W\d_]{2}")
+_QUOTES = '"“„«'
 _ONE_VALUE = 0.8
 _LEAST_ROWS = 3
 _LEAST_SCORE = 0.4
@@ -124,7 +125,11 @@ def _texts(
         lines = [
             line for value in cells.values[row] for line in value.lines() if not values.is_blank(line.text)
         ]
-        found = [(t, line) for line in lines for t in ([line.text] if is_whole else split(line.text))]
+        found = [
+            (t, line)
+            for line in lines
+            for t in ([line.text] if is_whole or line.text[0] in _QUOTES else split(line.text))
+        ]
         for number, (text, line) in enumerate(found):
             features = _place_features(number, len(found), info) | {
                 "text": 1,
