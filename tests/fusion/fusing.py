@@ -5,7 +5,7 @@ from pathlib import Path
 
 from factmill.engine.core import Engine
 from factmill.engine.options import Options
-from factmill.fusion.core import Job, fuse_claims
+from factmill.fusion.core import FusionJob, fuse_claims
 from factmill.fusion.policy.model import Policy
 from factmill.model.claim import Claim
 from factmill.model.vocab import XSD_DOUBLE, XSD_INTEGER, XSD_STRING
@@ -34,7 +34,7 @@ def stored(claims, folder, *, documents=(), shards=1):
 
 def job(claims, folder, *, documents=(), shards=1, workers=0, **settings):
     store = stored(claims, folder, documents=documents, shards=shards)
-    return Job(store, folder / "fusion", Engine(Options(workers)), **settings)
+    return FusionJob(store, folder / "fusion", Engine(Options(workers)), **settings)
 
 
 def fuse(claims, policy=None, *, threshold=None, **settings):

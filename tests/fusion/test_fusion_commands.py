@@ -6,7 +6,7 @@ from fusion.fusing import EX, nquads, says
 
 from factmill.fusion.policy.file import read_policy
 from factmill.fusion.trust.file import parse_trust
-from factmill.fusion.trust.groups import Group
+from factmill.fusion.trust.groups import ClaimGroup
 from factmill.model.values import EXACT, parse_tolerance
 from factmill.model.vocab import LDIF, OWL, OWL_SAME_AS, XSD_DATE
 from factmill.report.score.facts import score
@@ -163,7 +163,7 @@ def test_a_projects_gold_goes_through_identity(cli, tmp_path, lakes):
     )
     assert cli("run").code == 0
     trust = parse_trust((tmp_path / "out/learned/trust.toml").read_text(), "")
-    assert trust.in_source(Group("rdf", False, "sure", EX + "depth")) > 0.8
+    assert trust.in_source(ClaimGroup("rdf", False, "sure", EX + "depth")) > 0.8
 
 
 @pytest.mark.parametrize(

@@ -9,12 +9,12 @@ from msgspec import structs
 
 from factmill.fusion import partition
 from factmill.fusion.core import fuse_claims
-from factmill.fusion.policy.model import Policy, Rule
+from factmill.fusion.policy.model import Policy, PolicyRule
 from factmill.model.document import DocumentInfo
 from factmill.model.vocab import LDIF, OWL, OWL_SAME_AS, RDF_LANG_STRING, RDF_TYPE, XSD_DATE, XSD_YEAR
 from factmill.store.parquet import write_table
 
-VOTING = Policy([Rule("Voting", EX + "depth")])
+VOTING = Policy([PolicyRule("Voting", EX + "depth")])
 
 
 def version(key, **fields):
@@ -81,7 +81,7 @@ def test_what_only_one_source_speaks_of_passes_through_whole():
 
 def test_unless_the_policy_or_the_ontology_says_that_there_is_one_value():
     claims = [says("a/1", 10), says("a/2", 12), says("a/3", 12)]
-    assert kept(claims, Policy([Rule(property=EX + "depth", values="one")])) == ["12"]
+    assert kept(claims, Policy([PolicyRule(property=EX + "depth", values="one")])) == ["12"]
     assert kept([*claims, says("o", OWL + "FunctionalProperty", "depth", RDF_TYPE, datatype="")]) == ["12"]
     restriction = [
         says("o", EX + "depth", "r", OWL + "onProperty", datatype=""),
@@ -95,7 +95,7 @@ def test_types_never_compete_even_under_a_default_that_votes():
         says(s, EX + kind, predicate=RDF_TYPE, datatype="")
         for s, kind in zip("abc", ("A", "A", "B"), strict=True)
     ]
-    assert kept(claims) == kept(claims, Policy(default=Rule("Voting"))) == [EX + "A", EX + "B"]
+    assert kept(claims) == kept(claims, Policy(default=PolicyRule("Voting"))) == [EX + "A", EX + "B"]
 
 
 def test_labels_in_different_languages_are_not_rivals():
@@ -166,12 +166,12 @@ def test_a_rule_for_a_class_holds_only_for_its_subjects():
         says(s, n, subject) for subject in ("lake", "sea") for s, n in zip("abc", (5, 5, 9), strict=True)
     ]
     claims.append(says("a", EX + "Lake", predicate=RDF_TYPE, datatype=""))
-    found = facts(claims, Policy([Rule("Maximum", EX + "depth", [EX + "Pond", EX + "Lake"])]))
+    found = facts(claims, Policy([PolicyRule("Maximum", EX + "depth", [EX + "Pond", EX + "Lake"])]))
     assert {f.subject: f.object for f in found if f.datatype} == {EX + "lake": "9", EX + "sea": "5"}
 
 
 def test_a_rule_or_trust_that_fits_nothing_is_reported():
-    _, report = fuse([says("a", 1)], Policy([Rule("Voting", EX + "dpeth")], trust={"aa": 0.9}))
+    _, report = fuse([says("a", 1)], Policy([PolicyRule("Voting", EX + "dpeth")], trust={"aa": 0.9}))
     assert [word in text for word, text in zip(("dpeth", "aa"), report["warnings"], strict=True)] == [
         True,
         True,
@@ -232,7 +232,7 @@ CLAIMS = st.builds(
     st.sampled_from(["Truth", "Voting", "Median", "Support", "Average"]),
 )
 def test_every_claim_is_a_supporter_or_a_rival(claims, function):
-    found = facts(claims, Policy([Rule(function, EX + "depth")]))
+    found = facts(claims, Policy([PolicyRule(function, EX + "depth")]))
     evidence = {(e.subject, e.object, e.graph) for fact in found for e in (*fact.supporters, *fact.rivals)}
     assert evidence == {(claim.subject, claim.object, claim.graph) for claim in claims}
     assert all(fact.supporters and fact.reason and 0 <= fact.confidence <= 1 for fact in found)

@@ -1,7 +1,7 @@
 import pytest
 from fusion.fusing import EX, facts, kept, says
 
-from factmill.fusion.policy.model import Metric, Policy, Rule
+from factmill.fusion.policy.model import Metric, Policy, PolicyRule
 from factmill.fusion.voting.functions import fusion_function
 from factmill.model.document import DocumentInfo
 from factmill.model.errors import FactmillError
@@ -15,7 +15,7 @@ def stating(*stated, **fields):
 
 
 def ruled(function, *, by_graph=False, **settings):
-    return Policy([Rule(function, EX + "depth", **settings)], metrics=RANKED, by_graph=by_graph)
+    return Policy([PolicyRule(function, EX + "depth", **settings)], metrics=RANKED, by_graph=by_graph)
 
 
 @pytest.mark.parametrize(
@@ -74,7 +74,7 @@ def test_a_default_function_leaves_alone_what_has_several_values_or_one_source()
     claims += [
         says(source, fish, predicate="fish") for source, fish in (("a", "eel"), ("a", "pike"), ("b", "eel"))
     ]
-    assert sorted(fact.object for fact in facts(claims, Policy(default=Rule("Maximum")))) == [
+    assert sorted(fact.object for fact in facts(claims, Policy(default=PolicyRule("Maximum")))) == [
         "1",
         "2",
         "4",

@@ -4,7 +4,7 @@ import pytest
 from fusion.fusing import EX, facts, fuse, job, says
 
 from factmill.fusion.policy.file import parse_policy
-from factmill.fusion.policy.model import Policy, Rule
+from factmill.fusion.policy.model import Policy, PolicyRule
 from factmill.kb.build import build_kb
 from factmill.model.vocab import RDF_TYPE, XSD_DATE, XSD_YEAR
 from factmill.pipeline.fusion import FusionSettings, fusion_stage
@@ -31,7 +31,7 @@ def test_a_year_is_not_new_beside_the_kbs_day(kb):
     assert (fact.object, fact.in_kb, fact.rivals) == ("1999-03-04", True, [])
 
 
-@pytest.mark.parametrize("policy", [None, Policy([Rule("Maximum", EX + "depth")])])
+@pytest.mark.parametrize("policy", [None, Policy([PolicyRule("Maximum", EX + "depth")])])
 def test_the_kb_wins_and_the_disagreement_is_listed(kb, policy):
     (conflict, fact), report = fuse([says("a", 12), says("b", 12)], policy, kb=kb)
     assert (conflict.object, conflict.status, conflict.kb_values[0].object) == ("12", "conflict", "10")
@@ -63,7 +63,7 @@ def test_with_a_kb_weak_claims_stay_out_unless_others_confirm_them(kb):
 def test_a_rule_for_a_class_sees_the_kbs_types(kb):
     claims = [says(source, value, "sea") for source, value in zip("abc", (5, 5, 9), strict=True)]
     assert [
-        f.object for f in facts(claims, Policy([Rule("Maximum", EX + "depth", [EX + "Sea"])]), kb=kb)
+        f.object for f in facts(claims, Policy([PolicyRule("Maximum", EX + "depth", [EX + "Sea"])]), kb=kb)
     ] == ["9"]
 
 

@@ -4,18 +4,20 @@ import pytest
 
 from factmill.fusion.mapping import read_mapping
 from factmill.fusion.policy.file import parse_policy, policy_text, read_policy
-from factmill.fusion.policy.model import Metric, Policy, Rule
+from factmill.fusion.policy.model import Metric, Policy, PolicyRule
 from factmill.model.errors import FactmillError
 from factmill.model.vocab import DBO, PREFIXES
 
 EX = "http://example.org/"
 FULL = Policy(
     rules=[
-        Rule("KeepFirst", DBO + "populationTotal", [DBO + "City"], metric="recent", kb="votes"),
-        Rule("Truth", EX + "fish", values="many", support=0.3, trust={"a.example": 0.9, 'odd "name"': 0.2}),
-        Rule("Voting", EX + "depth", tolerance="5%, 10min", params={"k": 2}),
+        PolicyRule("KeepFirst", DBO + "populationTotal", [DBO + "City"], metric="recent", kb="votes"),
+        PolicyRule(
+            "Truth", EX + "fish", values="many", support=0.3, trust={"a.example": 0.9, 'odd "name"': 0.2}
+        ),
+        PolicyRule("Voting", EX + "depth", tolerance="5%, 10min", params={"k": 2}),
     ],
-    default=Rule("Median"),
+    default=PolicyRule("Median"),
     metrics={"recent": Metric("TimeCloseness", {"timeSpan": 500}, ["?GRAPH/ldif:lastUpdate"])},
     prefixes={"ex": EX},
     equivalent={EX + "tiefe": EX + "depth"},
@@ -89,5 +91,5 @@ def test_a_mapping_line_without_two_properties_is_an_error(tmp_path, text):
 
 @pytest.mark.parametrize("iri", ["ex:size", "schema:name", "urn:x:size"])
 def test_an_iri_that_looks_like_a_prefixed_name_is_read_back_unchanged(iri):
-    policy = Policy(rules=[Rule("Voting", iri, [iri])], equivalent={EX + "size": iri})
+    policy = Policy(rules=[PolicyRule("Voting", iri, [iri])], equivalent={EX + "size": iri})
     assert parse_policy(policy_text(policy), "policy.toml") == policy

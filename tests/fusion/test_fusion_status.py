@@ -5,7 +5,7 @@ from fusion.fusing import EX, facts, fuse, kept, says
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from factmill.fusion.policy.model import Policy, Rule
+from factmill.fusion.policy.model import Policy, PolicyRule
 from factmill.kb.build import build_kb
 from factmill.model.document import DocumentInfo
 from factmill.model.vocab import RDF_TYPE, RDFS_LABEL, XSD_DATE
@@ -195,7 +195,9 @@ CLAIMS = st.builds(
     role=st.sampled_from(["wins", "wins", "votes"]),
 )
 def test_no_claim_is_lost_and_nothing_against_the_kb_passes_as_new(kb, claims, function, role):
-    found = facts(claims, Policy(default=Rule(function), kb=role), kb=kb, threshold=0, calibrated={"fitted"})
+    found = facts(
+        claims, Policy(default=PolicyRule(function), kb=role), kb=kb, threshold=0, calibrated={"fitted"}
+    )
     cited = {(e.object, e.graph, e.scope) for fact in found for e in (*fact.supporters, *fact.rivals)}
     assert cited >= {(claim.object, claim.graph, claim.scope) for claim in claims}
     assert all(fact.kb_values for fact in found if fact.status != "known")

@@ -4,7 +4,7 @@ import pytest
 from fusion.fusing import EX, facts, fuse, kept, says
 
 from factmill.fusion.gold import Gold
-from factmill.fusion.policy.model import Policy, Rule
+from factmill.fusion.policy.model import Policy, PolicyRule
 
 
 def world(accuracies, *, items=150, predicate="depth", seed=1):
@@ -71,7 +71,7 @@ def test_sources_that_copy_each_other_count_once():
     claims += copied(claims, "origin", ["copy1", "copy2", "copy3", "copy4"])
     found, report = fuse(claims)
     assert accuracy(found) > 0.9
-    assert accuracy(facts(claims, Policy(default=Rule("Voting")))) < 0.6
+    assert accuracy(facts(claims, Policy(default=PolicyRule("Voting")))) < 0.6
     assert {row["source"] for row in report["trust"] if row["shares errors with"]} == {
         "origin",
         *(f"copy{n}" for n in range(1, 5)),
@@ -85,7 +85,7 @@ def test_sources_that_copy_only_most_of_their_values_are_discounted_too():
         own, copy = world({f"copy{n}": 0.6}, seed=n + 2), copied(origin, "origin", [f"copy{n}"])
         claims += [own[item] if item % 12 == n else copy[item] for item in range(len(own))]
     assert accuracy(facts(claims)) > 0.9
-    assert accuracy(facts(claims, Policy(default=Rule("Voting")))) < 0.9
+    assert accuracy(facts(claims, Policy(default=PolicyRule("Voting")))) < 0.9
 
 
 @pytest.mark.parametrize("copiers", [[], ["copy"]])
@@ -124,7 +124,7 @@ def test_the_several_values_of_a_property_are_kept_even_where_each_source_gives_
 @pytest.mark.parametrize("sane", [[5000], [5000, 5000], [4990, 5010, 5000]])
 def test_a_wild_value_neither_wins_nor_enters_a_mean(function, sane):
     claims = [says("a", 690_000_000_000_000), *(says(f"s{n}", value) for n, value in enumerate(sane))]
-    (fact,) = facts(claims, Policy([Rule(function, EX + "depth")], trust={"a": 0.99}))
+    (fact,) = facts(claims, Policy([PolicyRule(function, EX + "depth")], trust={"a": 0.99}))
     assert 4990 <= int(fact.object) <= 5010
     assert "690000000000000" in [one.object for one in fact.rivals]
 
@@ -150,7 +150,7 @@ def test_measurements_that_differ_by_rounding_back_each_other():
 
 def test_a_rounded_number_supports_the_exact_one_and_costs_it_no_confidence():
     claims = [says("a/1", 964, confidence=0.9), says("a/2", 964.08, confidence=0.9)]
-    (fact,) = facts(claims, Policy([Rule(property=EX + "depth", values="one")]))
+    (fact,) = facts(claims, Policy([PolicyRule(property=EX + "depth", values="one")]))
     assert (len(fact.supporters), fact.rivals, fact.confidence) == (2, [], 0.9)
 
 

@@ -7,7 +7,7 @@ from kb.graphs import EX, iris, turtle
 
 from factmill.kb import build
 from factmill.kb.backend import Standing
-from factmill.kb.building.material import Selection
+from factmill.kb.building.material import KbSelection
 from factmill.kb.gazetteer import gazetteer
 from factmill.kb.open import open_kb
 from factmill.kb.records import ADDED
@@ -117,7 +117,7 @@ def test_a_patch_answers_as_a_whole_build_does(world, tmp_path, monkeypatch, see
 
     def added(name):
         path = shutil.copy(world.backend.location, tmp_path / name)
-        with build.adding(path, Selection()) as material:
+        with build.adding(path, KbSelection()) as material:
             material.add_claims(claims, Standing.ADDED)
         return answers(open_kb(path), [*subjects, "http://page.example/1"], names)
 

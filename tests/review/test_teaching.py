@@ -5,14 +5,16 @@ import pytest
 from towns import KNOWN, NAMES, XSD, exported, founded, population, write_project
 
 from factmill.fusion.decisions.teaching import Extent, Judged, Teaching
-from factmill.fusion.trust.groups import Group
+from factmill.fusion.trust.groups import ClaimGroup
 from factmill.project.review import Review
 
 OPEN = len(NAMES) - KNOWN
 
 
 def column(number=0, source="s"):
-    return Group("tables", False, source, f"p{number}", f"page, table 0, column {number} (Header {number})")
+    return ClaimGroup(
+        "tables", False, source, f"p{number}", f"page, table 0, column {number} (Header {number})"
+    )
 
 
 def taught(confidence, size, wrong, right=0, asked=False):

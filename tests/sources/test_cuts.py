@@ -48,7 +48,7 @@ def test_wherever_a_file_is_cut_each_record_is_read_once_and_whole(records, plac
     for format in (Lines(), Pages()):
         data = format.delimiter.join(record.encode() for record in records)
         bounds = [0, *sorted(place for place in places if place < len(data)), len(data)]
-        parts = [part for a, b in pairwise(bounds) if (part := read(data, cuts.Range(format, "", a, b)))]
+        parts = [part for a, b in pairwise(bounds) if (part := read(data, cuts.ByteRange(format, "", a, b)))]
         assert b"".join(parts) == data
         assert all(part.endswith(format.delimiter) for part in parts[:-1])
 

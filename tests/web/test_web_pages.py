@@ -8,7 +8,7 @@ from projects import E, visible_files
 from workbench_pages import link, parsed, table_address, texts
 
 import factmill
-from factmill.web.cache import Cache
+from factmill.web.cache import IndexCache
 from factmill.web.pages.excerpts import grid_around
 
 WD, WDT = "http://www.wikidata.org/entity/", "http://www.wikidata.org/prop/direct/"
@@ -227,7 +227,7 @@ def test_a_run_that_cannot_hold_its_index_leaves_no_copy_of_its_facts(project, t
     earlier = tmp_path / "cache" / "workbench" / f"{'a' * 16}-{'b' * 16}"
     earlier.mkdir(parents=True)
     monkeypatch.setenv("FACTMILL_CACHE", str(tmp_path / "cache"))
-    cache = Cache.of_run(run)
+    cache = IndexCache.of_run(run)
     folder = cache.folder("0" * 16)
     assert folder.is_dir() and not earlier.exists()
     cache.close()

@@ -3,8 +3,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pyoxigraph as ox
 import pytest
 
-from factmill.web.sparql.evaluating import Refused, evaluate
-from factmill.web.sparql.messages import Question
+from factmill.web.sparql.evaluating import QueryRefused, evaluate
+from factmill.web.sparql.messages import SparqlQuestion
 
 POPULATION = "SELECT ?n { wd:Q900000021 wdt:P1082 ?n }"
 RUNAWAY = "SELECT (COUNT(*) AS ?n) { " + " ".join(f"?s{n} ?p{n} ?o{n} ." for n in range(12)) + " }"
@@ -123,12 +123,12 @@ def test_a_query_that_crashes_the_parser_costs_only_itself(web):
 
 
 def test_an_answer_past_the_size_limit_is_refused_and_not_cut():
-    with pytest.raises(Refused, match="over 100 bytes"):
-        evaluate(ox.Store(), Question(f"SELECT * {{ BIND('{'x' * 200}' AS ?x) }}"), 100)
+    with pytest.raises(QueryRefused, match="over 100 bytes"):
+        evaluate(ox.Store(), SparqlQuestion(f"SELECT * {{ BIND('{'x' * 200}' AS ?x) }}"), 100)
 
 
 def test_a_graph_that_rdf_xml_cannot_hold_is_refused_and_not_garbled():
     query = "CONSTRUCT { <urn:x:s> <http://e.example/2011> 1 } {}"
-    assert b"2011" in evaluate(ox.Store(), Question(query), 1000)[1]
-    with pytest.raises(Refused, match="ask for Turtle"):
-        evaluate(ox.Store(), Question(query, graph_type="application/rdf+xml"), 1000)
+    assert b"2011" in evaluate(ox.Store(), SparqlQuestion(query), 1000)[1]
+    with pytest.raises(QueryRefused, match="ask for Turtle"):
+        evaluate(ox.Store(), SparqlQuestion(query, graph_type="application/rdf+xml"), 1000)

@@ -15,7 +15,7 @@ from factmill.engine.summary import Rejected, Summary
 from factmill.model.context import Context
 from factmill.model.document import Document
 from factmill.model.errors import CutOff, FactmillError, Reject, Skip
-from factmill.sources.cuts import Range
+from factmill.sources.cuts import ByteRange
 from factmill.sources.files import InputFile
 from factmill.sources.framing import Event, Framed, Framer, Mishap
 from factmill.sources.read import parse_record, public_id
@@ -51,7 +51,7 @@ class Piece(Struct):
 
     file: InputFile
     digest: str
-    part: Range | None = None
+    part: ByteRange | None = None
     events: list[Event] | None = None
     sequels: list[str] = []
     """The digests of the file's sequels."""

@@ -21,15 +21,15 @@ from factmill.fusion.grouping import References, build_bucket
 from factmill.fusion.item_rules import ItemRules
 from factmill.fusion.metrics.quality import Quality, assess
 from factmill.fusion.model import Model
-from factmill.fusion.ontology import EQUIVALENT, Ontology, Survey, survey
-from factmill.fusion.partition import Partitioner, Piece, bucket_count, load_pieces, remove_pieces
+from factmill.fusion.ontology import EQUIVALENT, Ontology, PropertySurvey, survey
+from factmill.fusion.partition import DealtClaims, Partitioner, bucket_count, load_pieces, remove_pieces
 from factmill.fusion.policy.model import Policy
 from factmill.fusion.statistics import Statistics, count_outcome, report
 from factmill.fusion.trust.agreement import Agreement
 from factmill.fusion.trust.copying import Voting, discounted
 from factmill.fusion.trust.estimate import Estimate
 from factmill.fusion.trust.file import Trust
-from factmill.fusion.trust.groups import Group, Grouping
+from factmill.fusion.trust.groups import ClaimGroup, Grouping
 from factmill.fusion.trust.verdicts import GroupCounts, count_groups
 from factmill.fusion.voting.assessment import assess_bucket
 from factmill.fusion.voting.by_function import Grounds
@@ -46,7 +46,7 @@ THRESHOLD = 0.7
 """The least confidence of a fact, where there is a knowledge base to learn confidences from."""
 
 
-class Job(NamedTuple):
+class FusionJob(NamedTuple):
     """What to fuse, and where."""
 
     claims: ClaimStore
@@ -76,7 +76,7 @@ class Fused(NamedTuple):
 class Weighed:
     """The claims in buckets, and what is learned of their sources and properties."""
 
-    survey: Survey
+    survey: PropertySurvey
     policy: Policy
     buckets: list[Path]
     references: References
@@ -91,12 +91,12 @@ class Weighed:
             remove_file(votes_file(path))
 
 
-def fuse_claims(job: Job, policy: Policy, **options: Any) -> Fused:
+def fuse_claims(job: FusionJob, policy: Policy, **options: Any) -> Fused:
     """Fuse claims into facts, with the options of `conclude`."""
     return conclude(job, weigh(job, policy), policy, **options)
 
 
-def weigh(job: Job, policy: Policy, trust: Trust | None = None) -> Weighed:
+def weigh(job: FusionJob, policy: Policy, trust: Trust | None = None) -> Weighed:
     """Group the claims and estimate the trust in their sources, unless `trust` gives it."""
     stated = [(f.subject, f.object) for f in job.gold.facts if f.predicate == EQUIVALENT] if job.gold else []
     found = survey(job.claims, policy, job.kb, job.engine, job.folder, [*job.equivalent, *stated])
@@ -123,7 +123,7 @@ def weigh(job: Job, policy: Policy, trust: Trust | None = None) -> Weighed:
 
 
 def conclude(
-    job: Job,
+    job: FusionJob,
     weighed: Weighed,
     policy: Policy,
     *,
@@ -196,7 +196,7 @@ def votes_file(bucket: Path) -> Path:
 
 
 def _prepare(
-    task: tuple[Path, list[Piece]],
+    task: tuple[Path, list[DealtClaims]],
     policy: Policy,
     ontology: Ontology,
     references: References,
@@ -217,7 +217,7 @@ def _prepare(
 
 def _sharing_groups(buckets: Iterator[_Prepared]) -> list[_Prepared]:
     """Most buckets have the same groups, which are then held once."""
-    seen: dict[Group, Group] = {}
+    seen: dict[ClaimGroup, ClaimGroup] = {}
     kept = []
     for bucket in buckets:
         bucket.groups.groups[:] = [seen.setdefault(group, group) for group in bucket.groups.groups]

@@ -37,8 +37,8 @@ from factmill.fusion.gold_agreement import agrees
 from factmill.fusion.partition import aligned
 from factmill.fusion.policy.model import Policy
 from factmill.fusion.references import (
-    Comparison,
     Finding,
+    ReferenceComparison,
     compare,
     covered_rows,
     gold_verdict,
@@ -141,7 +141,7 @@ def _revised(claims: pa.Table, item: Array, keys: _Keys) -> Array:
     return np.asarray(rows[since < maxima(speaker, since, len(rows))[speaker]])
 
 
-def _times(claims: pa.Table, comparison: Comparison, findings: list[Finding]) -> pa.ChunkedArray:
+def _times(claims: pa.Table, comparison: ReferenceComparison, findings: list[Finding]) -> pa.ChunkedArray:
     """An undated claim that repeats a dated fact of the KB is of that time, and no rival to a later one."""
     dates = [found.same.scope if found.same else "" for found in findings]
     if not any(dates):
@@ -158,7 +158,7 @@ def _gold_verdicts(claims: pa.Table, slot: Array, said: Array, gold: GoldFile) -
 
 
 def _with_facts(
-    claims: pa.Table, comparison: Comparison, findings: list[Finding], types: list[Claim]
+    claims: pa.Table, comparison: ReferenceComparison, findings: list[Finding], types: list[Claim]
 ) -> pa.Table:
     """Each item gets the KB's facts that its claims repeat or contradict. A repeated one shares its value.
 

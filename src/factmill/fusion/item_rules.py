@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from factmill.fusion.arrays import Array
 from factmill.fusion.bucket import Bucket
 from factmill.fusion.ontology import AUTO, MANY, ONE, Ontology
-from factmill.fusion.policy.model import Policy, Rule
+from factmill.fusion.policy.model import Policy, PolicyRule
 from factmill.fusion.vocabulary import OPEN_ENDED
 from factmill.fusion.voting.functions import KEEP_ALL, fusion_function
 from factmill.model.vocab import RDF_TYPE
@@ -41,7 +41,7 @@ class ItemRules:
         self.keep_all: Array = self.node | unruled | self.each(lambda rule: rule.function in KEEP_ALL)
         self.kb_wins = self.each(lambda rule: (rule.kb or policy.kb) == "wins")
 
-    def each(self, read: Callable[[Rule], Any]) -> Array:
+    def each(self, read: Callable[[PolicyRule], Any]) -> Array:
         """Something about each item's rule."""
         return np.array([read(rule) for rule in self.rules])[self.rule]
 
@@ -52,7 +52,7 @@ def _declared(predicate: str, ontology: Ontology) -> int:
     return MANY if predicate in ontology.several or predicate in OPEN_ENDED else AUTO
 
 
-def _stated(rule: Rule) -> int:
+def _stated(rule: PolicyRule) -> int:
     if rule.values != "auto":
         return ONE if rule.values == "one" else MANY
     if not rule.property:

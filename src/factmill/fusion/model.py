@@ -9,7 +9,7 @@ from factmill.fusion.arrays import Array
 from factmill.fusion.cardinality import PropertyProfile
 from factmill.fusion.trust.file import Trust
 from factmill.fusion.trust.groups import Grouping
-from factmill.fusion.voting.weighing import Weights
+from factmill.fusion.voting.weighing import VoteWeights
 
 
 @dataclass
@@ -25,7 +25,7 @@ class Model:
     undecided: bool = False
     """Two camps of sources oppose each other, and agreement does not show which is right."""
 
-    def weights(self, predicates: Sequence[str], shift: Array) -> Weights:
+    def weights(self, predicates: Sequence[str], shift: Array) -> VoteWeights:
         """For a bucket with these predicates, and these shifts of its groups' log-odds."""
         columns = zip(*(self.profiles.get(name, PropertyProfile()) for name in predicates), strict=True)
-        return Weights(shift, *map(np.array, columns))
+        return VoteWeights(shift, *map(np.array, columns))

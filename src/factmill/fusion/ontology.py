@@ -56,7 +56,7 @@ class Ontology(NamedTuple):
     """What the knowledge base's values of a property are: see `form_of`."""
 
 
-class Survey(NamedTuple):
+class PropertySurvey(NamedTuple):
     ontology: Ontology
     sizes: list[int]
     """The number of current claims in each file."""
@@ -73,7 +73,7 @@ def survey(
     engine: Engine,
     folder: Path,
     equivalent: Iterable[tuple[str, str]] = (),
-) -> Survey:
+) -> PropertySurvey:
     """Count the claims and gather the axioms among them. `equivalent` adds pairs of properties."""
     scan = partial(_scan, old=pa.array(claims.superseded(), pa.string()))
     targets = [folder / f"updates-{number:05}.arrow" for number in range(len(claims.files))]
@@ -99,7 +99,7 @@ def survey(
     forms = {iri: form_of(info.datatype) for iri, info in used.items() if iri not in NOT_JUDGED}
     ontology = Ontology(frozenset(single - several), frozenset(several), renamed, in_kb, forms)
     updates = [target for target, found in zip(targets, scans, strict=True) if found.dated]
-    return Survey(ontology, [found.usage.total() for found in scans], frozenset(usage), updates)
+    return PropertySurvey(ontology, [found.usage.total() for found in scans], frozenset(usage), updates)
 
 
 def form_of(datatype: str) -> str:

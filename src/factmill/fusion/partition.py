@@ -39,7 +39,7 @@ def bucket_count(claims: int) -> int:
     return claims // BUCKET_CLAIMS + 1
 
 
-class Piece(NamedTuple):
+class DealtClaims(NamedTuple):
     """The claims that one task dealt to one range of buckets. All of a task's pieces share a file."""
 
     file: Path
@@ -48,11 +48,11 @@ class Piece(NamedTuple):
     claims: int
 
 
-def load_pieces(pieces: Sequence[Piece]) -> pa.Table:
+def load_pieces(pieces: Sequence[DealtClaims]) -> pa.Table:
     return pa.concat_tables([load_part(piece.file, piece.offset, piece.size) for piece in pieces])
 
 
-def remove_pieces(heaps: Mapping[int, list[Piece]]) -> None:
+def remove_pieces(heaps: Mapping[int, list[DealtClaims]]) -> None:
     for file in {piece.file for pieces in heaps.values() for piece in pieces}:
         remove_file(file)
 
@@ -67,7 +67,9 @@ class Partitioner:
     keep_provenance: bool = False
     """Statements about graphs are indicators, and facts only where values stay in their graphs."""
 
-    def run(self, files: Sequence[Path], sizes: Sequence[int], engine: Engine) -> dict[int, list[Piece]]:
+    def run(
+        self, files: Sequence[Path], sizes: Sequence[int], engine: Engine
+    ) -> dict[int, list[DealtClaims]]:
         """The pieces of each bucket that has any."""
         width, *narrower = _widths(self.buckets)
         tasks = list(enumerate(_batches(files, sizes)))
@@ -81,7 +83,7 @@ class Partitioner:
             remove_pieces(spent)
         return heaps
 
-    def _deal_files(self, width: int, task: tuple[int, list[Path]]) -> dict[int, Piece]:
+    def _deal_files(self, width: int, task: tuple[int, list[Path]]) -> dict[int, DealtClaims]:
         number, files = task
         table, links = self._read(files), self._links
         if links and number == 0:
@@ -90,10 +92,10 @@ class Partitioner:
             table = _without_refused_links(table, links)
         return self._deal(aligned(table, links, self.renamed), width, number)
 
-    def _deal_again(self, width: int, task: tuple[int, list[Piece]]) -> dict[int, Piece]:
+    def _deal_again(self, width: int, task: tuple[int, list[DealtClaims]]) -> dict[int, DealtClaims]:
         return self._deal(load_pieces(task[1]), width, task[0])
 
-    def _deal(self, table: pa.Table, width: int, number: int) -> dict[int, Piece]:
+    def _deal(self, table: pa.Table, width: int, number: int) -> dict[int, DealtClaims]:
         """Into heaps of `width` buckets each."""
         if not len(table):
             return {}
@@ -103,7 +105,9 @@ class Partitioner:
         heaps = np.split(order, starts(heap[order]))[1:]
         file = self.folder / f"pieces-{width}-{number:05}.arrow"
         places = save_parts((table.take(rows) if len(heaps) > 1 else table for rows in heaps), file)
-        return {int(heap[r[0]]): Piece(file, *place, len(r)) for r, place in zip(heaps, places, strict=True)}
+        return {
+            int(heap[r[0]]): DealtClaims(file, *place, len(r)) for r, place in zip(heaps, places, strict=True)
+        }
 
     @cached_property
     def _links(self) -> pa.Table | None:
@@ -124,7 +128,7 @@ def _widths(buckets: int) -> list[int]:
     return [fan_out**n for n in reversed(range(rounds))]
 
 
-def _gathered(dealt: Iterable[dict[int, Piece]]) -> dict[int, list[Piece]]:
+def _gathered(dealt: Iterable[dict[int, DealtClaims]]) -> dict[int, list[DealtClaims]]:
     heaps = defaultdict(list)
     for pieces in dealt:
         for heap, piece in pieces.items():

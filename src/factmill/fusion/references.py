@@ -83,7 +83,7 @@ class Finding(NamedTuple):
 
 
 @dataclass
-class Comparison:
+class ReferenceComparison:
     """Each distinct thing that the claims say is one case, and is looked at once."""
 
     cases: list[Case]
@@ -103,11 +103,13 @@ def covered_rows(claims: pa.Table, slot: Array, facts: Facts) -> Array:
     return np.flatnonzero(np.array([pair in facts for pair in pairs])[slot])
 
 
-def compare(claims: pa.Table, said: Array, rows: Array, facts: Facts, kb: KnowledgeBase | None) -> Comparison:
+def compare(
+    claims: pa.Table, said: Array, rows: Array, facts: Facts, kb: KnowledgeBase | None
+) -> ReferenceComparison:
     """`rows` are the covered ones, and `said` is equal for rows with the same slot and term."""
     case = np.full(len(claims), -1)
     if not len(rows):
-        return Comparison([], case)
+        return ReferenceComparison([], case)
     updated = claims["updated"].to_numpy()
     ids = group_ids(said[rows], numbered(claims["scope"].take(rows))[0], np.nan_to_num(updated[rows]))
     first = rows[firsts(ids)]
@@ -131,7 +133,7 @@ def compare(claims: pa.Table, said: Array, rows: Array, facts: Facts, kb: Knowle
         numbers.append(len(cases) if known else -1)
         cases += [Case(value, place[3], time, known)] if known else []
     case[rows] = np.array(numbers)[ids]
-    return Comparison(cases, case)
+    return ReferenceComparison(cases, case)
 
 
 def _as_the_kb_writes(stated: list[Value], kb: KnowledgeBase) -> list[Value]:

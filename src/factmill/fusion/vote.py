@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
-from factmill.fusion.policy.model import Rule
+from factmill.fusion.policy.model import PolicyRule
 from factmill.model import values
 from factmill.model.claim import Claim
 
@@ -47,7 +47,7 @@ class Decision(NamedTuple):
 
 class FusionFunction(NamedTuple):
     name: str
-    choose: Callable[[Sequence[Vote], Rule], Decision]
+    choose: Callable[[Sequence[Vote], PolicyRule], Decision]
     """Is given two or more votes, in the order in which ties are broken."""
     needs_metric: bool = False
     single: bool = True

@@ -12,8 +12,8 @@ from numpy.typing import NDArray
 
 from factmill.identity.fields import NAME
 from factmill.identity.kinds import Kinds
-from factmill.identity.model import Candidates, Comparisons, Floats, Ints, level_counts
-from factmill.identity.similarity import EQUAL, NEAR, Cell, Field, Found
+from factmill.identity.model import CandidatePairs, Comparisons, Floats, Ints, level_counts
+from factmill.identity.similarity import EQUAL, NEAR, Cell, ComparedField, FieldValue
 from factmill.identity.tables import Tables
 from factmill.model import values
 
@@ -42,7 +42,7 @@ _BATCH_TYPES = "SELECT id, list(class) FROM typed WHERE id IN (FROM wanted) GROU
 
 
 class Compared(NamedTuple):
-    candidates: Candidates
+    candidates: CandidatePairs
     fields: list[str]
     clash: NDArray[np.bool_]
     """For each comparison; see `Likeness.clash`."""
@@ -62,7 +62,7 @@ def compare_pairs(space: Tables, kinds: Kinds, decoy_trials: int) -> Compared | 
         return None
     comparisons = Comparisons(pair.astype(np.int64), field.astype(np.int64), level, chance)
     owner = space.connection.execute("SELECT owner FROM record ORDER BY id").fetchnumpy()["owner"]
-    candidates = Candidates(
+    candidates = CandidatePairs(
         left,
         right,
         comparisons,
@@ -76,7 +76,7 @@ def compare_pairs(space: Tables, kinds: Kinds, decoy_trials: int) -> Compared | 
     return Compared(candidates, list(comparer.numbers), clash > 0)
 
 
-def _patterns(comparisons: Comparisons, fields: Sequence[Field]) -> Ints:
+def _patterns(comparisons: Comparisons, fields: Sequence[ComparedField]) -> Ints:
     pair, field, level, _ = comparisons
     equal = np.bincount(field, level == EQUAL, len(fields)) * [each.identifying for each in fields]
     bits = np.zeros(len(fields))
@@ -89,14 +89,14 @@ class _Comparer:
     def __init__(self, space: Tables, sizes: dict[str, int]) -> None:
         self.space = space
         self.numbers = {name: number for number, name in enumerate(sizes)}
-        self.fields: list[Field] = []
+        self.fields: list[ComparedField] = []
         self.random_levels: list[Floats] = []
         self.pairs = array("q")
         self.results = array("d")
         sample = space.rows(_SAMPLE, list(sizes), min(3000, max(200, _SAMPLED_VALUES // len(sizes))))
         for name, rows in groupby(sample, itemgetter(1)):
             records = [[*map(_found, own)] for _, own in groupby(rows, itemgetter(0))]
-            field = Field(
+            field = ComparedField(
                 [found for record in records for found in record], sizes[name], is_name=name == NAME
             )
             self.fields.append(field)
@@ -130,11 +130,11 @@ class _Comparer:
         return found
 
 
-def _found(row: tuple[Any, ...]) -> Found:
-    return Found(values.read(*row[2:7]), row[7])
+def _found(row: tuple[Any, ...]) -> FieldValue:
+    return FieldValue(values.read(*row[2:7]), row[7])
 
 
-def _random_levels(field: Field, records: Sequence[Sequence[Found]]) -> Floats:
+def _random_levels(field: ComparedField, records: Sequence[Sequence[FieldValue]]) -> Floats:
     """How the levels fall by chance. Rare values that agree are left out: they may be matches."""
     cells = [field.cell(record) for record in records]
     pairs = [(a, b) for number, a in enumerate(cells) for b in cells[:number]]

@@ -10,7 +10,7 @@ from factmill.identity.blocking import find_pairs
 from factmill.identity.comparing import Compared, compare_pairs
 from factmill.identity.fields import NAME
 from factmill.identity.kinds import Kinds
-from factmill.identity.model import Estimate, estimate
+from factmill.identity.model import MatchEstimate, estimate
 from factmill.identity.settings import IdentitySettings
 from factmill.identity.similarity import EQUAL, NEAR
 from factmill.identity.tables import Tables
@@ -44,7 +44,7 @@ def propose_similar(space: Tables, settings: IdentitySettings, kb: KnowledgeBase
 
 
 def _proposals(
-    compared: Compared, result: Estimate, settings: IdentitySettings
+    compared: Compared, result: MatchEstimate, settings: IdentitySettings
 ) -> Iterator[tuple[int, int, float, str, str]]:
     """The likely pairs, and with a refusal those that only a rival or a lack of support holds back."""
     candidates = compared.candidates
@@ -63,7 +63,7 @@ def _proposals(
         yield int(candidates.left[number]), int(candidates.right[number]), probability, evidence, outcome
 
 
-def _corroborated(compared: Compared, result: Estimate) -> NDArray[np.bool_]:
+def _corroborated(compared: Compared, result: MatchEstimate) -> NDArray[np.bool_]:
     pair, field, level, _ = compared.candidates.comparisons
     strongest = np.zeros(len(result.probability))
     np.maximum.at(strongest, pair, result.weights)
@@ -78,7 +78,7 @@ def _corroborated(compared: Compared, result: Estimate) -> NDArray[np.bool_]:
     return np.asarray((second_opinion >= _SECOND_OPINION) & (vetoes == 0) & ~_odd_ones_out(compared, result))
 
 
-def _odd_ones_out(compared: Compared, result: Estimate) -> NDArray[np.bool_]:
+def _odd_ones_out(compared: Compared, result: MatchEstimate) -> NDArray[np.bool_]:
     """The pairs that differ where the other matches never do, as twins do in gender and editions in year.
 
     Between equal names, a small difference is taken for a source's mistake.

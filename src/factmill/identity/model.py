@@ -39,7 +39,7 @@ class Comparisons(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Candidates:
+class CandidatePairs:
     left: Ints
     right: Ints
     """Record numbers. A pair of one owner is a decoy: a look-alike that is known not to match."""
@@ -58,7 +58,7 @@ class Candidates:
     """The number of pairs among which decoys were looked for."""
 
 
-class Estimate(NamedTuple):
+class MatchEstimate(NamedTuple):
     probability: Floats
     unrivalled: Floats
     """The probability if neither record had another candidate."""
@@ -76,7 +76,7 @@ def level_counts(index: Ints, level: Floats, weight: Floats, size: int) -> Float
     return counts.reshape(size, LEVELS + 1)[:, :LEVELS].astype(np.float64)
 
 
-def estimate(candidates: Candidates) -> Estimate:
+def estimate(candidates: CandidatePairs) -> MatchEstimate:
     model = _Model(candidates)
     result = model.expect(np.zeros(len(candidates.left)), first=True)
     for _ in range(_ROUNDS):
@@ -85,7 +85,7 @@ def estimate(candidates: Candidates) -> Estimate:
 
 
 class _Model:
-    def __init__(self, candidates: Candidates) -> None:
+    def __init__(self, candidates: CandidatePairs) -> None:
         self.data = candidates
         owners = candidates.owner[candidates.left], candidates.owner[candidates.right]
         self.decoy = owners[0] == owners[1]
@@ -102,7 +102,7 @@ class _Model:
             for record, other in ((candidates.left, owners[1]), (candidates.right, owners[0]))
         ]
 
-    def expect(self, probability: Floats, *, first: bool = False) -> Estimate:
+    def expect(self, probability: Floats, *, first: bool = False) -> MatchEstimate:
         weights = self._weights(probability, first)
         total = np.bincount(self.data.comparisons.pair, weights, len(probability)).astype(np.float64)
         prior = np.where(self.decoy, 0.0, self._prior_odds(probability, first)[self.group])
@@ -111,7 +111,7 @@ class _Model:
         # Decoys say how far to believe a weight, but the full weights still rank the rivals.
         share = self._compete(odds) * (1 + odds) / np.maximum(odds, 1e-300)
         unrivalled = believed / (1 + believed)
-        return Estimate(unrivalled * np.minimum(share, 1.0), unrivalled, weights)
+        return MatchEstimate(unrivalled * np.minimum(share, 1.0), unrivalled, weights)
 
     def _weights(self, probability: Floats, first: bool) -> Floats:
         pair, field, level, chance = self.data.comparisons

@@ -22,13 +22,13 @@ _NEAR_SHARE, _FAR_SHARE = 0.002, 0.4
 _NEAR_DEGREES, _FAR_DEGREES = 0.005, 2.0
 
 
-class Found(NamedTuple):
+class FieldValue(NamedTuple):
     value: Value
     repeats: int
     """How many other entities have it in this field."""
 
 
-class Item(NamedTuple):
+class ComparedValue(NamedTuple):
     """One value, ready to be compared."""
 
     value: Value
@@ -38,7 +38,7 @@ class Item(NamedTuple):
     magnitude: float | None = None
 
 
-Cell = tuple[Item, ...]
+Cell = tuple[ComparedValue, ...]
 """A record's values in one field."""
 
 
@@ -50,10 +50,10 @@ class Likeness(NamedTuple):
     """The field tells entities apart, and these values are not spellings of one another."""
 
 
-class Field:
+class ComparedField:
     """Compares values of one property in the light of a sample of them: what is rare counts for more."""
 
-    def __init__(self, sample: Sequence[Found], size: int, *, is_name: bool) -> None:
+    def __init__(self, sample: Sequence[FieldValue], size: int, *, is_name: bool) -> None:
         """`size` is the number of records that have the field."""
         self._size, self._is_name = size, is_name
         texts = [found.value.text for found in sample if isinstance(found.value, Text)]
@@ -69,7 +69,7 @@ class Field:
         self._item = lru_cache(_CACHED)(self._prepare)
         self._joined = lru_cache(_CACHED)(self._join)
 
-    def cell(self, found: Iterable[Found]) -> Cell:
+    def cell(self, found: Iterable[FieldValue]) -> Cell:
         return tuple({item.key: item for item in map(self._item, found)}.values())
 
     def compare(self, one: Cell, other: Cell) -> Likeness:
@@ -88,25 +88,25 @@ class Field:
         # Jordan is close to Jordanian dinar: in a name, a word more is another thing.
         return closeness < _ALIKE or not (a.is_variant(b) if self._is_name else a.numerals == b.numerals)
 
-    def _chance(self, a: Item, b: Item) -> float:
+    def _chance(self, a: ComparedValue, b: ComparedValue) -> float:
         plain_word = a.key.isalpha() and len(a.key) < 15
         repeats = max(a.repeats, b.repeats)
         return repeats / (self._size + 1) + self._unseen + self._perhaps_category * plain_word
 
-    def _prepare(self, found: Found) -> Item:
+    def _prepare(self, found: FieldValue) -> ComparedValue:
         value, repeats = found
         if isinstance(value, Text) and self._mostly_typed:
             value = values.parse(value.text, value.language) or value
         if not isinstance(value, Text):
-            return Item(value, repeats, values.key(value), magnitude=values.magnitude(value))
+            return ComparedValue(value, repeats, values.key(value), magnitude=values.magnitude(value))
         text = ComparedText(value.text, self._vocabulary)
-        return Item(value, repeats, text.key, text)
+        return ComparedValue(value, repeats, text.key, text)
 
     def _join(self, cell: Cell) -> Vector:
         """Several texts together, to meet a source that lists them in one string."""
         return self._vocabulary.vector({f for item in cell if item.text for f in item.text.vector})
 
-    def _closeness(self, a: Item, b: Item) -> float:
+    def _closeness(self, a: ComparedValue, b: ComparedValue) -> float:
         if a.magnitude is not None and b.magnitude is not None:
             return self._nearness(a.magnitude, b.magnitude) if type(a.value) is type(b.value) else 0.0
         if isinstance(a.value, Point) and isinstance(b.value, Point):
@@ -126,7 +126,7 @@ class Field:
         return _between(share, _NEAR_SHARE, _FAR_SHARE)
 
 
-def _same_typed(a: Item, b: Item) -> bool:
+def _same_typed(a: ComparedValue, b: ComparedValue) -> bool:
     if isinstance(a.value, Text) == isinstance(b.value, Text):
         return not a.text and values.same(a.value, b.value)
     text, typed = (a, b) if isinstance(a.value, Text) else (b, a)

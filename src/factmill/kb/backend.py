@@ -79,7 +79,7 @@ class Backend(Protocol):
         """The best IRIs by BM25, among the entities with `every` word in their texts or else with any."""
 
 
-class Table(Generic[T]):
+class CachedTable(Generic[T]):
     """One of the backend's tables, decoded, behind a cache that remembers misses too."""
 
     def __init__(self, backend: Backend, name: str, kind: Any, capacity: int) -> None:

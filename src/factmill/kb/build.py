@@ -8,7 +8,7 @@ from pathlib import Path
 
 from factmill.engine.core import Engine
 from factmill.kb.backend import Standing, Writer
-from factmill.kb.building.material import Anchor, LinkCount, Material, Selection
+from factmill.kb.building.material import Anchor, KbSelection, LinkCount, Material
 from factmill.kb.building.patch import Patch, can_patch
 from factmill.kb.building.restore import restore
 from factmill.kb.building.tables import settle_claims, write_tables
@@ -23,7 +23,7 @@ from factmill.store.database import database
 from factmill.store.files import Location
 from factmill.store.lock import locked
 
-EVERYTHING = Selection()
+EVERYTHING = KbSelection()
 _MOST_PATCHED = 500_000
 """Claims. A patch holds them in memory."""
 
@@ -36,7 +36,7 @@ def build_kb(
     anchors: Iterable[Anchor] = (),
     link_counts: Iterable[LinkCount] = (),
     slang: Iterable[Sense] = (),
-    selection: Selection = EVERYTHING,
+    selection: KbSelection = EVERYTHING,
 ) -> KnowledgeBase:
     """Build from streams in any order. `project.kb.build_knowledge_base` does so from files."""
     with building(location, selection) as material:
@@ -49,7 +49,7 @@ def build_kb(
 
 
 @contextmanager
-def building(location: Location, selection: Selection, engine: Engine | None = None) -> Iterator[Material]:
+def building(location: Location, selection: KbSelection, engine: Engine | None = None) -> Iterator[Material]:
     """Give the material in the block; the knowledge base is written when the block ends.
 
     After a failure `Material.cache` is left as it was, for the same command to resume from.
@@ -62,7 +62,7 @@ def building(location: Location, selection: Selection, engine: Engine | None = N
 
 
 @contextmanager
-def adding(location: Location, selection: Selection, engine: Engine | None = None) -> Iterator[Material]:
+def adding(location: Location, selection: KbSelection, engine: Engine | None = None) -> Iterator[Material]:
     """As `building`, but the knowledge base keeps all that it has. A few claims only patch a copy of it."""
     name, scratch, writing = _destination(location)
     with _gathering(name, scratch) as material:

@@ -18,7 +18,7 @@ _ROUNDS = 150
 Array = NDArray[np.float64]
 
 
-class Box(NamedTuple):
+class TermBox(NamedTuple):
     x: float
     """Of its centre."""
     y: float
@@ -27,7 +27,7 @@ class Box(NamedTuple):
 
 def lay_out(
     widths: Mapping[str, float], edges: Sequence[tuple[str, str]]
-) -> tuple[dict[str, Box], float, float]:
+) -> tuple[dict[str, TermBox], float, float]:
     """Each node's box, and the picture's width and height. Connected parts are set in rows, largest first."""
     nodes, sizes = list(widths), np.array(list(widths.values()))
     number = {node: n for n, node in enumerate(nodes)}
@@ -37,7 +37,7 @@ def lay_out(
     hops = shortest_path(adjacent, directed=False, unweighted=True)
     count, part_of = connected_components(adjacent, directed=False)
     parts = sorted((np.flatnonzero(part_of == part) for part in range(count)), key=len, reverse=True)
-    boxes: dict[str, Box] = {}
+    boxes: dict[str, TermBox] = {}
     left = top = bottom = right = _GAP
     for part in parts:
         points = _separated(_by_stress(hops[np.ix_(part, part)]), sizes[part])
@@ -45,7 +45,9 @@ def lay_out(
         wide, high = (points[:, 0] + sizes[part] / 2).max(), points[:, 1].max() + HEIGHT / 2
         if left > _GAP and left + wide > max(right, 1000):
             left, top = _GAP, bottom + _GAP
-        boxes |= {nodes[n]: Box(left + x, top + y, sizes[n]) for n, (x, y) in zip(part, points, strict=True)}
+        boxes |= {
+            nodes[n]: TermBox(left + x, top + y, sizes[n]) for n, (x, y) in zip(part, points, strict=True)
+        }
         left += wide + 2 * _GAP
         right, bottom = max(right, left - _GAP), max(bottom, top + high + _GAP)
     return boxes, right, bottom
@@ -79,11 +81,11 @@ def _separated(points: Array, widths: Array) -> Array:
     return points
 
 
-def arrow(source: Box, target: Box) -> str:
+def arrow(source: TermBox, target: TermBox) -> str:
     """An SVG path from the rim of one box to the rim of another."""
     across, down = target.x - source.x, target.y - source.y
 
-    def rim(box: Box, sign: int) -> str:
+    def rim(box: TermBox, sign: int) -> str:
         share = min(
             (box.width / 2 + 2) / abs(across) if across else math.inf,
             (HEIGHT / 2 + 2) / abs(down) if down else math.inf,

@@ -7,7 +7,7 @@ both their ends.
 
 from collections.abc import Collection, Iterable, Mapping
 
-from factmill.kb.backend import Postings, Table
+from factmill.kb.backend import CachedTable, Postings
 from factmill.kb.records import Match, Name
 
 _SHORTEST = 4
@@ -27,7 +27,11 @@ def word_ends(word: str, length: int | None = None) -> tuple[str, ...]:
 
 
 def similar_keys(
-    keys: Collection[str], index: Table[Postings], spellings: Table[str], limit: int, cutoff: float
+    keys: Collection[str],
+    index: CachedTable[Postings],
+    spellings: CachedTable[str],
+    limit: int,
+    cutoff: float,
 ) -> dict[str, list[tuple[str, float]]]:
     """For each name key, itself and the indexed keys most like it, with their similarity."""
     split = {key: key.split(" ") for key in keys}
@@ -45,7 +49,7 @@ def similar_keys(
     return similar
 
 
-def _corrections(words: Collection[str], spellings: Table[str]) -> dict[str, list[str]]:
+def _corrections(words: Collection[str], spellings: CachedTable[str]) -> dict[str, list[str]]:
     from rapidfuzz.distance import OSA
     from rapidfuzz.process import extract
 

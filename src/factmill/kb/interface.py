@@ -13,7 +13,7 @@ from typing import Any
 from msgspec import msgpack
 
 from factmill.kb import fuzzy, relevance, roles
-from factmill.kb.backend import Backend, Postings, Shape, Standing, StoredFact, Table
+from factmill.kb.backend import Backend, CachedTable, Postings, Shape, Standing, StoredFact
 from factmill.kb.names import name_key, words
 from factmill.kb.records import ADDED, Candidate, ClassInfo, Entity, Info, Match, Name, PropertyInfo, Sense
 from factmill.kb.sheets import stored as sheets
@@ -30,16 +30,18 @@ class KnowledgeBase:
     def __init__(self, backend: Backend, info: Info) -> None:
         self.backend = backend
         self.info = info
-        self._entities: Table[Entity | str] = Table(backend, "entity", Entity | str, 30_000)
-        self._facts: Table[list[StoredFact]] = Table(backend, "fact", list[StoredFact], 10_000)
-        self._backlinks: Table[tuple[str, ...]] = Table(backend, "backlink", tuple[str, ...], 5_000)
-        self._names: Table[Name] = Table(backend, "name", Name, 250_000)
-        self._words: Table[Postings] = Table(backend, "word", Postings, 10_000)
-        self._spellings: Table[str] = Table(backend, "spelling", str, 10_000)
-        self._classes: Table[ClassInfo] = Table(backend, "class", ClassInfo, 50_000)
-        self._properties: Table[PropertyInfo] = Table(backend, "property", PropertyInfo, 20_000)
+        self._entities: CachedTable[Entity | str] = CachedTable(backend, "entity", Entity | str, 30_000)
+        self._facts: CachedTable[list[StoredFact]] = CachedTable(backend, "fact", list[StoredFact], 10_000)
+        self._backlinks: CachedTable[tuple[str, ...]] = CachedTable(
+            backend, "backlink", tuple[str, ...], 5_000
+        )
+        self._names: CachedTable[Name] = CachedTable(backend, "name", Name, 250_000)
+        self._words: CachedTable[Postings] = CachedTable(backend, "word", Postings, 10_000)
+        self._spellings: CachedTable[str] = CachedTable(backend, "spelling", str, 10_000)
+        self._classes: CachedTable[ClassInfo] = CachedTable(backend, "class", ClassInfo, 50_000)
+        self._properties: CachedTable[PropertyInfo] = CachedTable(backend, "property", PropertyInfo, 20_000)
         self._ancestors: dict[str, tuple[str, ...]] = {}
-        self._slang: Table[tuple[Sense, ...]] = Table(backend, "slang", tuple[Sense, ...], 20_000)
+        self._slang: CachedTable[tuple[Sense, ...]] = CachedTable(backend, "slang", tuple[Sense, ...], 20_000)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return KnowledgeBase, (self.backend, self.info)

@@ -3,7 +3,7 @@
 import math
 
 from factmill.linking.cues import AFTER_A_TITLE, SPEAKING
-from factmill.linking.options import END, Entry, Option
+from factmill.linking.options import END, NameEntry, Option
 from factmill.linking.questions import Question
 from factmill.linking.spotting import Spot
 from factmill.linking.tokens import Tokens
@@ -27,7 +27,7 @@ def is_a_mere_word(tokens: Tokens, question: Question) -> bool:
     )
 
 
-def pair_evidence(entry: Entry, best: Option) -> Features:
+def pair_evidence(entry: NameEntry, best: Option) -> Features:
     """What holds for this name and this entity in every text."""
     side, lexicon = _side(best), entry.lexicon
     is_single, is_acronym = " " not in entry.key, _is_acronym(entry)
@@ -82,7 +82,7 @@ def text_evidence(tokens: Tokens, question: Question, best: Option, probability:
     return features
 
 
-def _is_acronym(entry: Entry) -> bool:
+def _is_acronym(entry: NameEntry) -> bool:
     return entry.name.isupper() and len(entry.name) < 6
 
 

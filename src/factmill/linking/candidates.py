@@ -8,8 +8,18 @@ from factmill.kb.names import name_key, short_name
 from factmill.kb.records import Candidate, Name, NameKind
 from factmill.linking.dictionary import EVERYDAY
 from factmill.linking.lexicon import Lexicon
-from factmill.linking.options import END, START, WORDS, Entry, Found, Graph, Option, compare, option_for
-from factmill.linking.profiles import Profile, Profiles
+from factmill.linking.options import (
+    END,
+    START,
+    WORDS,
+    FoundCandidate,
+    GraphTraits,
+    NameEntry,
+    Option,
+    compare,
+    option_for,
+)
+from factmill.linking.profiles import EntityProfile, Profiles
 
 _CACHED = 50_000
 _MAX_CANDIDATES = 40
@@ -30,10 +40,10 @@ class Candidates:
     def __init__(self, kb: KnowledgeBase) -> None:
         self.kb = kb
         self.profiles = Profiles(kb)
-        self.graph = Graph.of(kb.info)
-        self._entries: dict[tuple[str, bool, str], Entry] = {}
+        self.graph = GraphTraits.of(kb.info)
+        self._entries: dict[tuple[str, bool, str], NameEntry] = {}
 
-    def get(self, names: Iterable[str], lexicon: Lexicon, *, search: bool) -> dict[str, Entry]:
+    def get(self, names: Iterable[str], lexicon: Lexicon, *, search: bool) -> dict[str, NameEntry]:
         """With `search`, also names that are only similar: worth the time where a span is surely a name."""
         if len(self._entries) > _CACHED:
             self._entries = {}
@@ -44,7 +54,7 @@ class Candidates:
             )
         return {name: entries[name, search, language] for name in wanted}
 
-    def completed(self, entry: Entry, vocabulary: frozenset[str]) -> list[Option]:
+    def completed(self, entry: NameEntry, vocabulary: frozenset[str]) -> list[Option]:
         """Entities with a longer name whose other words the text uses: `Somerset` in a text on cricket."""
         implied = entry.words | entry.lexicon.team_words | entry.lexicon.function
         keys = [
@@ -61,7 +71,7 @@ class Candidates:
             option.features["route: completed by the text"] = 1.0
         return options
 
-    def _make(self, names: list[str], lexicon: Lexicon, search: bool) -> list[Entry]:
+    def _make(self, names: list[str], lexicon: Lexicon, search: bool) -> list[NameEntry]:
         entries = [_entry(name, lexicon) for name in names]
         variants = [list(_variants(entry.name, entry.key, lexicon)) for entry in entries]
         known = self.kb.lookup([*(e.key for e in entries), *(key for some in variants for _, key in some)])
@@ -83,34 +93,38 @@ class Candidates:
                 self._fill(entry, some, profiles)
         return entries
 
-    def _named(self, entry: Entry, known: Mapping[str, Name], variants: list[tuple[str, str]]) -> list[Found]:
+    def _named(
+        self, entry: NameEntry, known: Mapping[str, Name], variants: list[tuple[str, str]]
+    ) -> list[FoundCandidate]:
         limit = _MAX_WITH_ANCHORS if self.graph.anchors else _MAX_CANDIDATES
         own = known[entry.key].candidates if entry.key in known else ()
         if entry.name.endswith(("+", "#")):  # C, C++ and C# share a key.
             own = tuple(candidate for candidate in own if entry.name in candidate.spellings)
         labelled = [candidate for candidate in own[limit:200] if candidate.kind == NameKind.LABEL]
-        found = [Found("", candidate) for candidate in (*own[:limit], *labelled[:_MAX_INDIRECT])]
+        found = [FoundCandidate("", candidate) for candidate in (*own[:limit], *labelled[:_MAX_INDIRECT])]
         entry.namesakes, entry.links = len(own), sum(one.candidate.count for one in found)
         for route, key in variants:
             others = known[key].candidates if key in known else ()
             if route == "demonym":
-                found += [Found(route, c) for c in others[:2] if c.kind <= NameKind.SHORT]
+                found += [FoundCandidate(route, c) for c in others[:2] if c.kind <= NameKind.SHORT]
             else:
-                found += [Found(route, c) for c in others[: _MAX_INDIRECT if own else limit]]
+                found += [FoundCandidate(route, c) for c in others[: _MAX_INDIRECT if own else limit]]
         return found
 
-    def _search(self, entries: list[Entry], found: list[list[Found]]) -> None:
+    def _search(self, entries: list[NameEntry], found: list[list[FoundCandidate]]) -> None:
         self._find_longer(entries)
         unknown = [entry.name for entry, some in zip(entries, found, strict=True) if not some]
         similar = self.kb.fuzzy(unknown, limit=3, cutoff=0.8)
         for entry, some in zip(entries, found, strict=True):
             some += [
-                Found("similar", Candidate(match.iri, match.kind, 0, match.popularity, {}), match.score)
+                FoundCandidate(
+                    "similar", Candidate(match.iri, match.kind, 0, match.popularity, {}), match.score
+                )
                 for match in similar.get(entry.name, ())
             ]
             some += self._labelled(entry, entry.longer[: 3 * _MAX_INDIRECT])[:_MAX_INDIRECT]
 
-    def _add_surnames(self, entries: list[Entry], found: list[list[Found]]) -> None:
+    def _add_surnames(self, entries: list[NameEntry], found: list[list[FoundCandidate]]) -> None:
         """Without anchors, only this leads from `Obama` to the people whose name ends so."""
         single = [
             (entry, some)
@@ -128,7 +142,7 @@ class Candidates:
         for (_, some), more in zip(single, longer, strict=True):
             some += [one for one in more if one.candidate.iri in people]
 
-    def _find_longer(self, entries: list[Entry]) -> None:
+    def _find_longer(self, entries: list[NameEntry]) -> None:
         counts = self.kb.word_counts(
             word for entry in entries for word in entry.words - entry.lexicon.function
         )
@@ -140,15 +154,17 @@ class Candidates:
                     key for key in holders if key != entry.key and content.issubset(key.split(" "))
                 ]
 
-    def _labelled(self, entry: Entry, longer: list[str]) -> list[Found]:
+    def _labelled(self, entry: NameEntry, longer: list[str]) -> list[FoundCandidate]:
         return [
-            Found(_part(entry.key, key), candidate)
+            FoundCandidate(_part(entry.key, key), candidate)
             for key, name in self.kb.lookup(longer).items()
             for candidate in name.candidates[:1]
             if candidate.kind <= NameKind.SHORT
         ]
 
-    def _fill(self, entry: Entry, found: list[Found], profiles: Mapping[str, Profile]) -> None:
+    def _fill(
+        self, entry: NameEntry, found: list[FoundCandidate], profiles: Mapping[str, EntityProfile]
+    ) -> None:
         options: dict[str, Option] = {}
         for one in found:
             profile = profiles.get(one.candidate.iri)
@@ -166,7 +182,7 @@ class Candidates:
             compare(entry, self.graph)
 
 
-def _likely(found: list[Found]) -> list[Found]:
+def _likely(found: list[FoundCandidate]) -> list[FoundCandidate]:
     """For a name that was only spotted, a candidate that anchors put far behind could never be linked."""
     if len(found) < 2:
         return found
@@ -175,7 +191,7 @@ def _likely(found: list[Found]) -> list[Found]:
     return [one for one in ranked[:_MAX_LIKELY] if _weight(one) >= least]
 
 
-def _entry(name: str, lexicon: Lexicon) -> Entry:
+def _entry(name: str, lexicon: Lexicon) -> NameEntry:
     key = name_key(name)
     words = frozenset(key.split(" "))
     rarities = sorted(zip(map(lexicon.dictionary.rarity, words), words, strict=True), reverse=True)
@@ -184,7 +200,7 @@ def _entry(name: str, lexicon: Lexicon) -> Entry:
         if not (level := min(level, lexicon.commonness(word))):
             break
     rarity = min(sum([rarity for rarity, _ in rarities]) / _RARE_ENOUGH, 1.0)
-    return Entry(name, key, words, lexicon, level / EVERYDAY, rarity)
+    return NameEntry(name, key, words, lexicon, level / EVERYDAY, rarity)
 
 
 def _variants(name: str, key: str, lexicon: Lexicon) -> Iterator[tuple[str, str]]:
@@ -217,7 +233,7 @@ def _part(key: str, longer: str) -> str:
     return END if longer.endswith(" " + key) else WORDS
 
 
-def _weight(found: Found) -> float:
+def _weight(found: FoundCandidate) -> float:
     candidate = found.candidate
     trust = _TRUST.get(candidate.kind, 0.1) + candidate.count
     discount = 0.05 if found.route and found.route not in _AS_GOOD_AS_THE_NAME else 1.0

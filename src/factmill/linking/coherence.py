@@ -5,8 +5,8 @@ from collections.abc import Collection, Iterable, Iterator
 
 from factmill.linking.coreference import UNKNOWN_SURNAME
 from factmill.linking.cues import AFTER_A_TITLE, IN_A_LIST
-from factmill.linking.options import Entry
-from factmill.linking.profiles import Profile, Profiles
+from factmill.linking.options import NameEntry
+from factmill.linking.profiles import EntityProfile, Profiles
 from factmill.linking.questions import Question
 from factmill.linking.tokens import Tokens
 from factmill.model.linear import Features
@@ -78,7 +78,7 @@ class _Neighbourhood:
                 if belief >= _LEAST_BELIEF:
                     self._vote(question.entry.key, option.profile, belief)
 
-    def _vote(self, name: str, profile: Profile, belief: float) -> None:
+    def _vote(self, name: str, profile: EntityProfile, belief: float) -> None:
         # A link with a famous entity is no surprise.
         surprise = belief * (1 - profile.fame / 4.5)
         self.named.add(name, [profile.iri], belief)
@@ -89,7 +89,7 @@ class _Neighbourhood:
         if profile.entity.parents:
             self.parents.add(name, profile.entity.parents, belief)
 
-    def weigh(self, question: Question, profile: Profile, evidence: Features) -> None:
+    def weigh(self, question: Question, profile: EntityProfile, evidence: Features) -> None:
         name, iri, parents = question.entry.key, profile.iri, profile.entity.parents
         if belief := self.named.others(name, iri):
             evidence["coherence: named otherwise too"] = min(1.0, belief)
@@ -107,7 +107,7 @@ class _Neighbourhood:
         if question.within:
             self._weigh_comma(question.within, question.cues, profile, evidence)
 
-    def _weigh_regions(self, name: str, profile: Profile, evidence: Features) -> None:
+    def _weigh_regions(self, name: str, profile: EntityProfile, evidence: Features) -> None:
         parents = profile.entity.parents
         scale = "country" if profile.kind == "country" else "place"
         if belief := self.named.others_of(name, parents):
@@ -119,12 +119,12 @@ class _Neighbourhood:
             evidence["coherence: wider region is named"] = min(1.0, self.named.others_of(name, above))
             evidence["coherence: wider region is shared"] = math.log1p(self.parents.others_of(name, above))
 
-    def _above(self, profile: Profile) -> list[str]:
+    def _above(self, profile: EntityProfile) -> list[str]:
         regions = map(self.regions.get, profile.entity.parents)
         return [iri for region in regions if region for iri in region.parents]
 
     def _weigh_comma(
-        self, within: Entry, cues: Collection[str], profile: Profile, evidence: Features
+        self, within: NameEntry, cues: Collection[str], profile: EntityProfile, evidence: Features
     ) -> None:
         regions = [option.profile for option in within.options]
         above = self._above(profile)
@@ -136,7 +136,7 @@ class _Neighbourhood:
             evidence["coherence: lies outside the region after its comma"] = 1.0
 
 
-def _is_large(region: Profile) -> bool:
+def _is_large(region: EntityProfile) -> bool:
     return region.fame > 2.5 and region.entity.in_links > 20
 
 
@@ -201,7 +201,7 @@ def _add_list(listed: list[Question]) -> None:
             evidence["coherence: kind of its list"] = kinds.count(option.profile.kind) / (len(mates) + 1)
 
 
-def _likeliest(entry: Entry) -> Profile | None:
+def _likeliest(entry: NameEntry) -> EntityProfile | None:
     if all(option.route for option in entry.options) and not entry.is_demonym:
         return None
     return max(entry.options, key=lambda option: option.prior).profile

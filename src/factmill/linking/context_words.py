@@ -5,7 +5,7 @@ from functools import cached_property
 
 from factmill.linking.cues import AFTER_A_NAME
 from factmill.linking.options import present
-from factmill.linking.profiles import Profile
+from factmill.linking.profiles import EntityProfile
 from factmill.linking.questions import Question
 from factmill.linking.tokens import Tokens
 from factmill.model.linear import Features
@@ -50,7 +50,7 @@ class _Surroundings:
             window += keys[max(0, spot.first - reach) : spot.stop + reach]
         return window
 
-    def weigh_label(self, profile: Profile, evidence: Features) -> None:
+    def weigh_label(self, profile: EntityProfile, evidence: Features) -> None:
         if profile.label_words <= self.own:
             return
         vocabulary = self.tokens.vocabulary
@@ -68,7 +68,7 @@ class _Surroundings:
             evidence["description: qualifier in the text"] = len(qualifier & vocabulary) / len(qualifier)
             evidence["description: qualifier nearby"] = len(qualifier & self.near) / len(qualifier)
 
-    def weigh_description(self, profile: Profile, evidence: Features) -> None:
+    def weigh_description(self, profile: EntityProfile, evidence: Features) -> None:
         tokens, renown = self.tokens, _renown(profile)
         evidence["prior: fame, in a short text"] = profile.fame * tokens.shortness
         if shared := len((profile.proper_words & tokens.vocabulary) - self.own):
@@ -86,7 +86,7 @@ class _Surroundings:
             evidence["description: words nearby"] = math.sqrt(len(words & self.near))
             evidence["description: word beside it"] = not words.isdisjoint(self.beside)
 
-    def in_sport(self, profile: Profile) -> Features:
+    def in_sport(self, profile: EntityProfile) -> Features:
         """In a match report `Wigan` is a team, unless the sentence puts something there."""
         features = {f"sport: {profile.kind}": self.sport}
         side = "place" if profile.is_place else profile.kind
@@ -118,6 +118,6 @@ class _Surroundings:
         return present(features)
 
 
-def _renown(profile: Profile) -> float:
+def _renown(profile: EntityProfile) -> float:
     """From -0.75 to about 1: an obscure entity needs the text's support more than a famous one."""
     return (profile.fame - 1.5) / 2

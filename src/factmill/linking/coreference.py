@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from factmill.linking.cues import AFTER_A_TITLE, SPEAKING
 from factmill.linking.dictionary import COMMON
-from factmill.linking.options import GUESSES, Entry, Option
+from factmill.linking.options import GUESSES, NameEntry, Option
 from factmill.linking.questions import Question, add_cues
 from factmill.linking.tokens import Tokens
 
@@ -19,7 +19,7 @@ def corefer(tokens: Tokens, found: list[Question]) -> None:
 
     Whatever then has options also gets its cues.
     """
-    longer_by_key: dict[str, list[tuple[str, Entry]]] = {_short_key(q.entry): [] for q in found}
+    longer_by_key: dict[str, list[tuple[str, NameEntry]]] = {_short_key(q.entry): [] for q in found}
     for entry in {question.entry.name: question.entry for question in found}.values():
         if " " in entry.key and not entry.name.islower():
             if entry.short_forms is None:
@@ -46,11 +46,11 @@ def corefer(tokens: Tokens, found: list[Question]) -> None:
             question.evidence = [question.evidence[n] for n in kept]
 
 
-def _is_acronym(entry: Entry) -> bool:
+def _is_acronym(entry: NameEntry) -> bool:
     return entry.name.isupper() and len(entry.name) < 9
 
 
-def _short_key(entry: Entry) -> str:
+def _short_key(entry: NameEntry) -> str:
     return entry.key.replace(" ", "") if _is_acronym(entry) else entry.key
 
 
@@ -64,7 +64,7 @@ def _is_a_person(question: Question) -> bool:
     return "surname" in question.short_for and is_personal and "after a place word" not in question.cues
 
 
-def _short_forms(entry: Entry) -> Iterator[tuple[str, str]]:
+def _short_forms(entry: NameEntry) -> Iterator[tuple[str, str]]:
     words = entry.key.split(" ")
     content = [word for word in words if word not in entry.lexicon.function]
     for initials in dict.fromkeys("".join([word[0] for word in some]) for some in (content, words)):
@@ -82,7 +82,7 @@ def _short_forms(entry: Entry) -> Iterator[tuple[str, str]]:
         yield "end", " ".join(words[-length:])
 
 
-def _is_personal(entry: Entry, words: list[str]) -> bool:
+def _is_personal(entry: NameEntry, words: list[str]) -> bool:
     if entry.options and not entry.options[0].route and (kind := entry.options[0].profile.kind) != "thing":
         return kind == "person"
     if len(words) > 4 or words[0] in entry.lexicon.openers or "," in entry.name:
@@ -90,13 +90,13 @@ def _is_personal(entry: Entry, words: list[str]) -> bool:
     return not any(word in entry.lexicon.heads or _is_no_personal_name(entry, word) for word in words)
 
 
-def _is_no_personal_name(entry: Entry, word: str) -> bool:
+def _is_no_personal_name(entry: NameEntry, word: str) -> bool:
     return (
         len(word) > 1 and entry.lexicon.commonness(word) >= COMMON and not entry.lexicon.is_also_a_name(word)
     )
 
 
-def _inherit(question: Question, how: str, longer: Entry) -> None:
+def _inherit(question: Question, how: str, longer: NameEntry) -> None:
     likely = [option for option in longer.options if option.prior > 0.1 and option.route not in GUESSES]
     question.absent[f"absent: {how} of {'a known' if likely else 'an unknown'} name"] = 1.0
     places = {option.profile.iri: place for place, option in enumerate(question.options)}

@@ -7,7 +7,7 @@ from factmill.kb.interface import KnowledgeBase
 from factmill.kb.names import name_key
 from factmill.kb.records import NameKind
 from factmill.linking.lexicon import Lexicon
-from factmill.linking.longest_names import Hit, leftmost_longest
+from factmill.linking.longest_names import NameHit, leftmost_longest
 from factmill.linking.tokens import Tokens
 
 _MOST_FORMS = 12
@@ -15,10 +15,10 @@ _MOST_WORDS = 4
 _LONGEST_RUN = 8
 
 
-def with_inflected_names(tokens: Tokens, runs: list[list[Hit]], kb: KnowledgeBase) -> list[list[Hit]]:
+def with_inflected_names(tokens: Tokens, runs: list[list[NameHit]], kb: KnowledgeBase) -> list[list[NameHit]]:
     """The runs, with neighbouring words joined where their base form is a name of the graph."""
     stretches = {
-        (hit := Hit(left.first, right.stop)): tokens.surface(*hit)
+        (hit := NameHit(left.first, right.stop)): tokens.surface(*hit)
         for run in runs
         for left, right in combinations(run[:_LONGEST_RUN], 2)
         if right.stop - left.first <= _MOST_WORDS

@@ -25,7 +25,7 @@ _LINK_WORTHY = 0.3
 """The link probability from which a phrase in lower case counts as a name."""
 
 
-class Hit(NamedTuple):
+class NameHit(NamedTuple):
     first: int
     stop: int
 
@@ -55,15 +55,15 @@ def phrases(
     return by_length
 
 
-def leftmost_longest(hits: Iterable[Hit]) -> list[Hit]:
-    chosen: list[Hit] = []
+def leftmost_longest(hits: Iterable[NameHit]) -> list[NameHit]:
+    chosen: list[NameHit] = []
     for hit in sorted(hits, key=lambda hit: (hit.first, -hit.stop)):
         if not chosen or hit.first >= chosen[-1].stop:
             chosen.append(hit)
     return chosen
 
 
-def is_unbroken(tokens: Tokens, hit: Hit) -> bool:
+def is_unbroken(tokens: Tokens, hit: NameHit) -> bool:
     """No comma, bracket or sentence end lies between its words."""
     return all(
         tokens.gaps[i] == " " or _INSIDE_A_NAME.fullmatch(tokens.gaps[i]) or tokens.follows_abbreviation(i)
@@ -71,7 +71,7 @@ def is_unbroken(tokens: Tokens, hit: Hit) -> bool:
     )
 
 
-def known_names(tokens: Tokens, kb: KnowledgeBase) -> list[Hit]:
+def known_names(tokens: Tokens, kb: KnowledgeBase) -> list[NameHit]:
     """The names of the graph in the text, in order and without overlaps."""
     by_length = phrases(tokens, _firsts(tokens, kb), kb.lookup, attrgetter("extends"))
     longest = {first: length for length, found in enumerate(by_length, 1) for first in found}
@@ -80,7 +80,7 @@ def known_names(tokens: Tokens, kb: KnowledgeBase) -> list[Hit]:
     for first, most in longest.items():
         for length in range(most, 0, -1) if first >= stop else ():
             name = by_length[length - 1][first]
-            if name.candidates and _is_name(tokens, hit := Hit(first, first + length), name, is_small):
+            if name.candidates and _is_name(tokens, hit := NameHit(first, first + length), name, is_small):
                 hits.append(hit)
                 stop = hit.stop
                 break
@@ -108,7 +108,7 @@ def _leads_to_a_word(keys: list[str], gaps: list[str], index: int) -> bool:
     return False
 
 
-def _is_name(tokens: Tokens, hit: Hit, name: Name, is_small: bool) -> bool:
+def _is_name(tokens: Tokens, hit: NameHit, name: Name, is_small: bool) -> bool:
     first, last = hit.first, hit.stop - 1
     if first == last and tokens.capital[first]:
         return True
@@ -141,7 +141,7 @@ def _is_name(tokens: Tokens, hit: Hit, name: Name, is_small: bool) -> bool:
     return tokens.capital[first] and (is_small or tokens.lexicon.commonness(tokens.keys[first]) >= COMMON)
 
 
-def _is_spelled(tokens: Tokens, hit: Hit, name: Name, trusted: NameKind, links: float = math.inf) -> bool:
+def _is_spelled(tokens: Tokens, hit: NameHit, name: Name, trusted: NameKind, links: float = math.inf) -> bool:
     """Whether it is spelled just so, but for closing punctuation, in a trusted name or in so many links."""
     surface = tokens.surface(*hit).replace("’", "'")
     return any(
@@ -151,7 +151,7 @@ def _is_spelled(tokens: Tokens, hit: Hit, name: Name, trusted: NameKind, links: 
     )
 
 
-def _is_lower_case_name(tokens: Tokens, hit: Hit, name: Name, is_small: bool) -> bool:
+def _is_lower_case_name(tokens: Tokens, hit: NameHit, name: Name, is_small: bool) -> bool:
     """Such as `ibuprofen` in a graph of drugs, or `barack obama` from someone who types no capitals."""
     lexicon, keys, surface = tokens.lexicon, tokens.keys[hit.first : hit.stop], tokens.surface(*hit)
     counts = name.link_counts.get(surface)

@@ -2,7 +2,7 @@
 
 import re
 
-from factmill.linking.longest_names import Hit
+from factmill.linking.longest_names import NameHit
 from factmill.linking.tokens import Tokens
 
 _MONTHS_AND_PEOPLE = ("april", "may", "june", "august")
@@ -13,7 +13,7 @@ _INSIDE_AN_ADDRESS = frozenset({".", "/", "@", "://", "_", "-", "=", "?", "#", "
 _LONGEST_ADDRESS = 200
 
 
-def is_never_a_name(tokens: Tokens, unit: Hit) -> bool:
+def is_never_a_name(tokens: Tokens, unit: NameHit) -> bool:
     index, lexicon = unit.first, tokens.lexicon
     key, word = tokens.keys[index], tokens.words[index]
     is_glued = tokens.gaps[index] in _INSIDE_AN_ADDRESS or tokens.gaps[unit.stop] in _INSIDE_AN_ADDRESS
@@ -56,7 +56,7 @@ def _is_beside_a_name(tokens: Tokens, index: int) -> bool:
     )
 
 
-def _is_in_an_address(tokens: Tokens, unit: Hit) -> bool:
+def _is_in_an_address(tokens: Tokens, unit: NameHit) -> bool:
     """Of a page, a file or a mailbox."""
     text, start = tokens.text, tokens.starts[unit.first]
     before = text[max(0, start - _LONGEST_ADDRESS) : start + 1].rsplit(maxsplit=1)[-1]

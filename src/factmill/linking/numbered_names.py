@@ -4,7 +4,7 @@ import re
 
 from factmill.kb.interface import KnowledgeBase
 from factmill.kb.records import NameKind
-from factmill.linking.longest_names import Hit
+from factmill.linking.longest_names import NameHit
 from factmill.linking.tokens import Tokens
 
 _NUMBER_GOES_ON = re.compile(r"[.,:/–-]\d|\s?%")
@@ -12,7 +12,7 @@ _STEPS = (-3, -2, -1, 1, 2, 3)
 _YEAR_DIGITS = 4
 
 
-def with_numbers(tokens: Tokens, hits: list[Hit], kb: KnowledgeBase) -> list[Hit]:
+def with_numbers(tokens: Tokens, hits: list[NameHit], kb: KnowledgeBase) -> list[NameHit]:
     """Each name with the number after it, if that reads as a part of it or the graph has such a series."""
     starts = {hit.first for hit in hits}
     doubtful = [hit for hit in hits if hit.stop not in starts and _is_before_a_number(tokens, hit)]
@@ -22,10 +22,10 @@ def with_numbers(tokens: Tokens, hits: list[Hit], kb: KnowledgeBase) -> list[Hit
     names = kb.lookup(key for keys in series.values() for key in keys)
     labelled = {key for key, name in names.items() if any(c.kind <= NameKind.SHORT for c in name.candidates)}
     numbered = {hit for hit in doubtful if not labelled.isdisjoint(series[hit]) or _is_a_model(tokens, hit)}
-    return [Hit(hit.first, hit.stop + 1) if hit in numbered else hit for hit in hits]
+    return [NameHit(hit.first, hit.stop + 1) if hit in numbered else hit for hit in hits]
 
 
-def _is_before_a_number(tokens: Tokens, hit: Hit) -> bool:
+def _is_before_a_number(tokens: Tokens, hit: NameHit) -> bool:
     if tokens.gaps[hit.stop] != " " or hit.stop == len(tokens):
         return False
     number = tokens.keys[hit.stop]
@@ -39,12 +39,12 @@ def _is_before_a_number(tokens: Tokens, hit: Hit) -> bool:
     )
 
 
-def _series(tokens: Tokens, hit: Hit) -> list[str]:
+def _series(tokens: Tokens, hit: NameHit) -> list[str]:
     stem, number = " ".join(tokens.keys[hit.first : hit.stop]), int(tokens.keys[hit.stop])
     return [f"{stem} {number + step}" for step in _STEPS if number + step > 0]
 
 
-def _is_a_model(tokens: Tokens, hit: Hit) -> bool:
+def _is_a_model(tokens: Tokens, hit: NameHit) -> bool:
     """The number is no year, counts nothing, and stands in a sentence and not in a table of scores."""
     gap, after = tokens.gaps[hit.stop + 1], tokens.key(hit.stop + 1)
     if len(tokens.keys[hit.stop]) == _YEAR_DIGITS or tokens.key(hit.first - 1).isdigit():

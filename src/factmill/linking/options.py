@@ -8,7 +8,7 @@ from rapidfuzz.fuzz import ratio
 
 from factmill.kb.records import Candidate, Info, NameKind
 from factmill.linking.lexicon import Lexicon
-from factmill.linking.profiles import Profile, fame_of
+from factmill.linking.profiles import EntityProfile, fame_of
 from factmill.model.linear import Features, Model, log_odds
 
 START, END, WORDS = PARTS = ("start of its name", "end of its name", "words of its name")
@@ -22,7 +22,7 @@ _KIND_NAMES = {
 }
 
 
-class Found(NamedTuple):
+class FoundCandidate(NamedTuple):
     route: str
     """How the name leads to it, such as `demonym`. Empty if it bears the name itself."""
     candidate: Candidate
@@ -30,7 +30,7 @@ class Found(NamedTuple):
 
 
 class Option(Struct, gc=False):
-    profile: Profile
+    profile: EntityProfile
     features: Features
     route: str
     by_label: bool = False
@@ -47,7 +47,7 @@ class Option(Struct, gc=False):
         return scored[1]
 
 
-class Entry(Struct, gc=False):
+class NameEntry(Struct, gc=False):
     """All that is known of one spelling of a name."""
 
     name: str
@@ -73,7 +73,7 @@ class Entry(Struct, gc=False):
     """The evidence on whether it means something that the graph lacks."""
 
 
-class Graph(NamedTuple):
+class GraphTraits(NamedTuple):
     """What a knowledge base has. Evidence weighs more where there is no better."""
 
     anchors: bool
@@ -83,7 +83,7 @@ class Graph(NamedTuple):
     """From 0 to 1. In a small graph every entity ranks high, which makes none of them likelier."""
 
     @classmethod
-    def of(cls, info: Info) -> "Graph":
+    def of(cls, info: Info) -> "GraphTraits":
         counts, ranks = info.counts, info.popularity_ranks
         described = counts.get("descriptions", 0) * 5 > counts.get("entities", 0)
         is_uneven = bool(ranks) and ranks[min(6, len(ranks) // 3)] > 3 * ranks[-1]
@@ -95,7 +95,7 @@ class Graph(NamedTuple):
         return "" if self.anchors else ", with no anchors"
 
 
-def option_for(entry: Entry, found: Found, profile: Profile, graph: Graph) -> Option:
+def option_for(entry: NameEntry, found: FoundCandidate, profile: EntityProfile, graph: GraphTraits) -> Option:
     features = _prior(profile, graph, entry.lexicon)
     features["search: likeness to its label"] = ratio(entry.key, profile.key) / 100
     features |= _indirect(entry, found, profile) if found.route else _direct(entry, found, profile, graph)
@@ -118,13 +118,13 @@ def present(features: Features) -> Features:
     return {feature: value for feature, value in features.items() if value}
 
 
-def _closeness(found: Found) -> str:
+def _closeness(found: FoundCandidate) -> str:
     if found.route:
         return "by a guess" if found.route in GUESSES else "by a variant"
     return "by a label" if found.candidate.kind <= NameKind.SHORT else "by an alias"
 
 
-def _prior(profile: Profile, graph: Graph, lexicon: Lexicon) -> Features:
+def _prior(profile: EntityProfile, graph: GraphTraits, lexicon: Lexicon) -> Features:
     entity, lacking = profile.entity, graph.lacking
     features = {
         f"prior: fame{lacking}": profile.fame,
@@ -148,7 +148,7 @@ def _frequency(key: str, lexicon: Lexicon) -> float:
     return 0.0 if lexicon.commonness(key) else max(0.0, 6 - lexicon.dictionary.rarity(key))
 
 
-def _direct(entry: Entry, found: Found, profile: Profile, graph: Graph) -> Features:
+def _direct(entry: NameEntry, found: FoundCandidate, profile: EntityProfile, graph: GraphTraits) -> Features:
     candidate = found.candidate
     features = {_KIND_NAMES[candidate.kind] + graph.lacking: 1.0, _spelling(entry.name, candidate): 1.0}
     if count := candidate.count:
@@ -174,7 +174,7 @@ def _direct(entry: Entry, found: Found, profile: Profile, graph: Graph) -> Featu
     return features
 
 
-def _indirect(entry: Entry, found: Found, profile: Profile) -> Features:
+def _indirect(entry: NameEntry, found: FoundCandidate, profile: EntityProfile) -> Features:
     route = f"route: {found.route}"
     features = {
         route: 1.0,
@@ -200,7 +200,7 @@ def _spelling(name: str, candidate: Candidate) -> str:
     return "name: spelled otherwise"
 
 
-def compare(entry: Entry, graph: Graph) -> None:
+def compare(entry: NameEntry, graph: GraphTraits) -> None:
     """Add the evidence that comes from seeing a name's options side by side."""
     options = entry.options
     total = sum(option.prior for option in options)
@@ -221,7 +221,7 @@ def compare(entry: Entry, graph: Graph) -> None:
     entry.absent = _absent(entry, graph, is_unknown)
 
 
-def _absent(entry: Entry, graph: Graph, is_unknown: bool) -> Features:
+def _absent(entry: NameEntry, graph: GraphTraits, is_unknown: bool) -> Features:
     features = {
         "absent: always": 1.0,
         "absent: with no anchors": not graph.anchors,

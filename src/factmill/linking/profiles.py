@@ -31,7 +31,7 @@ _NONE: frozenset[str] = frozenset()
 _DEFINING_VERB = re.compile(r" (?:is|was|are|were) ")
 
 
-class Profile(Struct, gc=False):
+class EntityProfile(Struct, gc=False):
     entity: Entity
     iri: str
     key: str
@@ -63,10 +63,10 @@ class Profiles:
         self.kb = kb
         self.lexicon = lexicon_for(languages_of(kb.info)[0])
         self._no_content = self.lexicon.function | self.lexicon.calendar
-        self._profiles: dict[str, Profile] = {}
+        self._profiles: dict[str, EntityProfile] = {}
         self._words_of_classes: dict[tuple[str, ...], list[str]] = {}
 
-    def get(self, iris: Iterable[str]) -> dict[str, Profile]:
+    def get(self, iris: Iterable[str]) -> dict[str, EntityProfile]:
         if len(self._profiles) > _CACHED:
             self._profiles = {}
         known, wanted = self._profiles, list(iris)
@@ -81,13 +81,13 @@ class Profiles:
             return True
         return any(self._first_kind(self._class_words((iri,))) == "person" for iri in self.kb.classes())
 
-    def _profile(self, entity: Entity) -> Profile:
+    def _profile(self, entity: Entity) -> EntityProfile:
         short = short_name(entity.label)
         own = words(short)
         qualifier = words(entity.label[len(short) :]) if short != entity.label else []
         description = entity.description[:_MAX_DESCRIPTION]
         proper, common = _content_words(description, self._no_content, own) if description else (_NONE, _NONE)
-        return Profile(
+        return EntityProfile(
             entity,
             entity.iri,
             " ".join(own),

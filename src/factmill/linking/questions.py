@@ -4,8 +4,8 @@ from msgspec import Struct
 
 from factmill.linking.candidates import Candidates
 from factmill.linking.cues import IN_A_LIST, cues
-from factmill.linking.options import Entry, Option
-from factmill.linking.profiles import Profile
+from factmill.linking.options import NameEntry, Option
+from factmill.linking.profiles import EntityProfile
 from factmill.linking.spotting import Spot
 from factmill.linking.tokens import Tokens
 from factmill.model.linear import Features
@@ -15,11 +15,11 @@ OUTSIDER = "coherence: only a namesake lies in the name after its comma"
 
 
 class Question(Struct, gc=False):
-    entry: Entry
+    entry: NameEntry
     given: bool
     addressed: bool
     """It stands after `Mr` or the like."""
-    within: Entry | None
+    within: NameEntry | None
     """The name after its comma. `Paris, Texas` and `Paris, France` are two questions."""
     options: list[Option]
     """Those of the entry, then those that only this document suggests."""
@@ -74,18 +74,18 @@ def _is_in_a_list(tokens: Tokens, spot: Spot, following: Spot) -> bool:
     return IN_A_LIST in cues(tokens, spot) or IN_A_LIST in cues(tokens, following)
 
 
-def _mark_outsiders(question: Question, region: Entry) -> None:
+def _mark_outsiders(question: Question, region: NameEntry) -> None:
     inside = [_lies_in(option.profile, region) for option in question.options]
     for evidence, is_inside in zip(question.evidence, inside, strict=True):
         if any(inside) and not is_inside:
             evidence[OUTSIDER] = 1.0
 
 
-def _lies_in(profile: Profile, region: Entry) -> bool:
+def _lies_in(profile: EntityProfile, region: NameEntry) -> bool:
     return region.words == profile.qualifier or any(
         o.profile.iri in profile.entity.parents for o in region.options
     )
 
 
-def _may_be_a_region(entry: Entry) -> bool:
+def _may_be_a_region(entry: NameEntry) -> bool:
     return bool(entry.options) and entry.options[0].profile.kind in ("place", "country", "thing")

@@ -6,7 +6,7 @@ from factmill.kb.interface import KnowledgeBase
 from factmill.kb.names import name_key
 from factmill.kb.records import Sense
 from factmill.linking.dictionary import EVERYDAY
-from factmill.linking.longest_names import Hit, is_unbroken, leftmost_longest, phrases
+from factmill.linking.longest_names import NameHit, is_unbroken, leftmost_longest, phrases
 from factmill.linking.mention import Choice, Mention
 from factmill.linking.tokens import Tokens
 
@@ -23,7 +23,7 @@ def with_slang(tokens: Tokens, mentions: list[Mention], kb: KnowledgeBase, *, sp
         span: _mention(tokens, span, senses[key])
         for span, key in keys.items()
         if senses.get(key)
-        and not _reads_as_a_name(tokens, Hit(*tokens.covering(*span)), senses[key])
+        and not _reads_as_a_name(tokens, NameHit(*tokens.covering(*span)), senses[key])
         and not (key in names and names[key].candidates and _is_only_a_name(tokens, key, senses[key]))
     }
     if not spot:
@@ -36,14 +36,14 @@ def with_slang(tokens: Tokens, mentions: list[Mention], kb: KnowledgeBase, *, sp
 def _spotted(tokens: Tokens, mentions: Iterable[Mention], kb: KnowledgeBase) -> list[tuple[int, int]]:
     taken = {i for m in mentions if m.iri or m.type for i in range(*tokens.covering(m.start, m.end))}
     by_length = enumerate(phrases(tokens, range(len(tokens)), kb.slang, lambda _: True), 1)
-    known = (Hit(first, first + n) for n, found in by_length for first, senses in found.items() if senses)
+    known = (NameHit(first, first + n) for n, found in by_length for first, senses in found.items() if senses)
     hits = (
         h for h in known if taken.isdisjoint(range(*h)) and is_unbroken(tokens, h) and _stands_out(tokens, h)
     )
     return [(tokens.starts[hit.first], tokens.ends[hit.stop - 1]) for hit in leftmost_longest(hits)]
 
 
-def _stands_out(tokens: Tokens, hit: Hit) -> bool:
+def _stands_out(tokens: Tokens, hit: NameHit) -> bool:
     """Urban Dictionary defines `the`, `house` and `12` too."""
     keys = tokens.keys[hit.first : hit.stop]
     if all(key in tokens.lexicon.function or key.isdigit() for key in keys):
@@ -51,7 +51,7 @@ def _stands_out(tokens: Tokens, hit: Hit) -> bool:
     return len(keys) > 1 or (len(keys[0]) > 1 and tokens.lexicon.commonness(keys[0]) != EVERYDAY)
 
 
-def _reads_as_a_name(tokens: Tokens, hit: Hit, senses: tuple[Sense, ...]) -> bool:
+def _reads_as_a_name(tokens: Tokens, hit: NameHit, senses: tuple[Sense, ...]) -> bool:
     words = tokens.words[hit.first : hit.stop]
     if all(word == word.lower() for word in words):
         return False
@@ -81,11 +81,11 @@ def _is_capital_elsewhere(tokens: Tokens, index: int) -> bool:
     return any(other == word and not tokens.starts_sentence(n) for n, other in enumerate(tokens.words))
 
 
-def _is_exclaimed(tokens: Tokens, hit: Hit) -> bool:
+def _is_exclaimed(tokens: Tokens, hit: NameHit) -> bool:
     return tokens.gaps[hit.stop].startswith(("!", ","))
 
 
-def _is_beside_a_capital(tokens: Tokens, hit: Hit) -> bool:
+def _is_beside_a_capital(tokens: Tokens, hit: NameHit) -> bool:
     return any(
         tokens.key(index) and tokens.gaps[gap] == " " and tokens.words[index].istitle()
         for index, gap in ((hit.first - 1, hit.first), (hit.stop, hit.stop))

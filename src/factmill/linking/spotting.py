@@ -12,7 +12,7 @@ from msgspec import Struct
 from factmill.kb.interface import KnowledgeBase
 from factmill.linking.dictionary import COMMON
 from factmill.linking.inflections import with_inflected_names
-from factmill.linking.longest_names import MAX_WORDS, Hit, known_names
+from factmill.linking.longest_names import MAX_WORDS, NameHit, known_names
 from factmill.linking.non_names import is_never_a_name
 from factmill.linking.numbered_names import with_numbers
 from factmill.linking.tokens import Tokens, spelling
@@ -54,7 +54,7 @@ def spot(tokens: Tokens, kb: KnowledgeBase) -> list[Spot]:
     ]
 
 
-def _spot(tokens: Tokens, hit: Hit, kb: KnowledgeBase) -> Spot:
+def _spot(tokens: Tokens, hit: NameHit, kb: KnowledgeBase) -> Spot:
     first, stop = hit
     start, end = tokens.starts[first], tokens.ends[stop - 1]
     after = tokens.gaps[stop][:1]
@@ -67,7 +67,7 @@ def _spot(tokens: Tokens, hit: Hit, kb: KnowledgeBase) -> Spot:
     return Spot(start, end, text, spelling(text), first, stop)
 
 
-def _keeps(tokens: Tokens, hit: Hit, closer: str, kb: KnowledgeBase) -> bool:
+def _keeps(tokens: Tokens, hit: NameHit, closer: str, kb: KnowledgeBase) -> bool:
     """Whether the mark after a name belongs to it, as in `U.S.`, `Calif.` and `Yahoo!`."""
     surface, key = tokens.surface(*hit), " ".join(tokens.keys[hit.first : hit.stop])
     if closer == ")":
@@ -83,17 +83,17 @@ def _keeps(tokens: Tokens, hit: Hit, closer: str, kb: KnowledgeBase) -> bool:
     return surface + closer in spellings and surface not in spellings
 
 
-def _units(tokens: Tokens, hits: list[Hit]) -> list[Hit]:
+def _units(tokens: Tokens, hits: list[NameHit]) -> list[NameHit]:
     """The known names, and each capitalised word between them."""
     free = tokens.capital.copy()
     for first, stop in hits:
         free[first:stop] = [False] * (stop - first)
-    words = [Hit(n, n + 1) for n in compress(range(len(free)), free) if _is_cased(tokens, n)]
+    words = [NameHit(n, n + 1) for n in compress(range(len(free)), free) if _is_cased(tokens, n)]
     return sorted(hits + words)
 
 
-def _runs(tokens: Tokens, units: list[Hit]) -> Iterator[list[Hit]]:
-    run: list[Hit] = []
+def _runs(tokens: Tokens, units: list[NameHit]) -> Iterator[list[NameHit]]:
+    run: list[NameHit] = []
     for unit in units:
         if is_never_a_name(tokens, unit):
             continue
@@ -105,7 +105,7 @@ def _runs(tokens: Tokens, units: list[Hit]) -> Iterator[list[Hit]]:
         yield run
 
 
-def _continues(tokens: Tokens, left: Hit, right: Hit) -> bool:
+def _continues(tokens: Tokens, left: NameHit, right: NameHit) -> bool:
     if right.first - left.stop > 2 or "\n" in tokens.gaps[right.first]:
         return False
     if not (_is_cased(tokens, left.stop - 1) and _is_cased(tokens, right.first)):
@@ -123,7 +123,7 @@ def _continues(tokens: Tokens, left: Hit, right: Hit) -> bool:
     )
 
 
-def _opens_a_noun_phrase(tokens: Tokens, left: Hit, right: Hit) -> bool:
+def _opens_a_noun_phrase(tokens: Tokens, left: NameHit, right: NameHit) -> bool:
     """As in `BP-Chef` and `Deutschlands Star`."""
     if tokens.gaps[right.first] in _JOINERS:
         return _is_a_noun(tokens, tokens.keys[right.first])
@@ -135,7 +135,7 @@ def _is_cased(tokens: Tokens, index: int) -> bool:
     return tokens.words[index].lower() != tokens.words[index]
 
 
-def _is_bridged(tokens: Tokens, left: Hit, right: Hit) -> bool:
+def _is_bridged(tokens: Tokens, left: NameHit, right: NameHit) -> bool:
     """`Ludwig van Beethoven` and `University of Pisa` are one name each."""
     if any(gap not in (" ", "-") for gap in tokens.gaps[left.stop : right.first + 1]):
         return False
@@ -149,23 +149,23 @@ def _is_bridged(tokens: Tokens, left: Hit, right: Hit) -> bool:
     return is_a_particle and not lexicon.commonness(head)
 
 
-def _is_demonym(tokens: Tokens, unit: Hit) -> bool:
+def _is_demonym(tokens: Tokens, unit: NameHit) -> bool:
     key = tokens.keys[unit.stop - 1]
     return key in tokens.lexicon.demonyms or key.endswith(("ian", "ese", "can"))
 
 
-def _names(tokens: Tokens, run: list[Hit]) -> list[Hit]:
+def _names(tokens: Tokens, run: list[NameHit]) -> list[NameHit]:
     """A run less its titles and the words that have a capital only because of where they stand."""
     if len(run) == 1:
         return run if run[0].stop - run[0].first > 1 or not _is_mere_title(tokens, run[0].first) else []
     first, stop = run[0].first, run[-1].stop
     if not _may_fall_apart(tokens, first, stop):
-        return [Hit(first, stop)]
-    names: list[Hit] = []
+        return [NameHit(first, stop)]
+    names: list[NameHit] = []
     is_open = False
     for unit, is_apart in zip(run, _set_apart(tokens, run), strict=True):
         if is_open and not is_apart:
-            names[-1] = Hit(names[-1].first, unit.stop)
+            names[-1] = NameHit(names[-1].first, unit.stop)
         elif not is_apart or unit.stop - unit.first > 1:
             names.append(unit)
         is_open = not is_apart
@@ -189,7 +189,7 @@ def _is_mere_title(tokens: Tokens, index: int) -> bool:
     )
 
 
-def _set_apart(tokens: Tokens, run: list[Hit]) -> list[bool]:
+def _set_apart(tokens: Tokens, run: list[NameHit]) -> list[bool]:
     keys = [tokens.keys[unit.stop - 1] for unit in run]
     single = [unit.stop - unit.first == 1 for unit in run]
     apart = [False] * len(run)

@@ -17,7 +17,7 @@ from factmill.store.files import Location, replacing
 
 if TYPE_CHECKING:
     from factmill.extractors.base import Extractor
-    from factmill.fusion.core import Job, Weighed
+    from factmill.fusion.core import FusionJob, Weighed
     from factmill.fusion.gold import Gold
     from factmill.model.claim import Claim
     from factmill.pipeline.review.stage import ReviewStage
@@ -78,7 +78,7 @@ def fusion_stage(
 
     `identity` is how the claims' subjects were merged, and so how those of the gold are.
     """
-    from factmill.fusion.core import Job, conclude
+    from factmill.fusion.core import FusionJob, conclude
     from factmill.fusion.mapping import read_mapping
     from factmill.pipeline.review.stage import ReviewStage
     from factmill.pipeline.trust import TrustStage
@@ -87,7 +87,9 @@ def fusion_stage(
     trusting = TrustStage(stage, extractors)
     claims = trusting.conform(claims, links)
     equivalent = read_mapping(stage.folder / settings.mapping) if settings.mapping else []
-    job = Job(claims, stage.work / "fusion", stage.engine, links, stage.kb, settings.now or None, equivalent)
+    job = FusionJob(
+        claims, stage.work / "fusion", stage.engine, links, stage.kb, settings.now or None, equivalent
+    )
     if settings.gold:
         job = job._replace(gold=_gold(claims, settings, stage, identity))
     given, origin = _given_policy(settings, stage)
@@ -115,7 +117,7 @@ def _given_policy(settings: FusionSettings, stage: Stage) -> tuple[Policy | None
 
 
 def _learned_policy(
-    job: "Job", weighed: "Weighed", settings: FusionSettings, stage: Stage
+    job: "FusionJob", weighed: "Weighed", settings: FusionSettings, stage: Stage
 ) -> tuple[Policy, dict[str, Any]]:
     from factmill.fusion.policy.file import policy_text
     from factmill.fusion.policy.learner import learn_policy

@@ -15,7 +15,7 @@ from factmill.sources.streams import as_stream
 from factmill.store.export import write_statements
 from factmill.store.files import Location
 from factmill.store.output import open_output, output_format
-from factmill.store.rdf_out import SYNTAXES, Quad, Statement, nquads
+from factmill.store.rdf_out import SYNTAXES, Quad, RdfStatement, nquads
 from factmill.store.records_out import RECORD_FORMATS, records_layout, serialise_records
 from factmill.store.sorting import batched
 
@@ -31,7 +31,7 @@ _NUMBERS = {XSD + "integer": int, XSD_DECIMAL: float, XSD + "double": float, XSD
 _RESULT_FORMATS = {"json": ox.QueryResultsFormat.JSON, "xml": ox.QueryResultsFormat.XML}
 
 
-def load_store(statements: Iterable[Statement]) -> ox.Store:
+def load_store(statements: Iterable[RdfStatement]) -> ox.Store:
     store = ox.Store()
     store.load(as_stream(map(nquads, batched(statements, 20_000))), ox.RdfFormat.N_QUADS, lenient=True)
     return store

@@ -23,7 +23,7 @@ from factmill.report.outcome import outcome_html, outcome_lines
 from factmill.store.applied_decisions import read_applied
 from factmill.store.claims import CLAIM_SCHEMA
 from factmill.store.files import Location
-from factmill.store.rdf_out import Quad, Statement
+from factmill.store.rdf_out import Quad, RdfStatement
 from factmill.store.run import RunFolder
 from factmill.store.selection import Selection
 
@@ -102,7 +102,7 @@ class Run:
 
         return load_store(self.statements(provenance=provenance, with_kb=with_kb, mentions=mentions))
 
-    def statements(self, *, mentions: bool = False, **options: Any) -> Iterator[Statement]:
+    def statements(self, *, mentions: bool = False, **options: Any) -> Iterator[RdfStatement]:
         """What `export` writes as RDF with these options, in no order and with repeats."""
         with self._decided(warnings.warn, **options) as export:
             yield from export.statements()

@@ -9,11 +9,11 @@ from pathlib import Path
 from typing import Any
 
 from factmill.extractors.base import Extractor
-from factmill.fusion.core import Job, Weighed, weigh
+from factmill.fusion.core import FusionJob, Weighed, weigh
 from factmill.fusion.policy.model import Policy
 from factmill.fusion.trust.file import Trust, parse_trust, trust_text
-from factmill.fusion.trust.groups import Group, Reading
-from factmill.fusion.trust.passes import Conforming, Shard, Stamping
+from factmill.fusion.trust.groups import ClaimGroup, GroupNotation
+from factmill.fusion.trust.passes import ClaimFiles, Conforming, Stamping
 from factmill.fusion.trust.readings import ReadingCounts
 from factmill.fusion.trust.reporting import trust_report
 from factmill.pipeline.review.stage import ReviewStage
@@ -51,15 +51,17 @@ class TrustStage:
         conforming = Conforming(kb, links, claims.superseded(), sorted(self._finished))
         shards = self._shards(claims, "conformed")
         if not self._edited:
-            counts: dict[Group, ReadingCounts] = defaultdict(ReadingCounts)
+            counts: dict[ClaimGroup, ReadingCounts] = defaultdict(ReadingCounts)
             for found in engine.map(conforming.survey, shards, label="comparing values"):
                 for group, counted in found.items():
                     counts[group].counts.update(counted.counts)
-            self._readings = {group: how for group, c in counts.items() if (how := c.reading()) != Reading()}
+            self._readings = {
+                group: how for group, c in counts.items() if (how := c.reading()) != GroupNotation()
+            }
         files = engine.map(partial(conforming.conform, self._readings), shards, label="conforming values")
         return replace(claims, files=list(files))
 
-    def weigh(self, job: Job, policy: Policy, review: ReviewStage) -> Weighed:
+    def weigh(self, job: FusionJob, policy: Policy, review: ReviewStage) -> Weighed:
         weighed = weigh(job._replace(calibrated=self._calibrated), policy, self._edited)
         review.teach(weighed, job.links)
         trust, learned = weighed.model.trust, self._stage.learned
@@ -78,6 +80,6 @@ class TrustStage:
         judged = self._stage.kb or weighed.references.gold
         return trust_report(weighed.model.trust, weighed.estimate) if judged else {}
 
-    def _shards(self, claims: ClaimStore, name: str) -> list[Shard]:
+    def _shards(self, claims: ClaimStore, name: str) -> list[ClaimFiles]:
         files = enumerate(zip_longest(claims.files, claims.document_files))
-        return [Shard(*pair, self._stage.work / "trust" / f"{n}.{name}.parquet") for n, pair in files]
+        return [ClaimFiles(*pair, self._stage.work / "trust" / f"{n}.{name}.parquet") for n, pair in files]

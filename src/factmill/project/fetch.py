@@ -17,7 +17,7 @@ from factmill.project.fetch_choice import Chooser, PageChoice
 from factmill.sources.http import Forbidden, Manners, PoliteClient, Unavailable, is_contact
 from factmill.sources.wiki.api import BATCH, Denied, Wiki
 from factmill.sources.wiki.cache import Cache
-from factmill.sources.wiki.pages import Line, Pages, Version
+from factmill.sources.wiki.pages import FetchedPage, Pages, Version
 from factmill.sources.wiki.titles import clean_title
 from factmill.store.files import Location, is_local, locate, remove_file
 from factmill.store.output import check_output, is_stdout, open_output, output_format
@@ -140,7 +140,7 @@ class _Job:
         with locate(self._output).open("rb") as stream, xopen(stream, "rb", threads=0) as lines:
             for line in lines:
                 with suppress(msgspec.DecodeError):
-                    if msgspec.json.decode(line, type=Line).title in titles:
+                    if msgspec.json.decode(line, type=FetchedPage).title in titles:
                         yield line.rstrip() + b"\n"
 
     def save_rejects(self) -> None:
@@ -163,7 +163,7 @@ class _Job:
             versions = look_up(batch)
             yield from ((title, versions.get(title)) for title in batch)
 
-    def _document(self, title: str, version: Version | None) -> Line | None:
+    def _document(self, title: str, version: Version | None) -> FetchedPage | None:
         try:
             if version is None:
                 raise Unavailable("the wiki's answer left it out")

@@ -7,7 +7,7 @@ from factmill.engine.core import Engine
 from factmill.engine.summary import Summary
 from factmill.extractors.base import Environment
 from factmill.extractors.rdf import RdfExtractor
-from factmill.fusion.core import Job, fuse_claims
+from factmill.fusion.core import FusionJob, fuse_claims
 from factmill.fusion.mapping import read_mapping
 from factmill.fusion.ontology import EQUIVALENT
 from factmill.fusion.policy.model import Policy
@@ -74,7 +74,7 @@ def fuse(
 @contextmanager
 def rdf_job(
     inputs: Inputs, output: Location | None, engine: Engine, links: Names, mapping: Location | None
-) -> Iterator[tuple[Job, Summary]]:
+) -> Iterator[tuple[FusionJob, Summary]]:
     """The statements of RDF files, ready to fuse for as long as the block lasts."""
     links = as_list(links)
     check_not_input(output, [*links, mapping])
@@ -92,4 +92,4 @@ def rdf_job(
         warnings: list[str] = []
         merged = stated_links(claims, links, folder, warnings)
         summary.details["identity"] = {"warnings": warnings}
-        yield Job(claims, folder / "fusion", engine, merged, equivalent=equivalent), summary
+        yield FusionJob(claims, folder / "fusion", engine, merged, equivalent=equivalent), summary

@@ -4,7 +4,7 @@ from factmill.engine.core import Engine
 from factmill.engine.summary import Summary
 from factmill.kb.backend import Standing
 from factmill.kb.build import adding
-from factmill.kb.building.material import Selection
+from factmill.kb.building.material import KbSelection
 from factmill.kb.interface import KnowledgeBase
 from factmill.kb.open import GivenKb, open_kb
 from factmill.model.lists import Names, as_list
@@ -30,7 +30,7 @@ def add_to_knowledge_base(
     if isinstance(location, KnowledgeBase):
         location = location.backend.location
     info = open_kb(location).info
-    selection = Selection(lang=info.lang, prefer=info.prefer)
+    selection = KbSelection(lang=info.lang, prefer=info.prefer)
     with adding(location, selection, engine) as material:
         gatherer = Gatherer(material, selection, location, engine, Standing.ADDED)
         gatherer.read_inputs(as_list(inputs))

@@ -9,12 +9,12 @@ from msgspec import structs
 
 from factmill.engine.core import Engine
 from factmill.engine.summary import Summary
-from factmill.fusion.core import Job, fuse_claims
+from factmill.fusion.core import FusionJob, fuse_claims
 from factmill.fusion.metrics.names import shorten
 from factmill.fusion.metrics.quality import assess
 from factmill.fusion.ontology import EQUIVALENT
 from factmill.fusion.policy.file import policy_text
-from factmill.fusion.policy.model import Policy, Rule
+from factmill.fusion.policy.model import Policy, PolicyRule
 from factmill.fusion.sieve.fpl import Contest
 from factmill.fusion.sieve.fpl_report import report_text
 from factmill.fusion.sieve.fpl_spec import Spec, read_spec
@@ -82,7 +82,7 @@ def learn_fpl(
     return summary
 
 
-def _contests(spec: Spec, job: Job, gold: dict[str, dict[str, list[str]]]) -> Iterator[Contest]:
+def _contests(spec: Spec, job: FusionJob, gold: dict[str, dict[str, list[str]]]) -> Iterator[Contest]:
     """The properties of one class are fused together, once for each place in their pools."""
     for _, group in groupby(spec.pools, lambda pool: pool[0].classes):
         pools = list(group)
@@ -94,7 +94,7 @@ def _contests(spec: Spec, job: Job, gold: dict[str, dict[str, list[str]]]) -> It
             yield Contest(pool, fused, gold.get(name, {}), spec.method, spec.threshold)
 
 
-def _fuse(job: Job, policy: Policy, rules: list[Rule]) -> _Values:
+def _fuse(job: FusionJob, policy: Policy, rules: list[PolicyRule]) -> _Values:
     needed = policy.metrics if any(rule.metric for rule in rules) else {}
     facts = fuse_claims(job, structs.replace(policy, rules=rules, metrics=needed), ruled_only=True).facts
     columns = facts.table(["predicate", "subject", "graph", "object"]).to_pydict()
@@ -104,7 +104,7 @@ def _fuse(job: Job, policy: Policy, rules: list[Rule]) -> _Values:
     return values
 
 
-def _gold_values(gold: Sequence[Claim], job: Job, spec: Spec) -> dict[str, dict[str, list[str]]]:
+def _gold_values(gold: Sequence[Claim], job: FusionJob, spec: Spec) -> dict[str, dict[str, list[str]]]:
     """By property and subject, under the IRIs and properties that the fused data has."""
     canonical = dict(zip(*read_table(job.links).to_pydict().values(), strict=True)) if job.links else {}
     pooled = {pool[0].property for pool in spec.pools}
@@ -128,7 +128,7 @@ def _gold_values(gold: Sequence[Claim], job: Job, spec: Spec) -> dict[str, dict[
     }
 
 
-def _subjects(job: Job, predicate: str) -> Iterator[str]:
+def _subjects(job: FusionJob, predicate: str) -> Iterator[str]:
     """In the order of the data."""
     for batch in job.claims.batches(["subject", "predicate"]):
         yield from batch.filter(pc.field("predicate") == predicate)["subject"].unique().to_pylist()

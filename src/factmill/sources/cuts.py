@@ -20,14 +20,14 @@ _PROOF_BYTES = 160 << 10
 _SEARCH_BYTES = 8 << 20
 
 
-class Range(Struct, frozen=True):
+class ByteRange(Struct, frozen=True):
     format: Format
     codec: str
     start: int
     end: int
 
 
-def plan_ranges(file: IO[bytes], size: int, format: Format, codec: str) -> list[Range]:
+def plan_ranges(file: IO[bytes], size: int, format: Format, codec: str) -> list[ByteRange]:
     """Ranges that cover the file, or none if it can only be read from its start."""
     if codec not in RANGE_BYTES or not (format.delimiter or (codec == "gz" and format.gzip_members)):
         return []
@@ -41,7 +41,7 @@ def plan_ranges(file: IO[bytes], size: int, format: Format, codec: str) -> list[
             break
         if cut > cuts[-1]:
             cuts.append(cut)
-    return [Range(format, codec, start, end) for start, end in pairwise([*cuts, size])]
+    return [ByteRange(format, codec, start, end) for start, end in pairwise([*cuts, size])]
 
 
 def _next_member(file: IO[bytes], start: int, prefix: bytes) -> int | None:
@@ -67,7 +67,7 @@ def _is_member(data: bytes, prefix: bytes) -> bool:
     return bool(head) and head.startswith(prefix) and b"warc-segment-origin-id" not in head[:4096].lower()
 
 
-def read_range(file: IO[bytes], size: int, part: Range) -> Iterator[bytes]:
+def read_range(file: IO[bytes], size: int, part: ByteRange) -> Iterator[bytes]:
     """The range's records, decompressed.
 
     Both neighbours of a cut look for the first delimiter after it: one reads up to there, one from there.

@@ -10,7 +10,7 @@ from msgspec import Struct
 from factmill.model.document import digest
 from factmill.model.errors import CutOff, FactmillError
 from factmill.sources.archives import Member, archive_members
-from factmill.sources.cuts import Range, plan_ranges, read_range
+from factmill.sources.cuts import ByteRange, plan_ranges, read_range
 from factmill.sources.files import InputFile, is_hidden, is_unreadable
 from factmill.sources.format import Format, Origin, RawRecord
 from factmill.sources.formats import detect_format
@@ -54,7 +54,7 @@ class Framer:
         self.position = 0
         """How far into the file reading has got."""
 
-    def events(self, part: Range | None = None) -> Iterator[Event]:
+    def events(self, part: ByteRange | None = None) -> Iterator[Event]:
         """The records of the whole file, or of one of its `ranges`."""
         file = self._file
         try:
@@ -75,7 +75,7 @@ class Framer:
         if not self._matched:
             raise FactmillError(f"{file.name}: it has no member {'/'.join(file.members)}; check the path")
 
-    def ranges(self) -> list[Range]:
+    def ranges(self) -> list[ByteRange]:
         """Parts that can be read side by side, or none."""
         try:
             with self._file.open() as stream:

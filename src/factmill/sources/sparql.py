@@ -21,7 +21,7 @@ _ATTEMPTS = 4
 _TIME_OUT = re.compile(rb"S1TAT|S1T00|TimeoutException|(?i:timed out|execution time)")
 
 
-class Term(Struct, frozen=True):
+class BoundTerm(Struct, frozen=True):
     type: str
     """`uri`, `bnode`, `literal` or Virtuoso's `typed-literal`."""
     value: str
@@ -30,14 +30,14 @@ class Term(Struct, frozen=True):
 
 
 class _Bindings(Struct):
-    bindings: list[dict[str, Term]]
+    bindings: list[dict[str, BoundTerm]]
 
 
 class _Results(Struct):
     results: _Bindings
 
 
-Row = tuple[Term | None, ...]
+Row = tuple[BoundTerm | None, ...]
 """In the order of the variables asked for. An unbound one is None."""
 
 
@@ -62,7 +62,7 @@ def in_languages(lang: Sequence[str]) -> str:
     return f'FILTER(!isLiteral(?o) || LANG(?o) = ""{matches})' if lang else ""
 
 
-def is_unknown(term: Term) -> bool:
+def is_unknown(term: BoundTerm) -> bool:
     """A blank node, or the IRI that stands for one. Wikidata gives "unknown value" so."""
     return term.type == "bnode" or (term.type == "uri" and "/.well-known/genid/" in term.value)
 

@@ -12,7 +12,7 @@ from factmill.model.document import Document, digest
 from factmill.model.errors import Reject, Skip
 from factmill.sources.format import Format, Origin, RawRecord, json_lines, whole
 from factmill.store.text import decode
-from factmill.wikibase.entities import Entity, Item, Lexeme, Property, Redirect, decode_entity
+from factmill.wikibase.entities import Item, Lexeme, Property, Redirect, WikibaseEntity, decode_entity
 from factmill.wikibase.legacy import modernise
 
 _PAGE = "https://www.wikidata.org/wiki/"
@@ -106,7 +106,7 @@ def _documents(data: bytes) -> list[Document]:
     return [entity_document(entity, mark) for entity, mark in entities]
 
 
-def read_entities(data: bytes) -> list[tuple[Entity | Redirect, str]]:
+def read_entities(data: bytes) -> list[tuple[WikibaseEntity | Redirect, str]]:
     """The entities in one JSON text of any known shape, each with the digest of its own text."""
     try:
         return list(_entities(data))
@@ -116,7 +116,7 @@ def read_entities(data: bytes) -> list[tuple[Entity | Redirect, str]]:
         raise Reject(f"not valid JSON: {error}") from None
 
 
-def _entities(data: bytes) -> Iterator[tuple[Entity | Redirect, str]]:
+def _entities(data: bytes) -> Iterator[tuple[WikibaseEntity | Redirect, str]]:
     try:
         entity = decode_entity(data)
     except msgspec.ValidationError as error:
@@ -127,7 +127,9 @@ def _entities(data: bytes) -> Iterator[tuple[Entity | Redirect, str]]:
         yield Redirect(former, entity.id), digest(former, entity.id)
 
 
-def _other_shapes(data: bytes, error: msgspec.ValidationError) -> Iterator[tuple[Entity | Redirect, str]]:
+def _other_shapes(
+    data: bytes, error: msgspec.ValidationError
+) -> Iterator[tuple[WikibaseEntity | Redirect, str]]:
     top: Any = msgspec.json.decode(data, type=dict[str, Raw] | list[Raw])
     if isinstance(top, list) or "entities" in top:
         members = top if isinstance(top, list) else _members(top["entities"])
@@ -147,10 +149,14 @@ def _members(entities: Raw) -> Iterable[Raw]:
 
 
 def entity_document(
-    entity: Entity | Redirect, mark: str, revision: int | None = None, date: str = "", ns: int | None = None
+    entity: WikibaseEntity | Redirect,
+    mark: str,
+    revision: int | None = None,
+    date: str = "",
+    ns: int | None = None,
 ) -> Document:
     """An entity as a document. XML dumps state the revision, date and namespace outside the entity."""
-    if isinstance(entity, Entity) and revision is None:
+    if isinstance(entity, WikibaseEntity) and revision is None:
         revision, date, ns = entity.lastrevid, entity.modified, entity.ns
     prefix, usual_ns = _NAMESPACES.get(entity.id[0], ("", 0))
     url = _PAGE + prefix + entity.id

@@ -14,7 +14,7 @@ import msgspec
 from factmill.model.document import Document
 from factmill.model.iri import host
 from factmill.model.vocab import RDFS_LABEL, SCHEMA, SKOS, WD, WIKIBASE, XSD_STRING
-from factmill.sources.sparql import IRIS_A_QUERY, SparqlClient, Term, in_languages, iri_term, is_unknown
+from factmill.sources.sparql import IRIS_A_QUERY, BoundTerm, SparqlClient, in_languages, iri_term, is_unknown
 from factmill.sources.wikidata import entity_document, read_entities
 from factmill.store.sorting import batched
 from factmill.wikibase.values import EARTH, YEAR
@@ -77,7 +77,7 @@ def _blank_entity(id: str) -> Json:
     return {"type": "item" if id.startswith("Q") else "property", "id": id, **parts}
 
 
-def _rows(sparql: SparqlClient, iris: Collection[str], variables: str, pattern: str) -> list[list[Term]]:
+def _rows(sparql: SparqlClient, iris: Collection[str], variables: str, pattern: str) -> list[list[BoundTerm]]:
     rows = sparql.select_for("s", iris, variables.split(), pattern)
     return [list(filter(None, row)) for row in rows if all(row)]
 
@@ -144,7 +144,7 @@ def _full_snak(fields: dict[str, str]) -> Json | None:
     return None
 
 
-def _simple_snak(term: Term) -> Json | None:
+def _simple_snak(term: BoundTerm) -> Json | None:
     """None for an unknown value, and for one that only its full form can give, or none can, as a formula."""
     if is_unknown(term):
         return None

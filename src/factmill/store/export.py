@@ -10,7 +10,7 @@ from factmill.model.vocab import DEFAULT_BASE
 from factmill.store.facts import FactStore
 from factmill.store.files import Location
 from factmill.store.output import open_output, output_format
-from factmill.store.rdf_out import SYNTAXES, Quad, Statement, nquad_line
+from factmill.store.rdf_out import SYNTAXES, Quad, RdfStatement, nquad_line
 from factmill.store.records_out import RECORD_FORMATS, records_layout, serialise_records
 from factmill.store.selection import Selection, unit_counts
 from factmill.store.sorting import batched, sorted_distinct
@@ -49,7 +49,7 @@ def export_facts(facts: FactStore, output: Location | None, *, base: str = DEFAU
     return write_sorted_records(map(fact_record, chosen.facts()), output, format, FACT_COLUMNS)
 
 
-def write_statements(statements: Iterable[Statement], output: Location | None, format: str) -> int:
+def write_statements(statements: Iterable[RdfStatement], output: Location | None, format: str) -> int:
     """N-Triples and N-Quads are sorted by line, the other syntaxes by graph and subject."""
     syntax = SYNTAXES[format]
     count = 0

@@ -13,7 +13,7 @@ from factmill.model.vocab import PREFIXES, RDF_TYPE, XSD_STRING
 from factmill.store.output import Layout
 
 
-class Statement(Protocol):
+class RdfStatement(Protocol):
     """A claim, a fact or a `Quad`."""
 
     @property
@@ -40,7 +40,7 @@ class Quad(NamedTuple):
 
 
 class Syntax(NamedTuple):
-    serialise: Callable[[Sequence[Statement]], bytes]
+    serialise: Callable[[Sequence[RdfStatement]], bytes]
     """Writes each distinct statement once."""
     layout: Layout
     has_graphs: bool
@@ -68,7 +68,7 @@ def resource(term: str) -> str:
     return term if term[0] == "_" else f"<{term}>"
 
 
-def object_term(statement: Statement, name: Callable[[str], str] = resource) -> str:
+def object_term(statement: RdfStatement, name: Callable[[str], str] = resource) -> str:
     if not statement.datatype:
         return name(statement.object)
     if statement.language:
@@ -82,17 +82,17 @@ def _encoded(lines: Iterable[str]) -> bytes:
     return "".join(dict.fromkeys(lines)).encode()
 
 
-def nquad_line(s: Statement, graph: str = "") -> str:
+def nquad_line(s: RdfStatement, graph: str = "") -> str:
     if graph:
         return f"{resource(s.subject)} <{s.predicate}> {object_term(s)} <{graph}> .\n"
     return f"{resource(s.subject)} <{s.predicate}> {object_term(s)} .\n"
 
 
-def ntriples(statements: Sequence[Statement]) -> bytes:
+def ntriples(statements: Sequence[RdfStatement]) -> bytes:
     return _encoded(map(nquad_line, statements))
 
 
-def nquads(statements: Sequence[Statement]) -> bytes:
+def nquads(statements: Sequence[RdfStatement]) -> bytes:
     return _encoded([nquad_line(s, s.graph) for s in statements])
 
 
@@ -102,7 +102,7 @@ def _short(term: str) -> str:
     return f"{_PREFIX_OF[match[1]]}:{match[2]}" if match and match[1] in _PREFIX_OF else resource(term)
 
 
-def turtle(statements: Iterable[Statement]) -> bytes:
+def turtle(statements: Iterable[RdfStatement]) -> bytes:
     subjects: dict[str, dict[str, None]] = {}
     for s in statements:
         verb = "a" if s.predicate == RDF_TYPE else _short(s.predicate)
@@ -112,7 +112,7 @@ def turtle(statements: Iterable[Statement]) -> bytes:
     )
 
 
-def trig(statements: Sequence[Statement]) -> bytes:
+def trig(statements: Sequence[RdfStatement]) -> bytes:
     graph_of = attrgetter("graph")
     return b"".join(
         b"<%b> {\n%b}\n" % (graph.encode(), turtle(inside)) if graph else turtle(inside)
@@ -120,7 +120,7 @@ def trig(statements: Sequence[Statement]) -> bytes:
     )
 
 
-def jsonld(statements: Sequence[Statement]) -> bytes:
+def jsonld(statements: Sequence[RdfStatement]) -> bytes:
     """Expanded JSON-LD, which needs no context."""
     nodes: dict[tuple[str, str], dict[str, list[dict[str, str]]]] = {}
     for s in dict.fromkeys(

@@ -13,7 +13,7 @@ from starlette.staticfiles import StaticFiles
 from factmill.model.errors import FactmillError
 from factmill.web.editing.rerun import Rerun
 from factmill.web.graph import Missing, Served
-from factmill.web.guard import Guard
+from factmill.web.guard import RequestGuard
 from factmill.web.interfaces import nif, reconcile, sparql, spotlight
 from factmill.web.linking.pool import LinkerPool
 from factmill.web.pages import (
@@ -65,7 +65,7 @@ def create_app(
         redoc_url=None,
         lifespan=_lifespan,
     )
-    app.add_middleware(Guard, settings=settings)
+    app.add_middleware(RequestGuard, settings=settings)
     app.state.served, app.state.queries = Served(run, kb), QueryPool(settings)
     app.state.settings, app.state.linkers, app.state.rerun = settings, LinkerPool(settings), Rerun()
     for page in _PAGES:

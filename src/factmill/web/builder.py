@@ -13,16 +13,16 @@ import pyarrow as pa
 from factmill.kb.open import open_kb
 from factmill.model.errors import FactmillError
 from factmill.store.files import remove_tree
-from factmill.store.rdf_out import Statement
+from factmill.store.rdf_out import RdfStatement
 from factmill.store.run import RunFolder
-from factmill.web.builds import INDEX_FILE, Job, Order
+from factmill.web.builds import INDEX_FILE, BuildJob, BuildOrder
 from factmill.web.index.writing import write_index
 
 _BATCH = 20_000
 
 
 def main() -> None:
-    order = msgspec.json.decode(sys.stdin.buffer.readline(), type=Order)
+    order = msgspec.json.decode(sys.stdin.buffer.readline(), type=BuildOrder)
     scratch = Path(order.scratch)
     threading.Thread(target=_end_with_the_server, args=(scratch,), daemon=True).start()
     try:
@@ -48,7 +48,7 @@ def _end_with_the_server(scratch: Path) -> None:
     os._exit(1)
 
 
-def _write_store(job: Job, folder: Path) -> None:
+def _write_store(job: BuildJob, folder: Path) -> None:
     import pyoxigraph as ox
 
     from factmill.sources.streams import as_stream
@@ -61,7 +61,7 @@ def _write_store(job: Job, folder: Path) -> None:
     store.flush()
 
 
-def _statements(job: Job) -> Iterator[Statement]:
+def _statements(job: BuildJob) -> Iterator[RdfStatement]:
     from factmill.pipeline.results import Run
 
     if job.run:

@@ -13,7 +13,7 @@ from factmill.web.children import Child
 INDEX_FILE = "index.sqlite"
 
 
-class Job(Struct, frozen=True):
+class BuildJob(Struct, frozen=True):
     run: str = ""
     kb: str = ""
     """A store holds its facts too. The index takes the classes of entities from it."""
@@ -23,8 +23,8 @@ class Job(Struct, frozen=True):
     mentions: bool = False
 
 
-class Order(Struct):
-    job: Job
+class BuildOrder(Struct):
+    job: BuildJob
     scratch: str
     target: str
     """What `scratch` is renamed to when it is complete."""
@@ -33,7 +33,7 @@ class Order(Struct):
 class Build:
     """One folder of the cache. It is made when it is first asked for, and again if it has gone."""
 
-    def __init__(self, job: Job, folder: Path) -> None:
+    def __init__(self, job: BuildJob, folder: Path) -> None:
         self.folder = folder
         self._job = job
         self._scratch = folder.with_name(f".{folder.name}-{secrets.token_hex(4)}")
@@ -54,7 +54,7 @@ class Build:
             if not self._child:
                 self._scratch.mkdir(mode=0o700, parents=True, exist_ok=True)
                 self._child = Child("factmill.web.builder")
-                self._child.send(Order(self._job, str(self._scratch), str(self.folder)))
+                self._child.send(BuildOrder(self._job, str(self._scratch), str(self.folder)))
             return False
 
     def stop(self) -> None:

@@ -14,7 +14,7 @@ _KEPT_SECONDS = 14 * 24 * 3600
 _VERSIONS = f"{'?' * 16}-{'?' * 16}"
 
 
-class Cache:
+class IndexCache:
     """Holds a folder for each version of one run or knowledge base."""
 
     def __init__(self, root: Path | None, name: str = "") -> None:
@@ -27,13 +27,13 @@ class Cache:
         self._root = root
 
     @classmethod
-    def of_run(cls, path: Path) -> "Cache":
+    def of_run(cls, path: Path) -> "IndexCache":
         """It lies in the run, so that deleting the run deletes it."""
         _forget_runs()
         return cls(path.resolve() / WORK / "workbench" if is_local(path) else None)
 
     @classmethod
-    def of_kb(cls, location: str) -> "Cache":
+    def of_kb(cls, location: str) -> "IndexCache":
         _forget_runs()
         return cls((usual := _users_cache()) and usual / "kb-stores", location)
 

@@ -20,8 +20,8 @@ from factmill.store.files import is_local, is_run, locate, unseal
 from factmill.store.integrity import content_digest
 from factmill.store.run import MANIFEST, RunFolder
 from factmill.store.text import decode
-from factmill.web.builds import INDEX_FILE, Build, Job
-from factmill.web.cache import Cache
+from factmill.web.builds import INDEX_FILE, Build, BuildJob
+from factmill.web.cache import IndexCache
 from factmill.web.index.additions import Additions
 from factmill.web.index.layout import FORMAT_VERSION
 from factmill.web.index.reading import Index
@@ -41,7 +41,7 @@ class Graph:
     """One version of it. A request keeps to the one it started with."""
 
     def __init__(
-        self, run: RunFolder | None, kb: KnowledgeBase | None, kb_location: str, cache: Cache
+        self, run: RunFolder | None, kb: KnowledgeBase | None, kb_location: str, cache: IndexCache
     ) -> None:
         self.run, self.kb = run, kb
         self._run_location = _absolute(run.path) if run else ""
@@ -49,14 +49,14 @@ class Graph:
         self._kb_version = kb.fingerprint[:16] if kb else ""
         content = _run_version(run) if run else self._kb_version
         self._folder = cache.folder(digest(version("factmill"), str(FORMAT_VERSION), content))
-        self._builds: dict[Job, Build] = {}
+        self._builds: dict[BuildJob, Build] = {}
         self._index_name = f"index-{self._kb_version}"
         self.index = Index(self._folder / self._index_name / INDEX_FILE) if run else None
         self.version = digest(content, self._kb_version)[:16]
 
     def is_indexed(self) -> bool:
         """Starts the build if need be. `index` can be used once this is true."""
-        job = Job(self._run_location, self._kb_location * bool(self.kb))
+        job = BuildJob(self._run_location, self._kb_location * bool(self.kb))
         return not self.run or self._build(job, self._index_name).ready()
 
     def store(self, *, provenance: bool, with_kb: bool, mentions: bool = False) -> Build:
@@ -68,10 +68,10 @@ class Graph:
             "facts" + "-provenance" * provenance + "-mentions" * mentions + f"-{self._kb_version}" * with_kb
         )
         return self._build(
-            Job(self._run_location, self._kb_location * with_kb, True, provenance, mentions), name
+            BuildJob(self._run_location, self._kb_location * with_kb, True, provenance, mentions), name
         )
 
-    def _build(self, job: Job, name: str) -> Build:
+    def _build(self, job: BuildJob, name: str) -> Build:
         if self.run and is_local(self.run.path) and not self.run.path.exists():
             raise Missing(f"{self.run.path} is gone: run the project again")
         return self._builds.get(job) or self._builds.setdefault(job, Build(job, self._folder / name))
@@ -170,7 +170,7 @@ class Served:
         self._watched: dict[Path, object] = {}
         if run and not is_run(locate(run)):
             RunFolder(run)  # It says why, before a cache is made in what is no run.
-        self._cache = Cache.of_run(locate(run)) if run else Cache.of_kb(_kb_name(kb or ""))
+        self._cache = IndexCache.of_run(locate(run)) if run else IndexCache.of_kb(_kb_name(kb or ""))
         self._graph = self._open()
 
     def current(self) -> Graph:

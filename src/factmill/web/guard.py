@@ -19,7 +19,7 @@ _QUERYING = ("/sparql", "/query", "/rest/")
 _DRAINED = 64_000_000
 
 
-class Guard:
+class RequestGuard:
     def __init__(self, app: ASGIApp, settings: ServerSettings) -> None:
         self._app, self._settings = app, settings
         self._hosts = {*_LOOPBACK, *(_host_name(name) or name for name in (settings.host, *settings.hosts))}

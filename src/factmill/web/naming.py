@@ -7,7 +7,7 @@ from factmill.kb.names import readable
 from factmill.model.iri import local_name
 from factmill.model.vocab import ITSRDF, WD, WDT
 from factmill.report.iri_names import iri_name
-from factmill.web.index.reading import Entry, Index
+from factmill.web.index.reading import Index, IndexedEntity
 from factmill.web.terms import place
 
 _PLAIN_NAMES = {WDT + "P31": "instance of", WDT + "P279": "subclass of", ITSRDF + "taIdentRef": "mentions"}
@@ -23,7 +23,7 @@ def entity_labels(index: Index | None, kb: KnowledgeBase | None, iris: set[str])
     return labels | (kb.labels(iris) if kb else {})
 
 
-def _node_labels(index: Index, nodes: list[Entry]) -> dict[str, str]:
+def _node_labels(index: Index, nodes: list[IndexedEntity]) -> dict[str, str]:
     """A row or a mention has no name, so it is called after where it stands."""
     documents = index.documents({node.document for node in nodes if node.document}) if nodes else {}
     return {

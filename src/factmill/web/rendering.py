@@ -11,10 +11,10 @@ from factmill.web import terms
 from factmill.web.editing.access import why_read_only
 from factmill.web.editing.verdicts import verdicts
 from factmill.web.graph import Graph
-from factmill.web.index.additions import Filter
+from factmill.web.index.additions import AdditionFilter
 
 templates = template_environment("factmill.web")
-templates.globals.update(terms=terms, address=terms.address, Filter=Filter)
+templates.globals.update(terms=terms, address=terms.address, AdditionFilter=AdditionFilter)
 
 
 def page_text(name: str, request: Request, graph: Graph, **context: Any) -> str:

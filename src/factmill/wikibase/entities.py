@@ -56,7 +56,7 @@ class _Time(_DataValue, tag="time"):
 _VALUE_TYPES = {kind.__struct_config__.tag for kind in _DataValue.__subclasses__()}
 
 
-class Term(Struct, gc=False):
+class LanguageText(Struct, gc=False):
     """A label, description, alias, lemma, representation or gloss."""
 
     language: str
@@ -115,7 +115,7 @@ def best_rank(statements: list[Statement]) -> str:
     return "normal"
 
 
-class Subject(Struct, dict=True, kw_only=True):
+class StatementHolder(Struct, dict=True, kw_only=True):
     """Anything that has statements."""
 
     id: _Id
@@ -158,7 +158,7 @@ class Subject(Struct, dict=True, kw_only=True):
         return {}
 
 
-class Entity(Subject, kw_only=True, tag_field="type"):
+class WikibaseEntity(StatementHolder, kw_only=True, tag_field="type"):
     """What has a page of its own: an item, a property or a lexeme."""
 
     lastrevid: int | None = None
@@ -168,12 +168,12 @@ class Entity(Subject, kw_only=True, tag_field="type"):
     """In an API reply, `from` is the redirect that was asked for."""
 
     @property
-    def subjects(self) -> list[Subject]:
+    def subjects(self) -> list[StatementHolder]:
         """The entity itself, and a lexeme's forms and senses."""
         return [self]
 
 
-class Described(Entity, kw_only=True):
+class Described(WikibaseEntity, kw_only=True):
     """An item or a property. Terms are keyed by language code."""
 
     _labels: Raw = field(default=_EMPTY, name="labels")
@@ -181,18 +181,18 @@ class Described(Entity, kw_only=True):
     _aliases: Raw = field(default=_EMPTY, name="aliases")
 
     @cached_property
-    def labels(self) -> dict[str, Term]:
+    def labels(self) -> dict[str, LanguageText]:
         return _part(self._labels, _TERMS) or {}
 
     @cached_property
-    def descriptions(self) -> dict[str, Term]:
+    def descriptions(self) -> dict[str, LanguageText]:
         return _part(self._descriptions, _TERMS) or {}
 
     @cached_property
-    def aliases(self) -> dict[str, list[Term]]:
+    def aliases(self) -> dict[str, list[LanguageText]]:
         return _part(self._aliases, _ALIASES) or {}
 
-    def alias_terms(self) -> list[Term]:
+    def alias_terms(self) -> list[LanguageText]:
         """The aliases of all languages."""
         return [term for terms in self.aliases.values() for term in terms]
 
@@ -215,25 +215,25 @@ class Property(Described, kw_only=True, tag="property"):
     datatype: str = ""
 
 
-class Form(Subject, kw_only=True):
-    representations: dict[str, Term] = field(default_factory=dict)
+class Form(StatementHolder, kw_only=True):
+    representations: dict[str, LanguageText] = field(default_factory=dict)
     features: list[_Id] = field(default_factory=list, name="grammaticalFeatures")
 
 
-class Sense(Subject, kw_only=True):
-    glosses: dict[str, Term] = field(default_factory=dict)
+class LexemeSense(StatementHolder, kw_only=True):
+    glosses: dict[str, LanguageText] = field(default_factory=dict)
 
 
-class Lexeme(Entity, kw_only=True, tag="lexeme"):
+class Lexeme(WikibaseEntity, kw_only=True, tag="lexeme"):
     language: _Id
     """The id of the language's item."""
     category: _Id = field(name="lexicalCategory")
-    lemmas: dict[str, Term] = field(default_factory=dict)
+    lemmas: dict[str, LanguageText] = field(default_factory=dict)
     forms: list[Form] = field(default_factory=list)
-    senses: list[Sense] = field(default_factory=list)
+    senses: list[LexemeSense] = field(default_factory=list)
 
     @property
-    def subjects(self) -> list[Subject]:
+    def subjects(self) -> list[StatementHolder]:
         return [self, *self.forms, *self.senses]
 
 
@@ -252,8 +252,8 @@ _ENTITY = Decoder(Item | Property | Lexeme, strict=False)
 _STATEMENTS = Decoder(list[Statement], strict=False)
 _QUALIFIERS = Decoder(dict[str, list[Snak]], strict=False)
 _REFERENCES = Decoder(list[Reference], strict=False)
-_TERMS = Decoder(dict[str, Term])
-_ALIASES = Decoder(dict[str, list[Term]])
+_TERMS = Decoder(dict[str, LanguageText])
+_ALIASES = Decoder(dict[str, list[LanguageText]])
 _SITELINKS = Decoder(dict[str, Sitelink])
 
 

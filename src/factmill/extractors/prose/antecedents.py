@@ -2,7 +2,7 @@
 
 from msgspec.structs import replace
 
-from factmill.extractors.prose.sentence import End, Page, Sentence, Way
+from factmill.extractors.prose.sentence import End, PageOutline, Sentence, Way
 from factmill.extractors.prose.wording import Wording, stem
 
 _AS_SUBJECT, _ELSEWHERE, _AS_TOPIC = 1.0, 0.15, 0.2
@@ -13,7 +13,7 @@ _FORGOTTEN = 0.02
 _DEFINING_WORDS = 14
 
 
-def follow(page: Page, topic: End | None, wording: Wording) -> None:
+def follow(page: PageOutline, topic: End | None, wording: Wording) -> None:
     """Add the ends that are not named to the page's sentences."""
     nouns = _defining_words(page, wording) if topic else []
     if topic:
@@ -79,7 +79,7 @@ def _is_definite(sentence: Sentence, place: int, wording: Wording) -> bool:
     return place > 0 and tokens[place - 1] in wording.definite and (place == 1 or tokens[place - 2] == ",")
 
 
-def _defining_words(page: Page, wording: Wording) -> list[str]:
+def _defining_words(page: PageOutline, wording: Wording) -> list[str]:
     """What the first sentence says after the topic's name, which mostly tells what it is."""
     for sentence in page.sentences[:1]:
         for end in sentence.ends:

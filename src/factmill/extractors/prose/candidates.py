@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from factmill.extractors.prose.features import Phrasing
 from factmill.extractors.prose.modality import unasserted
-from factmill.extractors.prose.sentence import End, Page, Sentence
+from factmill.extractors.prose.sentence import End, PageOutline, Sentence
 from factmill.extractors.prose.wording import wording
 
 _REACH = 8
@@ -26,8 +26,8 @@ class Saying(NamedTuple):
 
 
 @dataclass
-class Candidates:
-    page: Page
+class CandidateFacts:
+    page: PageOutline
     rows: list[list[str]] = field(default_factory=list)
     """The features of ends and of pairs."""
     ends: dict[int, End] = field(default_factory=dict)
@@ -49,10 +49,10 @@ class Candidates:
 
 
 def find_candidates(
-    page: Page, kinds: Container[tuple[str, str]], subjects: Container[str] | None = None
-) -> Candidates:
+    page: PageOutline, kinds: Container[tuple[str, str]], subjects: Container[str] | None = None
+) -> CandidateFacts:
     """`kinds` are the kinds of subject and object that some property joins. `subjects` may narrow them."""
-    found, words = Candidates(page), wording(page.language)
+    found, words = CandidateFacts(page), wording(page.language)
     grouped: dict[tuple[str, str, str], list[Saying]] = {}
     for sentence in page.sentences:
         ends = sentence.ends

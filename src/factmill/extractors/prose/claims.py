@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
 
-from factmill.extractors.prose.learned import Property
+from factmill.extractors.prose.learned import LearnedProperty
 from factmill.extractors.prose.quantities import as_term
 from factmill.extractors.prose.reading import ReadFact
 from factmill.extractors.prose.sentence import End, Sentence
@@ -18,7 +18,9 @@ from factmill.model.values.names import words
 _ALWAYS_ONE = 0.9
 
 
-def claim_of(fact: ReadFact, learned: Property, text: str, language: str, context: Context) -> Claim | None:
+def claim_of(
+    fact: ReadFact, learned: LearnedProperty, text: str, language: str, context: Context
+) -> Claim | None:
     """None if the value does not fit the property's datatype, as 2.5 fits no count."""
     subject, value, sentence = fact.subject, fact.object, fact.sentence
     term = as_term(value, learned)

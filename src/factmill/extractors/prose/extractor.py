@@ -8,7 +8,7 @@ import msgspec
 
 from factmill.extractors.base import Environment, Learner, Observed, Settings
 from factmill.extractors.prose.learned import ProseModel, parse_model
-from factmill.extractors.prose.sentence import Page
+from factmill.extractors.prose.sentence import PageOutline
 from factmill.model.claim import Claim
 from factmill.model.context import Context
 from factmill.model.document import Document, digest
@@ -19,7 +19,7 @@ from factmill.store.text import read_text
 # Every run asks each extractor whether it fits, so what needs a KB, NumPy or SciPy is imported on use.
 if TYPE_CHECKING:
     from factmill.extractors.prose.outline import Outliner
-    from factmill.extractors.prose.reading import Reader
+    from factmill.extractors.prose.reading import SentenceReader
     from factmill.extractors.prose.things import Things
 
 _GROWTH = 1.25
@@ -70,10 +70,10 @@ class ProseExtractor(Learner):
         return Outliner(self._things)
 
     @cached_property
-    def _reader(self) -> "Reader":
-        from factmill.extractors.prose.reading import Reader
+    def _reader(self) -> "SentenceReader":
+        from factmill.extractors.prose.reading import SentenceReader
 
-        return Reader(self.model, self._things)
+        return SentenceReader(self.model, self._things)
 
     @cached_property
     def _can_learn(self) -> bool:
@@ -93,13 +93,13 @@ class ProseExtractor(Learner):
     def supplied_files(self) -> list[tuple[str, str]]:
         return [(f"prose/{self.settings.model}", self._given)] if self._given else []
 
-    def observe(self, document: Document, context: Context) -> Iterator[Page]:
+    def observe(self, document: Document, context: Context) -> Iterator[PageOutline]:
         if self._can_learn and (page := self._outliner.outline(document)) and page.sentences:
             yield page
 
     @classmethod
     def learn(cls, observed: Sequence[Observed], previous: str | None) -> str:
-        pages = [msgspec.convert(page, Page) for source in observed for page in source.observations()]
+        pages = [msgspec.convert(page, PageOutline) for source in observed for page in source.observations()]
         size = sum(len(page.sentences) for page in pages)
         earlier = parse_model(previous, "the last run's prose.toml") if previous else None
         if (

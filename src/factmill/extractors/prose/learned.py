@@ -17,7 +17,7 @@ Delete a property to stop reading it, or change a weight (in log odds): an edite
 To read other pages with it, name it in their source: prose = { model = "prose.toml" }"""
 
 
-class Property(Struct, kw_only=True, forbid_unknown_fields=True):
+class LearnedProperty(Struct, kw_only=True, forbid_unknown_fields=True):
     """A property that can be read."""
 
     label: str = ""
@@ -64,7 +64,7 @@ class ProseModel(WeightsFile, kw_only=True):
     """The reason, by property."""
     calibration: Model = field(default_factory=dict)
     """From a fact's score and its rivals' to its probability."""
-    properties: dict[str, Property] = field(default_factory=dict)
+    properties: dict[str, LearnedProperty] = field(default_factory=dict)
 
     def text(self) -> str:
         """Each table of weights starts with the most telling."""

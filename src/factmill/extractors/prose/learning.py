@@ -8,13 +8,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from factmill.extractors.prose.calibration import calibrate
-from factmill.extractors.prose.candidates import Candidates, Saying, find_candidates
-from factmill.extractors.prose.learned import Property, ProseModel
+from factmill.extractors.prose.candidates import CandidateFacts, Saying, find_candidates
+from factmill.extractors.prose.learned import LearnedProperty, ProseModel
 from factmill.extractors.prose.phrases import fit_property, name_weights, shared_weights
 from factmill.extractors.prose.proposals import LEAST_SCORE, Proposal, propose
 from factmill.extractors.prose.quantities import settle_unit
 from factmill.extractors.prose.sample import CONFIRMED, LACKING, Sample
-from factmill.extractors.prose.sentence import Page
+from factmill.extractors.prose.sentence import PageOutline
 from factmill.extractors.prose.things import Things
 from factmill.extractors.prose.vocabulary import ANY_QUANTITY, LEAST_EXAMPLES, names_of, teachable
 
@@ -30,12 +30,12 @@ _PHRASES = 8
 
 class _HeldOut(NamedTuple):
     proposal: Proposal
-    page: Candidates
+    page: CandidateFacts
     verdict: int
     weight: float
 
 
-def learn_model(pages: Sequence[Page], things: Things) -> ProseModel:
+def learn_model(pages: Sequence[PageOutline], things: Things) -> ProseModel:
     """The pages should come in an order that favours none, since only the first may be used."""
     properties, reasons = teachable(things)
     model = ProseModel(not_learned=reasons)
@@ -48,7 +48,7 @@ def learn_model(pages: Sequence[Page], things: Things) -> ProseModel:
     return model
 
 
-def _kinds(properties: Iterable[Property], pages: Sequence[Page]) -> set[tuple[str, str]]:
+def _kinds(properties: Iterable[LearnedProperty], pages: Sequence[PageOutline]) -> set[tuple[str, str]]:
     values = {end.kind for page in pages for s in page.sentences for end in s.ends if end.way == "value"}
     return {
         pair
@@ -57,7 +57,7 @@ def _kinds(properties: Iterable[Property], pages: Sequence[Page]) -> set[tuple[s
     }
 
 
-def _telling_subjects(pages: Sequence[Page], things: Things) -> set[str] | None:
+def _telling_subjects(pages: Sequence[PageOutline], things: Things) -> set[str] | None:
     """The entities with facts, if the others are mere names on which the KB is silent. Else None."""
     sentences = [{end.thing for end in s.ends if end.is_entity} for page in pages for s in page.sentences]
     facts = things.facts({iri for named in sentences for iri in named})
@@ -72,16 +72,18 @@ def _telling_subjects(pages: Sequence[Page], things: Things) -> set[str] | None:
     return {iri for iri, own in facts.items() if own} if are_mere_names else None
 
 
-def _without_copies(pages: Iterable[Page]) -> Iterator[Page]:
+def _without_copies(pages: Iterable[PageOutline]) -> Iterator[PageOutline]:
     """A copy on a page of another fold would let a sentence vouch for itself."""
     seen: set[tuple[str, ...]] = set()
     for page in pages:
         keyed = {(*s.tokens, *(end.thing for end in s.ends if end.place >= 0)): s for s in page.sentences}
-        yield Page(page.key, page.language, page.topic, [s for key, s in keyed.items() if key not in seen])
+        yield PageOutline(
+            page.key, page.language, page.topic, [s for key, s in keyed.items() if key not in seen]
+        )
         seen.update(keyed)
 
 
-def _choose(model: ProseModel, properties: dict[str, Property], sample: Sample) -> dict[str, Any]:
+def _choose(model: ProseModel, properties: dict[str, LearnedProperty], sample: Sample) -> dict[str, Any]:
     """Put the properties that have examples into the model, and return the KB's verdicts for each."""
     verdicts = {}
     for iri, wanted in properties.items():

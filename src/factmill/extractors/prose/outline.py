@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator
 from msgspec.structs import replace
 
 from factmill.extractors.prose.antecedents import follow
-from factmill.extractors.prose.sentence import UNKNOWN, End, Page, Sentence
+from factmill.extractors.prose.sentence import UNKNOWN, End, PageOutline, Sentence
 from factmill.extractors.prose.things import Things, value_end
 from factmill.extractors.prose.wording import tokens_of, wording
 from factmill.linking.linked_text import LinkedText
@@ -31,7 +31,7 @@ class Outliner:
         self.things = things
         self.linker = Linker(things.kb)
 
-    def outline(self, document: Document, languages: Collection[str] = ()) -> Page | None:
+    def outline(self, document: Document, languages: Collection[str] = ()) -> PageOutline | None:
         """The sentences that could state a fact. None for a text in another language."""
         if not self.things.kb.has_language(document.lang):
             return None
@@ -44,7 +44,7 @@ class Outliner:
             return None
         sentences = list(self._sentences(linked, list(_running(document, linked))))
         topic = self._topic(document, linked.text, sentences)
-        page = Page(document.key, linked.language, topic.thing if topic else "", sentences)
+        page = PageOutline(document.key, linked.language, topic.thing if topic else "", sentences)
         follow(page, topic, wording(linked.language))
         page.sentences = [s for s in sentences if len(s.ends) > 1 and any(end.is_entity for end in s.ends)]
         return page

@@ -5,8 +5,8 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence, Set
 from typing import NamedTuple
 
-from factmill.extractors.prose.candidates import Candidates, Saying
-from factmill.extractors.prose.learned import Property
+from factmill.extractors.prose.candidates import CandidateFacts, Saying
+from factmill.extractors.prose.learned import LearnedProperty
 from factmill.extractors.prose.things import Things
 from factmill.model.linear import Features, sigmoid
 
@@ -33,7 +33,7 @@ class Proposal(NamedTuple):
 
 
 def propose(
-    page: Candidates, scored: Scored, properties: Mapping[str, Property], things: Things
+    page: CandidateFacts, scored: Scored, properties: Mapping[str, LearnedProperty], things: Things
 ) -> Iterator[Proposal]:
     if not scored:
         return
@@ -109,7 +109,9 @@ class _Rivals:
 class _Graph:
     """The known facts of a page's entities. What they tell of a fact is the same if it is known or not."""
 
-    def __init__(self, page: Candidates, properties: Mapping[str, Property], things: Things) -> None:
+    def __init__(
+        self, page: CandidateFacts, properties: Mapping[str, LearnedProperty], things: Things
+    ) -> None:
         self.properties = properties
         facts = things.facts({end.thing for end in page.ends.values() if end.is_entity})
         self.edges: dict[str, list[tuple[str, str, Set[str]]]] = defaultdict(list)

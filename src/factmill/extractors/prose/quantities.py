@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from decimal import Context, Decimal
 from functools import cache
 
-from factmill.extractors.prose.learned import Property
+from factmill.extractors.prose.learned import LearnedProperty
 from factmill.extractors.prose.sentence import DATE, NUMBER, End
 from factmill.extractors.prose.things import value_kind
 from factmill.extractors.prose.vocabulary import ANY_QUANTITY
@@ -18,7 +18,7 @@ _LEAST_DIGITS = 4
 _SLACK = Decimal("0.02")
 
 
-def as_value(end: End, wanted: Property) -> Value | None:
+def as_value(end: End, wanted: LearnedProperty) -> Value | None:
     """An end that is a date or a number, as the KB would hold it."""
     value = values.read(end.thing, end.datatype, unit=end.unit)
     if isinstance(value, Date) and values.kind_of(wanted.datatype) == "number":
@@ -33,14 +33,14 @@ def as_value(end: End, wanted: Property) -> Value | None:
     return value
 
 
-def as_term(end: End, wanted: Property) -> Term | None:
+def as_term(end: End, wanted: LearnedProperty) -> Term | None:
     if not wanted.datatype:
         return Term(end.thing)
     value = as_value(end, wanted)
     return None if value is None else values.write(value, wanted.datatype, wanted.unit)
 
 
-def is_known(end: End, known: Known, wanted: Property) -> bool:
+def is_known(end: End, known: Known, wanted: LearnedProperty) -> bool:
     """Whether an object is among the KB's values."""
     if not wanted.datatype:
         return end.thing in known.entities
@@ -48,7 +48,7 @@ def is_known(end: End, known: Known, wanted: Property) -> bool:
     return value is not None and known.match(value, values.CLOSE) is not None
 
 
-def settle_unit(wanted: Property, judged: Iterable[tuple[End, Known]]) -> None:
+def settle_unit(wanted: LearnedProperty, judged: Iterable[tuple[End, Known]]) -> None:
     """If the KB's numbers are bare, find out from the sentences what they measure."""
     if ANY_QUANTITY in wanted.objects:
         wanted.measured_in = _unstated_unit(

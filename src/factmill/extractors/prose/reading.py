@@ -7,12 +7,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from factmill.extractors.prose.candidates import Candidates, Saying, find_candidates
+from factmill.extractors.prose.candidates import CandidateFacts, Saying, find_candidates
 from factmill.extractors.prose.features import WORDY
 from factmill.extractors.prose.learned import ProseModel
 from factmill.extractors.prose.proposals import IN_KB, LEAST_SCORE, Proposal, propose
 from factmill.extractors.prose.quantities import is_known
-from factmill.extractors.prose.sentence import End, Page, Sentence
+from factmill.extractors.prose.sentence import End, PageOutline, Sentence
 from factmill.extractors.prose.things import Things
 from factmill.model.linear import log_odds, sigmoid
 
@@ -31,7 +31,7 @@ class ReadFact(NamedTuple):
     """The words that counted most for it."""
 
 
-class Reader:
+class SentenceReader:
     def __init__(self, model: ProseModel, things: Things) -> None:
         self.model, self.things = model, things
         self.iris = list(model.properties)
@@ -59,7 +59,7 @@ class Reader:
             for kinds in product(learned.subjects, learned.objects):
                 self.unfit[kinds][n] = 0
 
-    def read(self, page: Page) -> Iterator[ReadFact]:
+    def read(self, page: PageOutline) -> Iterator[ReadFact]:
         candidates = find_candidates(page, self.unfit)
         if not candidates.sayings:
             return
@@ -70,7 +70,7 @@ class Reader:
                 phrase = self._phrase(candidates, proposal)
                 yield ReadFact(subject, proposal.property, value, saying.sentence, probability, phrase)
 
-    def _phrase(self, page: Candidates, proposal: Proposal) -> str:
+    def _phrase(self, page: CandidateFacts, proposal: Proposal) -> str:
         learned, saying = self.model.properties[proposal.property], proposal.saying
         directed = learned.backward if saying.backward else learned.forward
         weighed = [(learned.object.get(name, 0.0), name) for name in page.rows[saying.object]]
@@ -96,7 +96,7 @@ class Reader:
             chance = chance * factor / (chance * factor + 1 - chance + 1e-12)
         return chance * min(1.0, subject.link / _SURE_LINK) * min(1.0, value.link / _SURE_LINK)
 
-    def _scored(self, page: Candidates) -> dict[tuple[int, str], list[tuple[float, Saying]]]:
+    def _scored(self, page: CandidateFacts) -> dict[tuple[int, str], list[tuple[float, Saying]]]:
         number, firsts = self.numbers.get, []
         numbers: list[int] = []
         for features in page.rows:

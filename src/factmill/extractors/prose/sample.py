@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from factmill.extractors.prose.candidates import Candidates
-from factmill.extractors.prose.learned import ROLES, Property
+from factmill.extractors.prose.candidates import CandidateFacts
+from factmill.extractors.prose.learned import ROLES, LearnedProperty
 from factmill.extractors.prose.quantities import is_known
 from factmill.extractors.prose.sentence import End
 from factmill.extractors.prose.things import Things
@@ -29,8 +29,8 @@ class Sample:
     Its columns are all features in each of the `ROLES`. Pages are taken until it is full.
     """
 
-    def __init__(self, pages: Iterable[Candidates], things: Things) -> None:
-        self.pages: list[Candidates] = []
+    def __init__(self, pages: Iterable[CandidateFacts], things: Things) -> None:
+        self.pages: list[CandidateFacts] = []
         self._numbers: dict[str, int] = defaultdict(count().__next__)
         self.matrix = self._read(pages)
         self.features = list(self._numbers)
@@ -54,7 +54,7 @@ class Sample:
             for predicate, known in facts.items():
                 self._judged[predicate].append((known, by_subject[iri]))
 
-    def _read(self, pages: Iterable[Candidates]) -> Any:
+    def _read(self, pages: Iterable[CandidateFacts]) -> Any:
         # Row 0 stays empty, for the direction that a pair is not said in.
         columns, row_ends, parts = array("i"), array("i", [0, 0]), array("i")
         for page in pages:
@@ -86,7 +86,7 @@ class Sample:
         sizes = self.sizes[candidates]
         return np.repeat(self.firsts[candidates] - (np.cumsum(sizes) - sizes), sizes) + np.arange(sizes.sum())
 
-    def fitting(self, wanted: Property) -> Any:
+    def fitting(self, wanted: LearnedProperty) -> Any:
         """The candidates with ends of the property's kinds."""
         nothing = np.zeros(len(self.ends), bool)
         subjects, objects = (
@@ -99,7 +99,7 @@ class Sample:
         """The candidates whose subject has the property, each with its object and the KB's values."""
         return ((n, self.ends[n][1], known) for known, some in self._judged.get(iri, ()) for n in some)
 
-    def verdicts(self, iri: str, wanted: Property) -> Any:
+    def verdicts(self, iri: str, wanted: LearnedProperty) -> Any:
         found = np.full(len(self.ends), LACKING, np.int8)
         for n, value, known in self.judged(iri):
             found[n] = CONFIRMED if is_known(value, known, wanted) else DIFFERING

@@ -54,7 +54,7 @@ class Sentence(Struct, array_like=True, gc=False):
     """Among the sentences of the page."""
 
 
-class Page(Struct, array_like=True, gc=False):
+class PageOutline(Struct, array_like=True, gc=False):
     key: str
     language: str
     topic: str

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Mapping
 
-from factmill.extractors.prose.learned import Property
+from factmill.extractors.prose.learned import LearnedProperty
 from factmill.extractors.prose.sentence import DATE, UNTYPED
 from factmill.extractors.prose.things import Things, is_statable, value_kind
 from factmill.kb.interface import KnowledgeBase
@@ -18,7 +18,7 @@ ANY_QUANTITY = "*"
 _LEAST_SHARE = 0.02
 
 
-def teachable(things: Things) -> tuple[dict[str, Property], dict[str, str]]:
+def teachable(things: Things) -> tuple[dict[str, LearnedProperty], dict[str, str]]:
     """The properties that could be learned, as yet without weights, and why each of the others cannot."""
     found, reasons = {}, {}
     for iri, info in things.kb.properties().items():
@@ -30,7 +30,7 @@ def teachable(things: Things) -> tuple[dict[str, Property], dict[str, str]]:
         elif info.facts < LEAST_EXAMPLES:
             reasons[iri] = f"the knowledge base has fewer than {LEAST_EXAMPLES} facts of it"
         else:
-            found[iri] = Property(
+            found[iri] = LearnedProperty(
                 label=info.label,
                 subjects=_kinds(things, info.subject_types, info.domain),
                 objects=objects,

@@ -9,10 +9,10 @@ from msgspec import field, json
 from factmill.extractors.base import Environment, Learner, Observed, Settings
 from factmill.extractors.sites import drift, entities, templates
 from factmill.extractors.sites.claims import DATASETS, ClaimWriter
-from factmill.extractors.sites.learning import Base, SiteLesson, learn_wrapper
+from factmill.extractors.sites.learning import Base, SourceLesson, learn_wrapper
 from factmill.extractors.sites.likeness import Gazetteer
 from factmill.extractors.sites.reading import PageReading, SiteIndex
-from factmill.extractors.sites.sampling import Observation, observation
+from factmill.extractors.sites.sampling import PageObservation, observation
 from factmill.extractors.sites.seeds import read_examples, read_gazetteers
 from factmill.extractors.sites.wrapper import Wrapper, load_wrapper, parse_wrapper, wrapper_text
 from factmill.model.claim import Claim
@@ -91,7 +91,7 @@ class SitesExtractor(Learner):
         given = self.wrapper if self.settings.wrapper else None
         return digest(super().fingerprint(), json.encode([self.gazetteers, self.examples, given]))
 
-    def observe(self, document: Document, context: Context) -> Iterator[Observation]:
+    def observe(self, document: Document, context: Context) -> Iterator[PageObservation]:
         kb = self.environment.kb
         if self._listed or kb is None:
             yield observation(document, seeded=any(example.is_of(document.id) for example in self.examples))
@@ -101,9 +101,9 @@ class SitesExtractor(Learner):
             if known or self.class_iri:
                 yield observation(document, seeded=known is not None)
 
-    def lesson(self, observed: Observed) -> SiteLesson:
+    def lesson(self, observed: Observed) -> SourceLesson:
         settings = self.settings
-        return SiteLesson(
+        return SourceLesson(
             observed.observations,
             {name: Gazetteer(known) for name, known in self.gazetteers.items()},
             self.examples,

@@ -14,7 +14,7 @@ from factmill.extractors.sites.knowledge import NAME, Taught, teach, vetted
 from factmill.extractors.sites.likeness import Gazetteer
 from factmill.extractors.sites.pages import Template
 from factmill.extractors.sites.pool import SURE, Pool
-from factmill.extractors.sites.sampling import Observation, TemplateSample, groups, site_samples
+from factmill.extractors.sites.sampling import PageObservation, TemplateSample, groups, site_samples
 from factmill.extractors.sites.seeds import ExamplePage, Seed, example_seeds
 from factmill.extractors.sites.wrapper import Rule, Site, Wrapper
 from factmill.kb.interface import KnowledgeBase
@@ -35,7 +35,7 @@ class Base(NamedTuple):
 
 
 @dataclass
-class SiteLesson:
+class SourceLesson:
     """One source's pages, and what it was told about them."""
 
     observations: Callable[[], Iterable[Any]]
@@ -62,7 +62,7 @@ class SiteLesson:
             yield from groups(sample)
 
 
-def learn_wrapper(lessons: Sequence[SiteLesson], previous: Wrapper | None = None) -> Wrapper:
+def learn_wrapper(lessons: Sequence[SourceLesson], previous: Wrapper | None = None) -> Wrapper:
     """The sites of `previous` are kept as they are, and only templates that they lack are learned."""
     for lesson in lessons:
         _check_examples(lesson)
@@ -85,22 +85,22 @@ def learn_wrapper(lessons: Sequence[SiteLesson], previous: Wrapper | None = None
     return Wrapper(sites=_merged(kept, [pool.with_keys(site) for site in fresh]))
 
 
-def _check_examples(lesson: SiteLesson) -> None:
-    seen = (Observation(*item) for item in lesson.observations()) if lesson.examples else ()
+def _check_examples(lesson: SourceLesson) -> None:
+    seen = (PageObservation(*item) for item in lesson.observations()) if lesson.examples else ()
     ids = [each.id for each in seen if not each.unseeded]
     for example in lesson.examples:
         if not any(map(example.is_of, ids)):
             raise FactmillError(f"the example page {example.page!r} is not among the inputs: check its name")
 
 
-def _each(lessons: Sequence[SiteLesson]) -> Iterator[tuple[tuple[int, int], SiteLesson, TemplateSample]]:
+def _each(lessons: Sequence[SourceLesson]) -> Iterator[tuple[tuple[int, int], SourceLesson, TemplateSample]]:
     """Pages are parsed anew on each pass, so that only one site's are in memory."""
     for number, lesson in enumerate(lessons):
         for position, group in enumerate(lesson.groups()):
             yield (number, position), lesson, group
 
 
-def _could_gain(site: Site, lesson: SiteLesson, pool: Pool) -> bool:
+def _could_gain(site: Site, lesson: SourceLesson, pool: Pool) -> bool:
     """Left to itself with a KB, the extractor takes only what the KB confirms."""
     if lesson.method or (lesson.kb and not lesson.asked):
         return False
@@ -122,7 +122,7 @@ def _merged(kept: Sequence[Site], fresh: Sequence[Site]) -> list[Site]:
     return list(sites.values())
 
 
-def _learn(lesson: SiteLesson, group: TemplateSample, pool: Pool | None) -> Site:
+def _learn(lesson: SourceLesson, group: TemplateSample, pool: Pool | None) -> Site:
     template = Template(group.for_learning)
     taught = _taught(lesson, template)
     class_name = compact(taught.class_iri)
@@ -164,7 +164,7 @@ def _only_mentions(induced: Induced) -> bool:
     return induced.subject != NAME and len(set(names)) < 0.95 * len(names)
 
 
-def _taught(lesson: SiteLesson, template: Template) -> Taught:
+def _taught(lesson: SourceLesson, template: Template) -> Taught:
     if lesson.kb and not lesson.attributes:
         return teach(lesson.kb, template, lesson.class_iri) or Taught("", [], {})
     seeds = {name: Seed(name, gazetteer) for name, gazetteer in lesson.gazetteers.items()}
@@ -175,14 +175,14 @@ def _taught(lesson: SiteLesson, template: Template) -> Taught:
     return Taught(lesson.class_iri, [seeds[name] for name in sorted(seeds)], {})
 
 
-def _induce(lesson: SiteLesson, template: Template, seeds: Sequence[Seed]) -> Induced:
+def _induce(lesson: SourceLesson, template: Template, seeds: Sequence[Seed]) -> Induced:
     return (
         induce_base(template, seeds, **lesson.method._asdict()) if lesson.method else induce(template, seeds)
     )
 
 
 def _with_meaning(
-    rule: Rule, induced: Induced, lesson: SiteLesson, group: TemplateSample, properties: Mapping[str, str]
+    rule: Rule, induced: Induced, lesson: SourceLesson, group: TemplateSample, properties: Mapping[str, str]
 ) -> Rule:
     name = rule.attribute
     if texts := [text for found in induced.values.get(name, {}).values() for text in found]:

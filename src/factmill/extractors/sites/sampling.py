@@ -24,7 +24,7 @@ HELD_PAGES = 2000
 """How many compressed pages are in memory at once."""
 
 
-class Observation(NamedTuple):
+class PageObservation(NamedTuple):
     """Observations sort into the order in which they are sampled."""
 
     unseeded: bool
@@ -42,10 +42,10 @@ class Observation(NamedTuple):
         return Document("html", self.id, tree, url=self.url, title=self.title, lang=self.lang)
 
 
-def observation(document: Document, *, seeded: bool) -> Observation:
+def observation(document: Document, *, seeded: bool) -> PageObservation:
     markup = zlib.compress(document.tree.html.encode("utf-8", "replace"), 1)
     site = templates.site_of(document)
-    return Observation(
+    return PageObservation(
         not seeded, document.digest, document.id, site, document.url, document.title, document.lang, markup
     )
 
@@ -74,14 +74,14 @@ class TemplateSample(NamedTuple):
         return site.domain == self.site and share_of_marks(site, templates.core(list(sample))) >= FITS
 
 
-def site_samples(stream: Callable[[], Iterable[Any]], *, pool: bool) -> Iterator[list[Observation]]:
+def site_samples(stream: Callable[[], Iterable[Any]], *, pool: bool) -> Iterator[list[PageObservation]]:
     """With `pool`, the pages that are alone in their folder or domain make one more sample together."""
-    sizes = Counter(Observation(*item).site for item in stream())
+    sizes = Counter(PageObservation(*item).site for item in stream())
     pooled = min((site for site, size in sizes.items() if size == 1), default="") if pool else ""
     sites = iter(sorted(site for site, size in sizes.items() if size > 1 or (pool and site == pooled)))
     while batch := _batch(sites, sizes):
-        samples: dict[str, list[Observation]] = defaultdict(list)
-        for seen in (Observation(*item) for item in stream()):
+        samples: dict[str, list[PageObservation]] = defaultdict(list)
+        for seen in (PageObservation(*item) for item in stream()):
             if (site := pooled if pool and sizes[seen.site] == 1 else seen.site) in batch:
                 samples[site].append(seen)
                 if len(samples[site]) > 2 * SITE_PAGES:
@@ -97,13 +97,13 @@ def _batch(sites: Iterator[str], sizes: Counter[str]) -> set[str]:
     return batch
 
 
-def _first(seen: Sequence[Observation]) -> list[Observation]:
+def _first(seen: Sequence[PageObservation]) -> list[PageObservation]:
     """Copies of a page count once."""
     distinct = {each.digest: each for each in sorted(seen, reverse=True)}
     return heapq.nsmallest(SITE_PAGES, distinct.values())
 
 
-def groups(sample: Sequence[Observation]) -> Iterator[TemplateSample]:
+def groups(sample: Sequence[PageObservation]) -> Iterator[TemplateSample]:
     """The templates that two pages or more of a site's sample share, the commonest first."""
     marks = [templates.marks(seen.parse().tree) for seen in sample]
     for members in islice(templates.clusters(marks), 20):

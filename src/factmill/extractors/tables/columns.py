@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from factmill.extractors.tables import pieces
 from factmill.extractors.tables.entities import Entities
 from factmill.extractors.tables.rules import ENTITY, RANGE, URL, ColumnRule
-from factmill.extractors.tables.typed import Reading, Readings, TypedColumn, text_reading
+from factmill.extractors.tables.typed import CellReading, Readings, TypedColumn, text_reading
 from factmill.kb import roles
 from factmill.matching.scales import unit_of
 from factmill.model import values, vocab
@@ -50,9 +50,11 @@ def guess_datatype(cells: Sequence[Cell], column: Column, lang: str) -> str:
     return found.pop() if len(found) == 1 else ""
 
 
-def _urls(cell: Cell, entities: Entities) -> list[Reading]:
+def _urls(cell: Cell, entities: Entities) -> list[CellReading]:
     urls = [entities.url(link) for link in cell.links] or [page_url(line) for line in pieces.lines(cell)]
-    return [Reading(Term(url)) if url.startswith("http") else Reading(None, "not a URL") for url in urls]
+    return [
+        CellReading(Term(url)) if url.startswith("http") else CellReading(None, "not a URL") for url in urls
+    ]
 
 
 def _entities(cells: Sequence[Cell], rule: ColumnRule, entities: Entities) -> Readings:
@@ -64,12 +66,12 @@ def _entities(cells: Sequence[Cell], rule: ColumnRule, entities: Entities) -> Re
     classes = [rule.entity_class] if rule.entity_class else []
     known = entities.named(unlinked, classes, "" if rule.role == "subject" else rule.property)
 
-    def reading(piece: pieces.Piece) -> Reading:
+    def reading(piece: pieces.CellPiece) -> CellReading:
         if piece in linked:
-            return Reading(Term(linked[piece]))
+            return CellReading(Term(linked[piece]))
         if entity := known.get(piece.text):
-            return Reading(Term(entity.iri), confidence=min(entity.score, NAMED_CONFIDENCE))
+            return CellReading(Term(entity.iri), confidence=min(entity.score, NAMED_CONFIDENCE))
         url = entities.url(piece.link) if told and piece.link and not entities.on_wikipedia else ""
-        return Reading(Term(url)) if url else text_reading(piece.text)
+        return CellReading(Term(url)) if url else text_reading(piece.text)
 
     return [[reading(piece) for piece in own] for own in named]

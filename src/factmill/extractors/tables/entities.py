@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 from typing import TYPE_CHECKING
 from urllib.parse import unquote, urljoin
 
-from factmill.extractors.tables.pieces import Piece
+from factmill.extractors.tables.pieces import CellPiece
 from factmill.kb.records import PropertyInfo
 from factmill.linking.resolve import Resolved, resolver
 from factmill.model.document import Document
@@ -53,7 +53,7 @@ class Entities:
             return ""
         return url if url.startswith(("http://", "https://")) else ""
 
-    def linked(self, pieces: Sequence[Piece]) -> dict[Piece, str]:
+    def linked(self, pieces: Sequence[CellPiece]) -> dict[CellPiece, str]:
         """The entities of wiki links, through the redirects that the page or the knowledge base knows."""
         redirects = self.document.redirects
         iris = {

@@ -13,7 +13,7 @@ from factmill.extractors.tables.entities import Entities
 from factmill.extractors.tables.patterns import best_fit, in_language
 from factmill.extractors.tables.rule_choice import Binding, Plan
 from factmill.extractors.tables.rules import HEADER_SCOPE, KB_SUBJECT, NO_SCOPE, ColumnRule
-from factmill.extractors.tables.typed import Reading
+from factmill.extractors.tables.typed import CellReading
 from factmill.matching.statements import RowSubject
 from factmill.model import vocab
 from factmill.model.claim import Claim
@@ -54,7 +54,7 @@ class _Record(NamedTuple):
 class _Found(NamedTuple):
     binding: Binding
     cell: Cell
-    reading: Reading
+    reading: CellReading
     term: Term
 
 

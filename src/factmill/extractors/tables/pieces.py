@@ -35,7 +35,7 @@ _NAMESPACE = re.compile(
 )
 
 
-class Piece(NamedTuple):
+class CellPiece(NamedTuple):
     text: str
     link: Link | None = None
 
@@ -64,11 +64,11 @@ def _fraction(match: re.Match[str]) -> str:
     return _FRACTION_SIGNS.get(match[1]) or match[0].replace("\n+\n", " ")
 
 
-def names(cell: Cell, *, strict: bool) -> list[Piece]:
+def names(cell: Cell, *, strict: bool) -> list[CellPiece]:
     """The things that a cell names. If `strict`, a link within a sentence is not one: the sentence is."""
     text, links = _with_slots(cell)
     remaining = iter(links)
-    pieces: list[Piece] = []
+    pieces: list[CellPiece] = []
     # Under an album's name, the list that starts with "Released:" names other things.
     for line in _join_asides(text if strict else _DETAILS.split(text, 1)[0]):
         own = [next(remaining) for _ in range(line.count(_SLOT))]
@@ -88,21 +88,21 @@ def _with_slots(cell: Cell) -> tuple[str, list[Link]]:
     return "".join([*parts, value[position:]]), links
 
 
-def _line_names(line: str, links: list[Link], strict: bool) -> Iterator[Piece]:
+def _line_names(line: str, links: list[Link], strict: bool) -> Iterator[CellPiece]:
     whole = clean(_restore(line, links))
     asides = [match.span() for match in _ASIDE.finditer(line) if match.start()]
     slots = [position for position, character in enumerate(line) if character == _SLOT]
     main = [link for link, at in zip(links, slots, strict=True) if not any(a < at < b for a, b in asides)]
     if not main:
-        yield Piece(whole if strict else clean(whole.partition(" (")[0]))
+        yield CellPiece(whole if strict else clean(whole.partition(" (")[0]))
         return
     items = [clean(item.strip()) for item in _SEPARATOR.split(line[:1] + _ASIDE.sub("", line[1:]))]
     if strict and any(_is_prose(item) for item in items):
-        yield Piece(whole)
+        yield CellPiece(whole)
         return
-    yield from (Piece(link.text.replace("\n", " "), link) for link in main)
+    yield from (CellPiece(link.text.replace("\n", " "), link) for link in main)
     if len(main) > 1 or re.search(r"[;&]| and ", line):
-        yield from (Piece(item) for item in items if _SLOT not in item and item[:1].isupper())
+        yield from (CellPiece(item) for item in items if _SLOT not in item and item[:1].isupper())
 
 
 def _is_prose(item: str) -> bool:

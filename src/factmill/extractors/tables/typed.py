@@ -17,7 +17,7 @@ _LISTED_YEARS = re.compile(r"[,;] | ?/ ?(?=\d{4})")
 _MOST_LINES_OF_A_DATE = 3
 
 
-class Reading(NamedTuple):
+class CellReading(NamedTuple):
     """One value of a cell, or why it has none, or only its text."""
 
     term: Term | None
@@ -29,12 +29,12 @@ class Reading(NamedTuple):
     """The time that it gives its row, if its column has that role."""
 
 
-Readings = list[list[Reading]]
+Readings = list[list[CellReading]]
 """For each cell."""
 
 
-def text_reading(text: str, language: str = "", datatype: str = "") -> Reading:
-    return Reading(values.write(Text(text, language), datatype))
+def text_reading(text: str, language: str = "", datatype: str = "") -> CellReading:
+    return CellReading(values.write(Text(text, language), datatype))
 
 
 class TypedColumn:
@@ -81,7 +81,7 @@ def _rejoined(lines: list[str], column: values.ColumnType) -> list[str]:
     return lines
 
 
-def _without_remarks(readings: list[Reading]) -> list[Reading]:
+def _without_remarks(readings: list[CellReading]) -> list[CellReading]:
     """Beside a value, a line that is none is a remark on it and no error."""
     return [reading for reading in readings if reading.term] or readings[:1]
 
@@ -100,7 +100,7 @@ class _Writer:
         fractions = any(number and number.amount != number.amount.to_integral_value() for number in converted)
         self._number_type = self._datatype or (vocab.XSD_DECIMAL if fractions else "")
 
-    def readings(self, text: str, value: Value | None) -> list[Reading]:
+    def readings(self, text: str, value: Value | None) -> list[CellReading]:
         if value is None:
             return [self._unread(text)]
         scope = values.scope_of(value) if self._rule.role == "scope" else ""
@@ -110,30 +110,30 @@ class _Writer:
             end = [self._written(value.high, text)._replace(is_end=True)] if value.high else []
             return [self._written(value.low, text)._replace(scope=scope), *end]
         if scope:
-            return [Reading(values.write(value), scope=scope)]
+            return [CellReading(values.write(value), scope=scope)]
         if isinstance(value.low, Number) and not self._rule.datatype:
             return [text_reading(text)]  # It may as well be a score or a telephone number.
         term = values.write(value, self._datatype)
-        return [Reading(term, "" if term else "a range, and the rule has no `end`")]
+        return [CellReading(term, "" if term else "a range, and the rule has no `end`")]
 
-    def _unread(self, text: str) -> Reading:
+    def _unread(self, text: str) -> CellReading:
         """Under a rule's datatype it is left out. Otherwise it stays text."""
         is_ambiguous = self._column.is_ambiguous(text)
         if self._rule.datatype:
-            return Reading(None, AMBIGUOUS if is_ambiguous else f"not a {self._column.kind}")
+            return CellReading(None, AMBIGUOUS if is_ambiguous else f"not a {self._column.kind}")
         return text_reading(text)._replace(error=AMBIGUOUS if is_ambiguous else "")
 
-    def _written(self, value: Value, text: str) -> Reading:
+    def _written(self, value: Value, text: str) -> CellReading:
         if isinstance(value, Number) and value.unit and not self._rule.unit:
             if value.unit == values.PERCENT and self._datatype.lower().endswith("integer"):
-                return Reading(None, "a percentage, not a count")
+                return CellReading(None, "a percentage, not a count")
             if not (converted := values.convert(value, self._unit or value.unit)):
                 # As a plain triple, £5 would pass for $5.
-                return Reading(None, "not in the column's unit") if self._datatype else text_reading(text)
+                return CellReading(None, "not in the column's unit") if self._datatype else text_reading(text)
             value = converted
         datatype = self._number_type if isinstance(value, Number) else self._datatype
         term = values.write(value, datatype, self._rule.unit)
-        return Reading(term, "" if term else "does not fit the datatype or unit")
+        return CellReading(term, "" if term else "does not fit the datatype or unit")
 
 
 def _common_unit(numbers: Sequence[Number], preferred: str) -> str:

@@ -7,19 +7,19 @@ from factmill.extractors.base import Environment, Extractor, Settings
 from factmill.extractors.wikidata import wikibase_rdf
 from factmill.extractors.wikidata.dbpedia import datasets as dbpedia_datasets
 from factmill.extractors.wikidata.dbpedia.entities import DbpediaRdf
-from factmill.extractors.wikidata.dbpedia.mapping import Mapping
+from factmill.extractors.wikidata.dbpedia.mapping import PropertyMapping
 from factmill.extractors.wikidata.lists import entity_ids, read_datatypes, read_ids
 from factmill.extractors.wikidata.sinks import ClaimSink, FusionSink, LineSink
 from factmill.extractors.wikidata.survey import DatatypeSurvey, Finding, Survey, gather, is_xml_dump
 from factmill.extractors.wikidata.taxonomy import Taxonomy, read_taxonomy
-from factmill.extractors.wikidata.view import View
+from factmill.extractors.wikidata.view import EntityView
 from factmill.model.claim import Claim
 from factmill.model.context import Context
 from factmill.model.document import Document, digest
 from factmill.model.errors import Reject, Skip, UsageError, suggest
 from factmill.model.iri import language_tag
 from factmill.sources.files import InputFile
-from factmill.wikibase.entities import Entity, Property, Redirect
+from factmill.wikibase.entities import Property, Redirect, WikibaseEntity
 from factmill.wikibase.values import EntityId
 
 Profile = Literal["truthy", "full", "dbpedia"]
@@ -64,7 +64,7 @@ class WikidataExtractor(Extractor):
         self._classes = entity_ids(given.classes, "Q")
         self._unwanted = entity_ids(given.without_classes, "Q")
         self._datatypes = read_datatypes(folder / given.property_types) if given.property_types else {}
-        self._mapping = Mapping.read(
+        self._mapping = PropertyMapping.read(
             folder / given.ontology if given.ontology else None,
             folder / given.mapping if given.mapping else None,
         )
@@ -134,11 +134,11 @@ class WikidataExtractor(Extractor):
         context.count(f"claims.{self.name}", count)
         return data
 
-    def _view(self, document: Document, context: Context) -> View:
+    def _view(self, document: Document, context: Context) -> EntityView:
         self._filter(document.content)
-        return View(self.chosen, self._languages, self._properties, self._datatypes, context)
+        return EntityView(self.chosen, self._languages, self._properties, self._datatypes, context)
 
-    def _filter(self, entity: Entity | Redirect) -> None:
+    def _filter(self, entity: WikibaseEntity | Redirect) -> None:
         names = (entity.id, entity.target) if isinstance(entity, Redirect) else (entity.id,)
         if self._ids and self._ids.isdisjoint(names):
             raise Skip("not in the list of ids")
@@ -150,7 +150,7 @@ class WikidataExtractor(Extractor):
         if self._classes and self._classes.isdisjoint(types) and not self._explains_others(entity):
             raise Skip("not of a chosen class")
 
-    def _explains_others(self, entity: Entity | Redirect) -> bool:
+    def _explains_others(self, entity: WikibaseEntity | Redirect) -> bool:
         """A knowledge base needs its classes, its properties and the former ids of its entities too."""
         is_schema = entity.id in self._classes or isinstance(entity, Property | Redirect)
         return self.environment.for_fusion and is_schema

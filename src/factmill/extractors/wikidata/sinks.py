@@ -8,11 +8,11 @@ from collections.abc import Collection, Sequence
 from typing import Protocol
 
 from factmill.extractors.wikidata.objects import Object
-from factmill.extractors.wikidata.wikis import Site, term_tag
+from factmill.extractors.wikidata.wikis import WikiSite, term_tag
 from factmill.model.claim import Claim
 from factmill.model.vocab import RDF_LANG_STRING, RDF_TYPE, SCHEMA, WIKIBASE, XSD_STRING
 from factmill.store.rdf_out import quoted
-from factmill.wikibase.entities import Statement, Term
+from factmill.wikibase.entities import LanguageText, Statement
 
 
 class Sink(Protocol):
@@ -22,10 +22,12 @@ class Sink(Protocol):
     def add(self, subject: str, predicate: str, term: Object, dataset: str) -> None:
         """Any triple, blank nodes included."""
 
-    def terms(self, subject: str, predicates: Sequence[str], terms: Collection[Term], dataset: str) -> None:
+    def terms(
+        self, subject: str, predicates: Sequence[str], terms: Collection[LanguageText], dataset: str
+    ) -> None:
         """All of a subject's terms for these predicates, each under every one."""
 
-    def article(self, article: str, item: str, wiki: Site, title: str) -> None:
+    def article(self, article: str, item: str, wiki: WikiSite, title: str) -> None:
         """The triples that describe a sitelink."""
 
 
@@ -40,12 +42,14 @@ class ClaimSink:
         text, datatype, language = term
         self.claims.append(Claim(subject, predicate, text, datatype, language, dataset))
 
-    def terms(self, subject: str, predicates: Sequence[str], terms: Collection[Term], dataset: str) -> None:
+    def terms(
+        self, subject: str, predicates: Sequence[str], terms: Collection[LanguageText], dataset: str
+    ) -> None:
         texts = [(term.value, term_tag(term.language)) for term in terms]
         for predicate in predicates:
             self.claims += [Claim(subject, predicate, t, RDF_LANG_STRING, tag, dataset) for t, tag in texts]
 
-    def article(self, article: str, item: str, wiki: Site, title: str) -> None:
+    def article(self, article: str, item: str, wiki: WikiSite, title: str) -> None:
         self.claims += (
             Claim(article, RDF_TYPE, SCHEMA + "Article", "", "", "sitelinks"),
             Claim(article, SCHEMA + "about", item, "", "", "sitelinks"),
@@ -59,7 +63,9 @@ class ClaimSink:
 class FusionSink(ClaimSink):
     """Claims for a run or a knowledge base."""
 
-    def terms(self, subject: str, predicates: Sequence[str], terms: Collection[Term], dataset: str) -> None:
+    def terms(
+        self, subject: str, predicates: Sequence[str], terms: Collection[LanguageText], dataset: str
+    ) -> None:
         # Wikibase repeats a term under several predicates. To fusion those would be several facts.
         super().terms(subject, predicates[:1], terms, dataset)
 
@@ -93,7 +99,9 @@ class LineSink:
         start = subject if subject[0] == "_" else f"<{subject}>"
         self._lines.append(f"{start} <{predicate}> {text}{self._end}")
 
-    def terms(self, subject: str, predicates: Sequence[str], terms: Collection[Term], dataset: str) -> None:
+    def terms(
+        self, subject: str, predicates: Sequence[str], terms: Collection[LanguageText], dataset: str
+    ) -> None:
         literals = dict.fromkeys([f"{quoted(t.value)}@{term_tag(t.language)}".encode() for t in terms])
         if literals:
             end = self._end.encode()
@@ -102,7 +110,7 @@ class LineSink:
                 self._blocks += (start, (end + start).join(literals), end)
             self._in_blocks += len(literals) * len(predicates)
 
-    def article(self, article: str, item: str, wiki: Site, title: str) -> None:
+    def article(self, article: str, item: str, wiki: WikiSite, title: str) -> None:
         root, group, _, tag = wiki
         end = self._end
         self._blocks.append(

@@ -9,10 +9,10 @@ from factmill.extractors.wikidata.full_values import keep_meaning
 from factmill.extractors.wikidata.hashes import md5_hex, php_float, reference_hash, snak_hash, value_hash
 from factmill.extractors.wikidata.objects import Object, decimal, entity_iri, item_iri, rdf_object
 from factmill.extractors.wikidata.sinks import FusionSink, Sink
-from factmill.extractors.wikidata.view import View
+from factmill.extractors.wikidata.view import EntityView
 from factmill.extractors.wikidata.vocabulary import MAIN, QUALIFIER, REFERENCE, WDNO, WDREF, WDS, WDV, P, Role
 from factmill.model.vocab import PROV, RDF_TYPE, WD, WDT, WIKIBASE, XSD_DOUBLE, XSD_INTEGER
-from factmill.wikibase.entities import Reference, Snak, Statement, Subject, best_rank
+from factmill.wikibase.entities import Reference, Snak, Statement, StatementHolder, best_rank
 from factmill.wikibase.values import Coordinate, EntityId, Quantity, Time
 
 _NOT_IN_NAME = re.compile(r"[^\w\-]", re.A)
@@ -27,13 +27,13 @@ _ONE_ARCSECOND = 1 / 3600
 class StatementWriter:
     """Writes the statements of one entity."""
 
-    def __init__(self, view: View, sink: Sink) -> None:
+    def __init__(self, view: EntityView, sink: Sink) -> None:
         self._view = view
         self._link, self._add = sink.link, sink.add
         self._fusion = sink if isinstance(sink, FusionSink) else None
         self._described: set[str] = set()
 
-    def write(self, subject: Subject) -> None:
+    def write(self, subject: StatementHolder) -> None:
         datasets = self._view.datasets
         if "truthy" in datasets:
             self._truthy(subject.iri, self._view.statements(subject))

@@ -5,16 +5,16 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from functools import lru_cache
 
 from factmill.extractors.wikidata.objects import DATATYPES
-from factmill.extractors.wikidata.wikis import Site, site
+from factmill.extractors.wikidata.wikis import WikiSite, site
 from factmill.model.context import Context
 from factmill.model.errors import Reject
-from factmill.wikibase.entities import Item, Sitelink, Snak, Statement, Subject, Term
+from factmill.wikibase.entities import Item, LanguageText, Sitelink, Snak, Statement, StatementHolder
 from factmill.wikibase.values import MonolingualText
 
 UNSTATED = "wikidata.values of unknown datatype (none stated)"
 
 
-class View:
+class EntityView:
     """The parts of entities that the user asked for. An empty filter lets everything through."""
 
     def __init__(
@@ -31,10 +31,10 @@ class View:
         self._properties = properties
         self._datatypes = datatypes
 
-    def terms(self, terms: Collection[Term]) -> Collection[Term]:
+    def terms(self, terms: Collection[LanguageText]) -> Collection[LanguageText]:
         return [t for t in terms if t.language in self.languages] if self.languages else terms
 
-    def sitelinks(self, item: Item) -> Iterator[tuple[Site, Sitelink]]:
+    def sitelinks(self, item: Item) -> Iterator[tuple[WikiSite, Sitelink]]:
         for site_id, link in item.sitelinks.items():
             wiki = site(site_id)
             if wiki is None:
@@ -42,7 +42,7 @@ class View:
             elif not self.languages or wiki.code in self.languages or wiki.tag.lower() in self.languages:
                 yield wiki, link
 
-    def statements(self, subject: Subject) -> Iterable[tuple[str, list[Statement]]]:
+    def statements(self, subject: StatementHolder) -> Iterable[tuple[str, list[Statement]]]:
         """By property. Ranks are to be compared among all of them, so a profile asks `shows` afterwards."""
         if self._properties:
             return [(key, subject.statements(key)) for key in sorted(self._properties)]

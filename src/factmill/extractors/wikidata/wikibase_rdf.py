@@ -7,7 +7,7 @@ from factmill.extractors.wikidata.hashes import md5_hex
 from factmill.extractors.wikidata.objects import LINK_DATATYPES
 from factmill.extractors.wikidata.sinks import Sink
 from factmill.extractors.wikidata.statements import StatementWriter
-from factmill.extractors.wikidata.view import View
+from factmill.extractors.wikidata.view import EntityView
 from factmill.extractors.wikidata.vocabulary import DATA, MAIN, ONTOLEX, QUALIFIER, REFERENCE, WDNO, P
 from factmill.extractors.wikidata.wikis import encode_title
 from factmill.model.document import Document
@@ -26,7 +26,15 @@ from factmill.model.vocab import (
     XSD_DATE_TIME,
     XSD_INTEGER,
 )
-from factmill.wikibase.entities import Described, Entity, Item, Lexeme, Property, Redirect, Term
+from factmill.wikibase.entities import (
+    Described,
+    Item,
+    LanguageText,
+    Lexeme,
+    Property,
+    Redirect,
+    WikibaseEntity,
+)
 
 _CORE = ("truthy", "labels", "descriptions", "aliases", "lexemes", "redirects")
 TRUTHY = (*_CORE, "types", "declarations")
@@ -43,12 +51,12 @@ _OBJECT_DATATYPES = LINK_DATATYPES | {"wikibase-item", "wikibase-property", "ent
 class WikibaseRdf:
     """Converts one document."""
 
-    def __init__(self, view: View, sink: Sink) -> None:
+    def __init__(self, view: EntityView, sink: Sink) -> None:
         self._view = view
         self._sink = sink
 
     def convert(self, document: Document) -> None:
-        entity: Entity | Redirect = document.content
+        entity: WikibaseEntity | Redirect = document.content
         if isinstance(entity, Redirect):
             self._link(entity.iri, OWL_SAME_AS, WD + entity.target, "redirects")
             return
@@ -72,7 +80,7 @@ class WikibaseRdf:
             self._sink.link(subject, predicate, target, dataset)
 
     def _terms(
-        self, subject: str, predicates: tuple[str, ...], terms: Collection[Term], dataset: str
+        self, subject: str, predicates: tuple[str, ...], terms: Collection[LanguageText], dataset: str
     ) -> None:
         self._sink.terms(subject, predicates, self._view.terms(terms), dataset)
 
@@ -105,7 +113,7 @@ class WikibaseRdf:
             for badge in link.badges:
                 self._sink.link(article, WIKIBASE + "badge", WD + badge, "sitelinks")
 
-    def _metadata(self, entity: Entity, document: Document) -> None:
+    def _metadata(self, entity: WikibaseEntity, document: Document) -> None:
         node = DATA + entity.id
         self._link(node, RDF_TYPE, SCHEMA + "Dataset", "metadata")
         self._link(node, SCHEMA + "about", entity.iri, "metadata")

@@ -47,7 +47,7 @@ _SITE_ID = re.compile(
 _TITLE_BYTES = ["_" if byte == ord(" ") else quote(bytes([byte]), safe=";@$!*(),/~:") for byte in range(256)]
 
 
-class Site(NamedTuple):
+class WikiSite(NamedTuple):
     root: str
     group: str
     code: str
@@ -56,16 +56,16 @@ class Site(NamedTuple):
 
 
 @lru_cache(maxsize=4096)
-def site(site_id: str) -> Site | None:
+def site(site_id: str) -> WikiSite | None:
     """The wiki that a sitelink's key names, or None for one that is not Wikimedia's."""
     if host := _MULTILINGUAL.get(site_id):
-        return Site(f"https://{host}/", site_id.removesuffix("wiki"), "en", "en")
+        return WikiSite(f"https://{host}/", site_id.removesuffix("wiki"), "en", "en")
     match = _SITE_ID.fullmatch(site_id)
     if not match:
         return None
     code = "be-tarask" if match[1] == "be_x_old" else match[1].replace("_", "-")
     group = "wikipedia" if match[2] == "wiki" else match[2]
-    return Site(f"https://{code}.{group}.org/", group, code, _TAGS.get(code) or term_tag(code))
+    return WikiSite(f"https://{code}.{group}.org/", group, code, _TAGS.get(code) or term_tag(code))
 
 
 def encode_title(title: str) -> str:

@@ -17,7 +17,7 @@ from factmill.fusion.bucket import CLAIMED, UNOPPOSED, Bucket
 from factmill.fusion.decisions.coverage import Closeness, FactDecisions, Slot, Verdict
 from factmill.fusion.decisions.teaching import Extent, Judged
 from factmill.fusion.model import Model
-from factmill.fusion.trust.groups import Group
+from factmill.fusion.trust.groups import ClaimGroup
 from factmill.kb import roles
 from factmill.model.claim import Claim, Evidence
 
@@ -40,7 +40,7 @@ class Hearing(NamedTuple):
     """Also the names and types of the subjects."""
     judged: list[tuple[str, Judged]]
     """Each with the id of its decision."""
-    extents: dict[Group, Extent]
+    extents: dict[ClaimGroup, Extent]
     rows: dict[Path, dict[int, bool]]
     """Of each bucket: the rows that were accepted (True) or rejected."""
 
@@ -56,16 +56,16 @@ def hear_claims(buckets: Collection[Path], decisions: FactDecisions, model: Mode
     return whole
 
 
-def extents_of(groups: Sequence[Group], group: Array, confidence: Array) -> dict[Group, Extent]:
+def extents_of(groups: Sequence[ClaimGroup], group: Array, confidence: Array) -> dict[ClaimGroup, Extent]:
     """`group` is a position in `groups`, where one may stand twice."""
-    extents: dict[Group, Extent] = {}
+    extents: dict[ClaimGroup, Extent] = {}
     counts, surest = np.bincount(group, minlength=len(groups)), maxima(group, confidence, len(groups))
     for one, claims, most in zip(groups, counts.tolist(), surest.tolist(), strict=True):
         extents[one] = Extent(claims, most).plus(extents.get(one, Extent()))
     return extents
 
 
-def _groups(bucket: Bucket, model: Model) -> tuple[Array, list[Group]]:
+def _groups(bucket: Bucket, model: Model) -> tuple[Array, list[ClaimGroup]]:
     group, groups = model.grouping.groups(bucket, model.trust.names_graphs(bucket))
     return group, [one._replace(misfit=False) for one in groups]
 
@@ -77,7 +77,7 @@ def _hear(decisions: FactDecisions, model: Model, path: Path) -> Hearing:
     trusted = model.trust.apply(bucket, model.grouping)
     unconfirmed = bucket.value_known[bucket.value] == CLAIMED
     hearing.extents.update(extents_of(groups, group[unconfirmed], trusted.confidence[unconfirmed]))
-    judged: dict[tuple[str, Group], Judged] = {}
+    judged: dict[tuple[str, ClaimGroup], Judged] = {}
     for slot, rows in _rows_by_slot(bucket, decisions).items():
         claimed = [row for row in rows if bucket.claimed[row]]
         hearing.rows[path] |= {r: False for r in rows if not bucket.claimed[r] and decisions.rejects(rows[r])}
@@ -119,12 +119,12 @@ class Struck(NamedTuple):
     path: Path
     left: int
     """How many rows the bucket still has."""
-    by_group: Counter[Group]
+    by_group: Counter[ClaimGroup]
     """The claims that went with their broken group."""
 
 
 def strike_claims(
-    decided: Mapping[Path, dict[int, bool]], broken: Collection[Group], model: Model, engine: Engine
+    decided: Mapping[Path, dict[int, bool]], broken: Collection[ClaimGroup], model: Model, engine: Engine
 ) -> Iterator[Struck]:
     """Write the buckets again without the rejected rows and the broken groups. Yields those that changed."""
     tasks = [(path, rows) for path, rows in decided.items() if broken or not all(rows.values())]
@@ -132,7 +132,9 @@ def strike_claims(
     return filter(None, engine.map(strike, tasks, label="Applying decisions"))
 
 
-def _strike(broken: Collection[Group], model: Model, task: tuple[Path, dict[int, bool]]) -> Struck | None:
+def _strike(
+    broken: Collection[ClaimGroup], model: Model, task: tuple[Path, dict[int, bool]]
+) -> Struck | None:
     path, rows = task
     bucket = Bucket(load_table(path))
     gone, accepted = np.zeros((2, len(bucket.item)), bool)

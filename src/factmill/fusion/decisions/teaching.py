@@ -11,7 +11,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from functools import lru_cache
 from typing import NamedTuple
 
-from factmill.fusion.trust.groups import Group
+from factmill.fusion.trust.groups import ClaimGroup
 
 Key = tuple[str, ...]
 """A level, and what the groups of that level have in common."""
@@ -45,7 +45,7 @@ def field_label(rule: str) -> str:
 class Judged(NamedTuple):
     """One decision's verdict on one group's claim."""
 
-    group: Group
+    group: ClaimGroup
     confidence: float
     """Before any decision was heard."""
     right: bool
@@ -93,7 +93,7 @@ class Correction(NamedTuple):
     """Its claims are left out, whatever the threshold."""
 
 
-def keys_of(group: Group) -> Iterator[Key]:
+def keys_of(group: ClaimGroup) -> Iterator[Key]:
     """From the group itself outwards. A group with empty fields at its end has only the wider ones."""
     extractor, _, source, name, rule = group
     if name:
@@ -107,7 +107,7 @@ def keys_of(group: Group) -> Iterator[Key]:
 
 
 class Teaching:
-    def __init__(self, judged: Iterable[Judged], extents: Mapping[Group, Extent]) -> None:
+    def __init__(self, judged: Iterable[Judged], extents: Mapping[ClaimGroup, Extent]) -> None:
         self.extents: dict[Key, Extent] = defaultdict(Extent)
         for group, extent in extents.items():
             for key in keys_of(group):
@@ -141,7 +141,7 @@ class Teaching:
             self._lessons[key] = lesson(key[0], self.answers(key), self.extents[key])
         return self._lessons[key]
 
-    def of_group(self, group: Group) -> Correction:
+    def of_group(self, group: ClaimGroup) -> Correction:
         keys = list(keys_of(group))
         own = self.of_key(keys[0]) if group.property else Correction()
         wider = [self.of_key(key) for key in keys if key[0] != OWN]
@@ -153,7 +153,7 @@ class Teaching:
             own.shift + shift, own.broken or (not defended and any(one.broken for one in wider))
         )
 
-    def counts(self, group: Group) -> tuple[int, int]:
+    def counts(self, group: ClaimGroup) -> tuple[int, int]:
         """How many of the group's own facts were accepted, and how many rejected."""
         own = self._own.get((OWN, group.extractor, *group[2:]), Answers())
         return round(own.asked_right + own.right), round(own.asked_wrong + own.wrong)

@@ -35,7 +35,7 @@ class Statements(Protocol):
 
 
 @dataclass(frozen=True)
-class Move:
+class PathMove:
     predicate: str
     backward: bool = False
 
@@ -46,7 +46,7 @@ class Move:
 
 
 @dataclass(frozen=True)
-class Filter:
+class PathFilter:
     predicate: str
     comparison: str
     spellings: tuple[str, ...]
@@ -70,8 +70,8 @@ class Filter:
 
 
 @dataclass(frozen=True)
-class Path:
-    steps: tuple[Move | Filter, ...]
+class IndicatorPath:
+    steps: tuple[PathMove | PathFilter, ...]
 
     @property
     def predicates(self) -> set[str]:
@@ -85,31 +85,31 @@ class Path:
         return sorted({node.text for node in nodes})
 
 
-def parse_path(text: str, prefixes: Mapping[str, str]) -> Path:
+def parse_path(text: str, prefixes: Mapping[str, str]) -> IndicatorPath:
     """Raises ValueError with the fix."""
     start = _VARIABLE.match(text)
     if not start:
         raise ValueError(f"the path {text!r} must start with a variable, as in ?GRAPH/ldif:lastUpdate")
-    steps: list[Move | Filter] = []
+    steps: list[PathMove | PathFilter] = []
     at = start.end()
     while text[at:].strip():
         if found := _MOVE.match(text, at):
-            steps.append(Move(resolve(found[2], prefixes), backward=found[1] == "\\"))
+            steps.append(PathMove(resolve(found[2], prefixes), backward=found[1] == "\\"))
         elif found := _FILTER.match(text, at):
             steps.append(_filter(found[1], found[2], found[3], prefixes))
         else:
             raise ValueError(f"cannot read {text[at:]!r} in a path: a step is /p, \\p or [p = value]")
         at = found.end()
-    return Path(tuple(steps))
+    return IndicatorPath(tuple(steps))
 
 
-def _filter(name: str, comparison: str, value: str, prefixes: Mapping[str, str]) -> Filter:
+def _filter(name: str, comparison: str, value: str, prefixes: Mapping[str, str]) -> PathFilter:
     quoted = value[0] in "\"'"
     value = value[1:-1] if quoted else value
     if name == _LANGUAGE:
-        return Filter(name, comparison, (value.lower(),))
+        return PathFilter(name, comparison, (value.lower(),))
     try:
         spellings = (value,) if quoted else (value, resolve(value, prefixes))
     except ValueError:
         spellings = (value,)
-    return Filter(resolve(name, prefixes), comparison, spellings)
+    return PathFilter(resolve(name, prefixes), comparison, spellings)

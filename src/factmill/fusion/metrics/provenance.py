@@ -29,7 +29,7 @@ class Traced(Protocol):
     document: str
 
 
-class Origin(NamedTuple):
+class ClaimOrigin(NamedTuple):
     graph: str
     source: str
     extractor: str
@@ -37,7 +37,7 @@ class Origin(NamedTuple):
     document: str
 
     @classmethod
-    def of(cls, claim: Traced) -> "Origin":
+    def of(cls, claim: Traced) -> "ClaimOrigin":
         return cls(claim.graph, claim.source, claim.extractor, claim.confidence, claim.document)
 
 
@@ -94,7 +94,7 @@ def _recorded(claims: "ClaimStore") -> Iterator[tuple[str, dict[str, str]]]:
 class Trail:
     """The statements that a path sees. What the run recorded of a claim reads as stated of its graph."""
 
-    def __init__(self, provenance: Provenance, origin: Origin) -> None:
+    def __init__(self, provenance: Provenance, origin: ClaimOrigin) -> None:
         self._provenance = provenance
         self._graph = origin.graph
         self._recorded = {

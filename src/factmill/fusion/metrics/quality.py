@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING
 
 from factmill.fusion.metrics.indicators import iso, moment, newest_plausible
 from factmill.fusion.metrics.names import PROVENANCE_GRAPH, metric_iri, shorten
-from factmill.fusion.metrics.paths import Move, Path, parse_path
+from factmill.fusion.metrics.paths import IndicatorPath, PathMove, parse_path
 from factmill.fusion.metrics.provenance import (
     IMPORT_JOB,
     LAST_UPDATE,
-    Origin,
+    ClaimOrigin,
     Provenance,
     Traced,
     Trail,
@@ -33,14 +33,17 @@ from factmill.model.vocab import FM, PREFIXES, XSD_DOUBLE
 if TYPE_CHECKING:
     from factmill.store.claims import ClaimStore
 
-_UPDATES = (Path((Move(LAST_UPDATE),)), Path((Move(IMPORT_JOB), Move(LAST_UPDATE))))
+_UPDATES = (
+    IndicatorPath((PathMove(LAST_UPDATE),)),
+    IndicatorPath((PathMove(IMPORT_JOB), PathMove(LAST_UPDATE))),
+)
 _CACHED_SCORES = 200_000
 
 
 @dataclass(frozen=True)
 class _Scorer:
     function: ScoringFunction
-    paths: Sequence[Path]
+    paths: Sequence[IndicatorPath]
 
     @property
     def lists_indicators(self) -> bool:
@@ -81,18 +84,18 @@ class Quality:
     horizon: float = math.inf
     """Dates after this are outliers, and count as missing."""
     warnings: list[str] = field(default_factory=list)
-    _scores: dict[tuple[str, Origin], float] = field(default_factory=dict)
+    _scores: dict[tuple[str, ClaimOrigin], float] = field(default_factory=dict)
 
     @property
     def now(self) -> str:
         return "" if self.reference is None else iso(self.reference)
 
     def score(self, metric: str, claim: Traced) -> float:
-        return self._score(metric, Origin.of(claim))
+        return self._score(metric, ClaimOrigin.of(claim))
 
     def time(self, claim: Traced) -> float | None:
         """When the claim was last updated or read; failing that, the latest date stated of its graph."""
-        trail = Trail(self.provenance, Origin.of(claim))
+        trail = Trail(self.provenance, ClaimOrigin.of(claim))
         found = [[moment(text) for text in path.follow(claim.graph, trail)] for path in _UPDATES]
         for moments in (*found, [self.provenance.newest.get(claim.graph)]):
             if believed := [m for m in moments if m is not None and m <= self.horizon]:
@@ -101,7 +104,7 @@ class Quality:
 
     def facts(self) -> Iterator[Fact]:
         """Each graph's scores, as Sieve writes them. Where its claims differ, their mean."""
-        graphs: dict[str, list[Origin]] = {}
+        graphs: dict[str, list[ClaimOrigin]] = {}
         for origin in dict.fromkeys(self.origins()):
             graphs.setdefault(origin.graph, []).append(origin)
         for graph in sorted(graphs):
@@ -109,13 +112,13 @@ class Quality:
                 mean = math.fsum(self._score(metric, origin) for origin in graphs[graph]) / len(graphs[graph])
                 yield Fact(graph, metric_iri(metric), f"{mean:.4f}", XSD_DOUBLE, graph=PROVENANCE_GRAPH)
 
-    def origins(self) -> Iterator[Origin]:
+    def origins(self) -> Iterator[ClaimOrigin]:
         """Of the claims that are not themselves provenance. One may come more than once."""
-        for batch in self.claims.batches(Origin._fields):
-            rows = zip(*(batch[name].to_pylist() for name in Origin._fields), strict=True)
-            yield from (Origin(*row) for row in dict.fromkeys(rows) if row[0] != PROVENANCE_GRAPH)
+        for batch in self.claims.batches(ClaimOrigin._fields):
+            rows = zip(*(batch[name].to_pylist() for name in ClaimOrigin._fields), strict=True)
+            yield from (ClaimOrigin(*row) for row in dict.fromkeys(rows) if row[0] != PROVENANCE_GRAPH)
 
-    def _score(self, metric: str, origin: Origin) -> float:
+    def _score(self, metric: str, origin: ClaimOrigin) -> float:
         if (known := self._scores.get((metric, origin))) is not None:
             return known
         scorer = self.scorers[metric]
@@ -158,8 +161,8 @@ def assess(
     steps = [
         step for path in (*_UPDATES, *(p for scorer in plain for p in scorer.paths)) for step in path.steps
     ]
-    backward = {step.predicate for step in steps if isinstance(step, Move) and step.backward}
-    forward = {step.predicate for step in steps if not (isinstance(step, Move) and step.backward)}
+    backward = {step.predicate for step in steps if isinstance(step, PathMove) and step.backward}
+    forward = {step.predicate for step in steps if not (isinstance(step, PathMove) and step.backward)}
     provenance = read_provenance(claims, forward, backward, provenance_only=provenance_only)
     quality = Quality(claims, scorers, provenance)
     _set_now(quality, given, plain)

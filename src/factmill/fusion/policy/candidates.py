@@ -9,7 +9,7 @@ from msgspec import structs
 
 from factmill.engine.core import Engine
 from factmill.fusion.metrics.names import PROVENANCE_GRAPH
-from factmill.fusion.policy.model import Metric, Rule
+from factmill.fusion.policy.model import Metric, PolicyRule
 from factmill.fusion.voting.functions import MOST_RECENT, TRUST_METRIC, TRUTH
 from factmill.model import values
 from factmill.model.iri import local_name
@@ -24,7 +24,7 @@ _DATE = -1.0
 """In place of an indicator's largest number: it is a date."""
 
 
-def describe(rule: Rule) -> str:
+def describe(rule: PolicyRule) -> str:
     settings = [
         f"by {rule.metric}" if rule.metric else "",
         f"within {rule.tolerance}" if rule.tolerance else "",
@@ -49,42 +49,44 @@ class Traits(NamedTuple):
     """Sources differ on enough of its gold items for one rule to prove better than another."""
 
 
-def candidates(traits: Traits, tolerance: str, metrics: Mapping[str, Metric], dated: bool) -> list[Rule]:
+def candidates(
+    traits: Traits, tolerance: str, metrics: Mapping[str, Metric], dated: bool
+) -> list[PolicyRule]:
     """The first is used unless another is clearly better."""
     if traits.many or (traits.claimed_many and not traits.one):
-        found = list(_for_several(Rule(values="many")))
+        found = list(_for_several(PolicyRule(values="many")))
     else:
-        usual = Rule(values="one" if traits.always_one else "auto")
+        usual = PolicyRule(values="one" if traits.always_one else "auto")
         tolerances = ["", tolerance] if tolerance and traits.kinds & _SCALED else [""]
         found = [structs.replace(usual, tolerance=text) for text in tolerances]
         found += _for_one(traits, tolerances, metrics, dated) if traits.one else ()
     return list({describe(rule): rule for rule in found}.values())[: None if traits.disputed else 1]
 
 
-def _for_several(usual: Rule) -> Iterator[Rule]:
+def _for_several(usual: PolicyRule) -> Iterator[PolicyRule]:
     yield usual
     yield from (structs.replace(usual, support=support) for support in (0.1, 0.15, 0.3, 0.4, 0.5))
     yield structs.replace(usual, function="KeepAllValuesWithHighestScore", metric=TRUST_METRIC)
-    yield Rule("Union")
-    yield from (Rule("Support", support=support) for support in (0.25, 0.5))
+    yield PolicyRule("Union")
+    yield from (PolicyRule("Support", support=support) for support in (0.25, 0.5))
 
 
 def _for_one(
     traits: Traits, tolerances: list[str], metrics: Mapping[str, Metric], dated: bool
-) -> Iterator[Rule]:
-    yield Rule(TRUTH, values="one")
-    yield Rule("KeepFirst", metric=TRUST_METRIC)
+) -> Iterator[PolicyRule]:
+    yield PolicyRule(TRUTH, values="one")
+    yield PolicyRule("KeepFirst", metric=TRUST_METRIC)
     for tolerance in tolerances:
-        yield Rule("WeightedVoting", metric=TRUST_METRIC, tolerance=tolerance)
-        yield Rule("Voting", tolerance=tolerance)
+        yield PolicyRule("WeightedVoting", metric=TRUST_METRIC, tolerance=tolerance)
+        yield PolicyRule("Voting", tolerance=tolerance)
     functions = [MOST_RECENT] if dated else []
     if traits.kinds & _SCALED:
         functions += ["Median", "Maximum", "Minimum"]
     functions += ["Average"] * (values.Number in traits.kinds) + ["Longest"] * (values.Text in traits.kinds)
-    yield from map(Rule, functions)
+    yield from map(PolicyRule, functions)
     for name, metric in metrics.items():
         counted = ["WeightedVoting"] if metric.function == "NormalizedCount" else []
-        yield from (Rule(function, metric=name) for function in ("KeepFirst", "KeepLast", *counted))
+        yield from (PolicyRule(function, metric=name) for function in ("KeepFirst", "KeepLast", *counted))
 
 
 def discover_metrics(claims: ClaimStore, engine: Engine) -> tuple[dict[str, Metric], bool]:

@@ -12,7 +12,7 @@ from factmill.fusion.bucket import UNJUDGED, Bucket
 from factmill.fusion.core import decide_bucket
 from factmill.fusion.gold_agreement import SEVERAL_GOLD, Answer, is_correct, several_share, typed_gold
 from factmill.fusion.ontology import Ontology
-from factmill.fusion.policy.model import Rule
+from factmill.fusion.policy.model import PolicyRule
 from factmill.fusion.policy.sample import gold_terms, subject_hash
 from factmill.fusion.trust.estimate import Estimate
 from factmill.fusion.trust.file import Trust
@@ -65,7 +65,7 @@ class CrossValidation:
             estimate.trust(unaided, verdicts_of(sample, nearest[group], one, grouping)) for one in verdicts
         ]
 
-    def run(self, rule: Rule, properties: list[str], trust: Sequence[Trust]) -> Marks:
+    def run(self, rule: PolicyRule, properties: list[str], trust: Sequence[Trust]) -> Marks:
         """Marks for all the sample's items, of which only those of these properties mean anything."""
         marks = Marks(np.zeros(self.sample.items, bool), np.full(self.sample.items, np.nan))
         wanted = np.zeros(self.sample.items, bool)

@@ -8,7 +8,7 @@ import tomli_w
 from msgspec import Meta, Struct, field, structs
 
 from factmill.fusion.metrics.names import SIEVE
-from factmill.fusion.policy.model import Cardinality, KbRole, Metric, Parameter, Policy, Rule
+from factmill.fusion.policy.model import Cardinality, KbRole, Metric, Parameter, Policy, PolicyRule
 from factmill.fusion.voting.functions import TRUST_METRIC, fusion_function, tolerance_of
 from factmill.model.errors import FactmillError, suggest
 from factmill.model.iri import compact, expand
@@ -104,12 +104,12 @@ class _Reader:
                 others = self.file.metric.keys() - {name}
                 raise self.error(part, f"the metric {part!r} is not defined: {suggest(part, others)}")
 
-    def property_rule(self, section: _Property) -> Rule:
+    def property_rule(self, section: _Property) -> PolicyRule:
         classes = [self.iri(name) for name in section.classes]
         rule = self.rule(section)
         return structs.replace(rule, property=self.iri(section.name), classes=classes, trust=section.trust)
 
-    def rule(self, section: _Default) -> Rule:
+    def rule(self, section: _Default) -> PolicyRule:
         function = self.checked(section.function, lambda: fusion_function(section.function))
         self.checked(section.tolerance, lambda: tolerance_of(section.tolerance))
         known = [*self.file.metric, TRUST_METRIC]
@@ -121,7 +121,7 @@ class _Reader:
         if function.single and section.values == "many":
             raise self.error(section.function, f"{function.name} keeps one value: use Support or Truth")
         settings = {name: getattr(section, name) for name in _Default.__struct_fields__}
-        return structs.replace(Rule(**settings), function=function.name)
+        return structs.replace(PolicyRule(**settings), function=function.name)
 
     def iri(self, name: str) -> str:
         return self.checked(name, lambda: expand(name, {"sieve": SIEVE, **self.file.prefixes}))
@@ -165,13 +165,13 @@ def _filled(table: Mapping[str, Any]) -> dict[str, Any]:
     return {key: value for key, value in table.items() if value}
 
 
-def _settings(rule: Rule) -> dict[str, Any]:
+def _settings(rule: PolicyRule) -> dict[str, Any]:
     """Those that differ from the defaults."""
     settings = {name: getattr(rule, name) for name in _Default.__struct_fields__}
-    return {name: value for name, value in settings.items() if value != getattr(Rule(), name)}
+    return {name: value for name, value in settings.items() if value != getattr(PolicyRule(), name)}
 
 
-def _rule_text(rule: Rule, prefixes: Mapping[str, str]) -> str:
+def _rule_text(rule: PolicyRule, prefixes: Mapping[str, str]) -> str:
     section: dict[str, Any] = {"name": _typed(rule.property, prefixes)}
     if rule.classes:
         section["classes"] = [_typed(name, prefixes) for name in rule.classes]

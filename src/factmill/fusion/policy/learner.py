@@ -11,7 +11,7 @@ from msgspec import structs
 
 from factmill.fusion.arrays import Array, load_table
 from factmill.fusion.bucket import Bucket
-from factmill.fusion.core import Job, Weighed, unordered_versions
+from factmill.fusion.core import FusionJob, Weighed, unordered_versions
 from factmill.fusion.gold import Gold
 from factmill.fusion.gold_agreement import SEVERAL_GOLD
 from factmill.fusion.metrics.names import PROVENANCE_GRAPH
@@ -19,7 +19,7 @@ from factmill.fusion.metrics.quality import assess
 from factmill.fusion.ontology import EQUIVALENT, MANY, Ontology
 from factmill.fusion.policy.candidates import Traits, candidates, describe, discover_metrics
 from factmill.fusion.policy.cross_validation import FOLDS, CrossValidation, Marks
-from factmill.fusion.policy.model import Policy, Rule
+from factmill.fusion.policy.model import Policy, PolicyRule
 from factmill.fusion.policy.sample import SAMPLE_CLAIMS, Sampler
 from factmill.fusion.trust.estimate import Estimate
 from factmill.fusion.trust.file import Trust
@@ -44,7 +44,7 @@ class Learned(NamedTuple):
     report: dict[str, Any]
 
 
-def learn_policy(job: Job, weighed: Weighed, tolerance: str = "") -> Learned | None:
+def learn_policy(job: FusionJob, weighed: Weighed, tolerance: str = "") -> Learned | None:
     """Without gold in the job the knowledge base is the gold, and None means that it judges no claim."""
     samples = _samples(job, weighed)
     if not samples:
@@ -77,7 +77,7 @@ def with_trust(policy: Policy, trust: Trust) -> Policy:
     return structs.replace(policy, rules=rules)
 
 
-def _samples(job: Job, weighed: Weighed) -> list[Path]:
+def _samples(job: FusionJob, weighed: Weighed) -> list[Path]:
     if not weighed.estimate.verdicts.claims.any():
         return []
     # A knowledge base's lists are seldom whole, so they cannot show which rule gives the whole list.
@@ -93,7 +93,7 @@ def _samples(job: Job, weighed: Weighed) -> list[Path]:
     ]
 
 
-def _no_overlap(job: Job, gold: Gold) -> str:
+def _no_overlap(job: FusionJob, gold: Gold) -> str:
     def example(claims: Any) -> str:
         usable = (
             c for c in claims if c.predicate not in (*OPEN_ENDED, EQUIVALENT) and c.graph != PROVENANCE_GRAPH
@@ -108,7 +108,7 @@ def _no_overlap(job: Job, gold: Gold) -> str:
 
 
 class _Choice(NamedTuple):
-    candidate: Rule
+    candidate: PolicyRule
     held_out: int
     """Items right when each fold's rule is chosen, and its trust learned, on the other folds."""
 
@@ -165,7 +165,7 @@ class _Chooser:
         return Traits(one, always_one, many and not self.from_kb, claimed_many, kinds, disputed)
 
 
-def _choose(pool: list[Rule], marks: dict[str, Marks], items: Array, folds: Array) -> _Choice:
+def _choose(pool: list[PolicyRule], marks: dict[str, Marks], items: Array, folds: Array) -> _Choice:
     correct = np.array([marks[describe(candidate)].correct[items] for candidate in pool])
     fold = folds[items]
     held_out = sum(int(correct[_best(correct[:, fold != n]), fold == n].sum()) for n in range(FOLDS))
@@ -200,7 +200,10 @@ def _summary(trial: CrossValidation, choices: dict[str, _Choice], voting: Array)
 
 
 def _errors(
-    trial: CrossValidation, pools: dict[str, list[Rule]], marks: dict[str, Marks], choices: dict[str, _Choice]
+    trial: CrossValidation,
+    pools: dict[str, list[PolicyRule]],
+    marks: dict[str, Marks],
+    choices: dict[str, _Choice],
 ) -> list[dict[str, Any]]:
     rows = []
     for name, items in trial.items.items():

@@ -25,7 +25,7 @@ class Metric(Struct, frozen=True):
     """The names of the metrics that an aggregate combines."""
 
 
-class Rule(Struct, frozen=True):
+class PolicyRule(Struct, frozen=True):
     """How one property is fused."""
 
     function: str = "Truth"
@@ -50,9 +50,9 @@ class Rule(Struct, frozen=True):
 
 
 class Policy(Struct, frozen=True, dict=True):
-    rules: list[Rule] = []
+    rules: list[PolicyRule] = []
     """The first that fits a subject and property is used, else `default`."""
-    default: Rule = field(default_factory=Rule)
+    default: PolicyRule = field(default_factory=PolicyRule)
     metrics: dict[str, Metric] = {}
     prefixes: dict[str, str] = {}
     equivalent: dict[str, str] = {}

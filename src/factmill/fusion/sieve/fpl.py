@@ -10,14 +10,14 @@ from statistics import fmean
 from typing import NamedTuple
 
 from factmill.fusion.metrics.indicators import number
-from factmill.fusion.policy.model import Rule
+from factmill.fusion.policy.model import PolicyRule
 from factmill.fusion.sieve.fpl_spec import MIN_ERROR
 
 Fused = Mapping[str, Mapping[str, str]]
 """What one function made of one property: for each subject, its values, each with its graph."""
 
 
-class Mark(NamedTuple):
+class FunctionScore(NamedTuple):
     """How one function did on some subjects."""
 
     correct: int
@@ -38,7 +38,7 @@ class Mark(NamedTuple):
 class Contest:
     """The functions of one pool, against the gold of their property."""
 
-    pool: Sequence[Rule]
+    pool: Sequence[PolicyRule]
     fused: Sequence[Fused]
     all_gold: Mapping[str, Sequence[str]]
     """Errors are added one by one in this order. In the data's, they give the original's last digits."""
@@ -65,14 +65,14 @@ class Contest:
         return [s for s, texts in self.gold.items() if not self.numeric or any(map(number, texts))]
 
     @cached_property
-    def marks(self) -> list[Mark]:
+    def marks(self) -> list[FunctionScore]:
         return self._marks(self.judged)
 
     @property
     def chosen(self) -> int:
         return self.best(self.marks, self.method)
 
-    def best(self, marks: Sequence[Mark], method: str) -> int:
+    def best(self, marks: Sequence[FunctionScore], method: str) -> int:
         """Ties go to the first function."""
         by_error = self.numeric and method == MIN_ERROR
         return min(range(len(marks)), key=lambda n: marks[n].error_sum if by_error else -marks[n].correct)
@@ -83,13 +83,13 @@ class Contest:
         one, other = map(self._marks, halves)
         return one[self.best(other, self.method)].correct + other[self.best(one, self.method)].correct
 
-    def _marks(self, subjects: Sequence[str]) -> list[Mark]:
+    def _marks(self, subjects: Sequence[str]) -> list[FunctionScore]:
         limit = self.threshold if self.numeric else 0.0
         marks = []
         for fused in self.fused:
             errors = [self._errors(fused.get(subject, ()), self.gold[subject]) for subject in subjects]
             correct = sum(max(each) <= limit for each in errors)
-            marks.append(Mark(correct, reduce(add, map(fmean, errors), 0.0), len(subjects)))
+            marks.append(FunctionScore(correct, reduce(add, map(fmean, errors), 0.0), len(subjects)))
         return marks
 
     def _errors(self, texts: Collection[str], gold: Sequence[str]) -> list[float]:

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from factmill.fusion.metrics.indicators import number
-from factmill.fusion.policy.model import Policy, Rule
+from factmill.fusion.policy.model import Policy, PolicyRule
 from factmill.fusion.sieve.reader import sieve_policy
 from factmill.fusion.sieve.xml import Element, read_xml
 from factmill.model.errors import suggest
@@ -14,7 +14,7 @@ MIN_ERROR, MAX_CORRECT = METHODS = ("MinAbsError", "MaxCorrectValues")
 DEFAULT_THRESHOLD = 0.05
 
 
-class Named(NamedTuple):
+class NamedFile(NamedTuple):
     written: str
     """As the file has it, which is how the report shows it."""
     path: Path
@@ -24,13 +24,13 @@ class Named(NamedTuple):
 class Spec:
     method: str
     threshold: float
-    gold: Named
-    dumps: Named
-    sieve_file: Named
-    report_file: Named
+    gold: NamedFile
+    dumps: NamedFile
+    sieve_file: NamedFile
+    report_file: NamedFile
     matrix: bool
     policy: Policy
-    pools: list[list[Rule]]
+    pools: list[list[PolicyRule]]
 
 
 def read_spec(path: Path) -> Spec:
@@ -65,19 +65,19 @@ def _selection(element: Element) -> tuple[str, float]:
     return MAX_CORRECT, threshold
 
 
-def _named(element: Element, folder: Path) -> Named:
+def _named(element: Element, folder: Path) -> NamedFile:
     written = element.text.strip()
     if not written:
         raise element.error(f"<{element.tag}> is empty: write a path, relative to this file")
     if written[1:3] in (":\\", ":/") and not Path(written).drive:
         raise element.error(f"there is no drive {written[:2]} here: write the path relative to this file")
-    return Named(written, folder / written.replace("\\", "/"))
+    return NamedFile(written, folder / written.replace("\\", "/"))
 
 
-def _input(element: Element, folder: Path) -> Named:
+def _input(element: Element, folder: Path) -> NamedFile:
     """Sieve's examples name data that they ship zipped."""
     written, path = _named(element, folder)
     for candidate in (path, *(Path(f"{path}{ending}") for ending in (".zip", ".gz"))):
         if candidate.exists():
-            return Named(written, candidate)
+            return NamedFile(written, candidate)
     raise element.error(f"{path} does not exist: paths are relative to this file")

@@ -7,13 +7,13 @@ from factmill.fusion.metrics.names import SIEVE, metric_iri, resolve, shorten
 from factmill.fusion.metrics.paths import parse_path
 from factmill.fusion.metrics.quality import check_metric
 from factmill.fusion.metrics.scoring import aggregate_function
-from factmill.fusion.policy.model import Metric, Parameter, Policy, Rule
+from factmill.fusion.policy.model import Metric, Parameter, Policy, PolicyRule
 from factmill.fusion.sieve.xml import Element, read_xml
 from factmill.fusion.vote import FusionFunction
 from factmill.fusion.voting.functions import TRUST_METRIC, fusion_function
 from factmill.model.errors import suggest
 
-PASS_ON = Rule("PassItOn")
+PASS_ON = PolicyRule("PassItOn")
 
 
 def read_sieve(path: str | os.PathLike[str]) -> Policy:
@@ -23,7 +23,7 @@ def read_sieve(path: str | os.PathLike[str]) -> Policy:
     return sieve_policy(root)[0]
 
 
-def sieve_policy(root: Element, *, pooled: bool = False) -> tuple[Policy, list[list[Rule]]]:
+def sieve_policy(root: Element, *, pooled: bool = False) -> tuple[Policy, list[list[PolicyRule]]]:
     """The policy, and each property's functions. Only if `pooled` may a property have more than one."""
     if root.tag != "Sieve":
         raise root.error(f"the outermost element is <{root.tag}>: a Sieve file has <Sieve> there")
@@ -63,7 +63,7 @@ class _Reader:
         local = iri.removeprefix(SIEVE)
         return iri if local == TRUST_METRIC else local
 
-    def pool(self, element: Element, owner: Element, pooled: bool) -> list[Rule]:
+    def pool(self, element: Element, owner: Element, pooled: bool) -> list[PolicyRule]:
         classes = [self.iri(name, owner) for name in owner.attribute("name").split()]
         predicate = self.iri(element.attribute("name"), element)
         for name in classes:
@@ -75,12 +75,14 @@ class _Reader:
             raise functions[1].error("a property takes one <FusionFunction>: pools belong in a SieveFPL file")
         return [self.rule(function, predicate, classes) for function in functions]
 
-    def rule(self, element: Element, predicate: str, classes: list[str]) -> Rule:
+    def rule(self, element: Element, predicate: str, classes: list[str]) -> PolicyRule:
         function, metric = _function(element), ""
         if function.needs_metric or element.attributes.get("metric", "").strip():
             metric = self.metric_name(element.attribute("metric"), element)
             self.references.append((metric, element))
-        return Rule(function.name, predicate, classes, metric, params=_params(element.holds_only("Param")))
+        return PolicyRule(
+            function.name, predicate, classes, metric, params=_params(element.holds_only("Param"))
+        )
 
     def metric(self, element: Element) -> str:
         name = self.metric_name(element.attribute("id"), element)

@@ -6,7 +6,7 @@ from itertools import groupby
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from factmill.fusion.metrics.names import PREDECLARED, SIEVE, metric_iri, shorten
-from factmill.fusion.policy.model import Metric, Policy, Rule
+from factmill.fusion.policy.model import Metric, Policy, PolicyRule
 from factmill.fusion.voting.functions import TRUST_METRIC
 from factmill.model.errors import FactmillError
 from factmill.model.vocab import LDIF, PREFIXES
@@ -50,7 +50,7 @@ def sieve_text(policy: Policy, name: str = "") -> str:
     return f'<?xml version="1.0" encoding="utf-8"?>\n{_text(root)}\n'
 
 
-def function_text(rule: Rule, prefixes: Mapping[str, str]) -> str:
+def function_text(rule: PolicyRule, prefixes: Mapping[str, str]) -> str:
     return _text(_function(rule, prefixes))
 
 
@@ -60,7 +60,7 @@ def _text(element: Element) -> str:
 
 def _obstacles(policy: Policy) -> Iterator[str]:
     # A default that the author left alone gives way to Sieve's, which is to pass every value on.
-    if policy.default not in (Rule(), Rule("PassItOn"), Rule("Union")):
+    if policy.default not in (PolicyRule(), PolicyRule("PassItOn"), PolicyRule("Union")):
         yield "a default rule"
     if policy.trust or any(rule.trust or rule.metric == TRUST_METRIC for rule in policy.rules):
         yield "trust in sources"
@@ -108,7 +108,7 @@ def _metric(key: str, metrics: Mapping[str, Metric], prefixes: Mapping[str, str]
     return element
 
 
-def _function(rule: Rule, prefixes: Mapping[str, str]) -> Element:
+def _function(rule: PolicyRule, prefixes: Mapping[str, str]) -> Element:
     element = Element("FusionFunction", {"class": _SAID_AS.get(rule.function, rule.function)})
     if rule.metric:
         element.set("metric", shorten(metric_iri(rule.metric), prefixes))

@@ -18,10 +18,10 @@ from factmill.fusion.trust.camps import (
     sides_by_camp,
     sides_by_outcome,
 )
-from factmill.fusion.trust.copying import Comparison, Voting
+from factmill.fusion.trust.copying import SourcePairs, Voting
 from factmill.fusion.trust.estimate import Estimate
 from factmill.fusion.voting.contested import Contested
-from factmill.fusion.voting.weighing import START, Tally, Weights, tally
+from factmill.fusion.voting.weighing import START, RoundCounts, VoteWeights, tally
 
 _SOURCE_ROUNDS = 6
 """Trust is first learned for whole sources. Learned by property from the start, it would only confirm
@@ -48,7 +48,7 @@ class Agreement:
         if not self.buckets:
             return
         estimate = self.estimate
-        self._comparison = Comparison(self.buckets, self.model, self.engine)
+        self._comparison = SourcePairs(self.buckets, self.model, self.engine)
         self._comparison.discount_verbatim()
         self._count(self._start())
         self._iterate(self._by_source, _SOURCE_ROUNDS - 1)
@@ -150,10 +150,10 @@ class Agreement:
             self.model.profiles[name] = self.model.profiles[name]._replace(spread=min(max(spread, 1), 100))
 
 
-def _count_votes(task: tuple[Path, Weights]) -> Tally:
+def _count_votes(task: tuple[Path, VoteWeights]) -> RoundCounts:
     return tally(Contested.load(task[0]), task[1])
 
 
-def _sides(task: tuple[Path, Weights, Array | None]) -> Array:
+def _sides(task: tuple[Path, VoteWeights, Array | None]) -> Array:
     contested, weights, camp = Contested.load(task[0]), task[1], task[2]
     return sides_by_outcome(contested, weights) if camp is None else sides_by_camp(contested, weights, camp)

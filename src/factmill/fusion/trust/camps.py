@@ -9,7 +9,7 @@ import numpy as np
 from factmill.fusion.arrays import Array, bests, exact_sums, sums
 from factmill.fusion.ontology import MANY
 from factmill.fusion.voting.contested import Contested
-from factmill.fusion.voting.weighing import Weights, cardinalities, weigh_votes, winners
+from factmill.fusion.voting.weighing import VoteWeights, cardinalities, weigh_votes, winners
 
 LEADING, OPPOSING, NEITHER = range(3)
 """A source's camp."""
@@ -29,7 +29,7 @@ _CLEARLY_UNITED = 0.8
 """The leading camp is then believed only if it strays less than the other by this factor."""
 
 
-def sides_by_outcome(contested: Contested, weights: Weights) -> Array:
+def sides_by_outcome(contested: Contested, weights: VoteWeights) -> Array:
     """Each group's votes on split items: for the winner, for the best loser, and for other values."""
     item = contested.value_item
     won = winners(contested, weigh_votes(contested, weights).score)
@@ -39,7 +39,7 @@ def sides_by_outcome(contested: Contested, weights: Weights) -> Array:
     return _sides(contested, weights, won, second, voices[second] > 1.5)
 
 
-def sides_by_camp(contested: Contested, weights: Weights, camp: Array) -> Array:
+def sides_by_camp(contested: Contested, weights: VoteWeights, camp: Array) -> Array:
     """Likewise for the value of the leading camp and that of the opposing one. `camp` is by group."""
     item = contested.value_item
     voices = [
@@ -51,7 +51,7 @@ def sides_by_camp(contested: Contested, weights: Weights, camp: Array) -> Array:
     return _sides(contested, weights, first, second, split)
 
 
-def _sides(contested: Contested, weights: Weights, first: Array, second: Array, split: Array) -> Array:
+def _sides(contested: Contested, weights: VoteWeights, first: Array, second: Array, split: Array) -> Array:
     side = np.full(len(contested.value), NEITHER)
     side[second], side[first] = OPPOSING, LEADING
     counted = contested.share * (split & (cardinalities(contested, weights) != MANY))[contested.vote_item]

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from factmill.fusion.trust.groups import Reading
+from factmill.fusion.trust.groups import GroupNotation
 from factmill.kb.interface import KnowledgeBase
 from factmill.kb.known import Known
 from factmill.kb.records import PropertyInfo
@@ -24,7 +24,7 @@ class Conformer:
     def __init__(self, kb: KnowledgeBase, properties: Mapping[str, PropertyInfo]) -> None:
         self._kb, self._properties = kb, properties
 
-    def conform(self, claim: Claim, known: Known | None, notation: Notation, reading: Reading) -> None:
+    def conform(self, claim: Claim, known: Known | None, notation: Notation, reading: GroupNotation) -> None:
         info = self._properties[claim.predicate]
         if info.takes_entities:
             term = self._entity(claim, known)
@@ -61,7 +61,7 @@ def typed_value(claim: Claim, info: PropertyInfo, notation: Notation) -> Value |
     return value
 
 
-def _literal(claim: Claim, info: PropertyInfo, notation: Notation, reading: Reading) -> Term | None:
+def _literal(claim: Claim, info: PropertyInfo, notation: Notation, reading: GroupNotation) -> Term | None:
     day_first = notation.day_first if reading.day_first is None else reading.day_first
     notation = notation._replace(decimal=reading.decimal or notation.decimal, day_first=day_first)
     value, unit = typed_value(claim, info, notation), scales.unit_of(info)

@@ -45,7 +45,7 @@ Buckets = Sequence[Voting]
 Copying = Mapping[tuple[str, str], float]
 
 
-class Comparison:
+class SourcePairs:
     """The busiest sources, compared in pairs. How far they agree is noted in the model."""
 
     def __init__(self, buckets: Buckets, model: Model, engine: Engine) -> None:

@@ -7,8 +7,8 @@ import numpy as np
 
 from factmill.fusion.arrays import SCALE, Array, logit, sigmoid, sums
 from factmill.fusion.policy.model import Policy
-from factmill.fusion.trust.file import Entry, Trust
-from factmill.fusion.trust.tree import Fit, Tree, shift_of
+from factmill.fusion.trust.file import Trust, TrustEntry
+from factmill.fusion.trust.tree import Tree, TreeFit, shift_of
 from factmill.fusion.trust.verdicts import GroupCounts, Verdicts
 
 
@@ -69,7 +69,7 @@ class Estimate:
                 shift = shift + self._correction(shift, verdicts)[0].shift
         return np.where(np.isnan(self._given), shift, self._given)
 
-    def _correction(self, agreement: Array, verdicts: Verdicts) -> tuple[Fit, Array]:
+    def _correction(self, agreement: Array, verdicts: Verdicts) -> tuple[TreeFit, Array]:
         """Also the chance that agreement alone gives to the claims of each entry of the verdicts."""
         expected = sigmoid(logit(verdicts.percent / 100) + agreement[verdicts.group])
         rows = (
@@ -107,7 +107,7 @@ class Estimate:
             np.flatnonzero(listed).tolist(), np.rint(counts.T[listed]).astype(int).tolist(), strict=True
         ):
             entries.append(
-                Entry(
+                TrustEntry(
                     **tree.groups[n]._asdict(),
                     trust=figures[n][0],
                     expected=figures[n][1],

@@ -12,7 +12,7 @@ import tomli_w
 from msgspec import Meta, Struct
 
 from factmill.fusion.arrays import SUREST, Array, Columns, logit, sigmoid
-from factmill.fusion.trust.groups import UNTESTED, Group, Grouping, Reading
+from factmill.fusion.trust.groups import UNTESTED, ClaimGroup, Grouping, GroupNotation
 from factmill.store.toml import parse_toml
 
 FORMAT_VERSION = 2
@@ -39,11 +39,11 @@ class _Grouped(Struct, kw_only=True, omit_defaults=True, forbid_unknown_fields=T
     property: str = ""
     rule: str = ""
 
-    def group(self) -> Group:
-        return Group(self.extractor, self.misfit, self.source, self.property, self.rule)
+    def group(self) -> ClaimGroup:
+        return ClaimGroup(self.extractor, self.misfit, self.source, self.property, self.rule)
 
 
-class Entry(_Grouped, kw_only=True):
+class TrustEntry(_Grouped, kw_only=True):
     trust: Share
     expected: Share = UNTESTED
     right: int = 0
@@ -83,43 +83,44 @@ class Trusted(NamedTuple):
 class Trust(Struct, kw_only=True, forbid_unknown_fields=True, dict=True):
     format: int = FORMAT_VERSION
     calibration: dict[str, Curve] = {}
-    trust: list[Entry] = []
+    trust: list[TrustEntry] = []
     reading: list[ReadingEntry] = []
 
-    def readings(self) -> dict[Group, Reading]:
+    def readings(self) -> dict[ClaimGroup, GroupNotation]:
         return {
-            entry.group(): Reading(entry.decimal, entry.day_first, entry.factor) for entry in self.reading
+            entry.group(): GroupNotation(entry.decimal, entry.day_first, entry.factor)
+            for entry in self.reading
         }
 
     @cached_property
-    def entries(self) -> dict[Group, Entry]:
+    def entries(self) -> dict[ClaimGroup, TrustEntry]:
         return {entry.group(): entry for entry in self.trust}
 
     @cached_property
-    def _steps(self) -> dict[Group, float]:
+    def _steps(self) -> dict[ClaimGroup, float]:
         trust, expected = (
             np.array([getattr(e, name) for e in self.trust], float) for name in ("trust", "expected")
         )
         steps = (logit(trust) - logit(expected)).tolist()
         return {entry.group(): step for entry, step in zip(self.trust, steps, strict=True)}
 
-    def _listed(self, group: Group) -> Group:
+    def _listed(self, group: ClaimGroup) -> ClaimGroup:
         """A dataset that the file does not set apart goes by its extractor's entries."""
-        if "/" not in group.extractor or Group(group.extractor, group.misfit) in self.entries:
+        if "/" not in group.extractor or ClaimGroup(group.extractor, group.misfit) in self.entries:
             return group
         return group._replace(extractor=group.extractor.partition("/")[0])
 
-    def shift(self, group: Group) -> float:
+    def shift(self, group: ClaimGroup) -> float:
         """How far the log-odds of the group's claims move."""
         return sum(self._steps.get(wider, 0.0) for wider in self._listed(group).lineage())
 
-    def in_source(self, group: Group) -> float:
+    def in_source(self, group: ClaimGroup) -> float:
         """The trust in the group's source on its property, or else the nearest entry's above."""
         above = reversed(self._listed(group)._replace(rule="").lineage())
         return next((self.entries[wider].trust for wider in above if wider in self.entries), UNTESTED)
 
-    def _unproven(self, group: Group, grouping: Grouping) -> float:
-        entry = self.entries.get(Group(*group[:3]))
+    def _unproven(self, group: ClaimGroup, grouping: Grouping) -> float:
+        entry = self.entries.get(ClaimGroup(*group[:3]))
         if group.extractor in grouping.calibrated or (entry and entry.given):
             return 0.0
         return _PROOF / (_PROOF + (entry.votes + _VERDICT_VOTES * entry.judged if entry else 0))
@@ -149,7 +150,7 @@ def parse_trust(text: str, name: str) -> Trust:
     return parse_toml(text, Trust, name, FORMAT_VERSION)
 
 
-def trust_text(trust: Trust, readings: Mapping[Group, Reading]) -> str:
+def trust_text(trust: Trust, readings: Mapping[ClaimGroup, GroupNotation]) -> str:
     how = [
         ReadingEntry(**group._asdict(), **reading._asdict()) for group, reading in sorted(readings.items())
     ]

@@ -13,7 +13,7 @@ UNTESTED = 0.95
 """The chance of a claim that was read with certainty, while nothing is known of its source."""
 
 
-class Group(NamedTuple):
+class ClaimGroup(NamedTuple):
     """Claims read in one way, such as a table's column. With empty fields at its end, a wider group."""
 
     extractor: str
@@ -25,16 +25,16 @@ class Group(NamedTuple):
     """Or the graph, for claims that no rule read."""
 
     @classmethod
-    def of(cls, claim: Claim) -> "Group":
+    def of(cls, claim: Claim) -> "ClaimGroup":
         return cls(claim.extractor, False, claim.source, claim.predicate, claim.rule)
 
-    def lineage(self) -> list["Group"]:
+    def lineage(self) -> list["ClaimGroup"]:
         """From its extractor down to itself, through its source and its property."""
         extractor, misfit, source, name, _ = self
         wider = (
-            Group(extractor, misfit),
-            Group(extractor, misfit, source),
-            Group(extractor, misfit, source, name),
+            ClaimGroup(extractor, misfit),
+            ClaimGroup(extractor, misfit, source),
+            ClaimGroup(extractor, misfit, source, name),
         )
         return list(dict.fromkeys((*wider, self)))
 
@@ -48,7 +48,7 @@ class Grouping(NamedTuple):
     """The extractors whose confidences are probabilities fitted on the KB. Where that holds for only one
     dataset, it is trusted apart, as `extractor/dataset`."""
 
-    def groups(self, claims: Columns, by_graph: Array) -> tuple[Array, list[Group]]:
+    def groups(self, claims: Columns, by_graph: Array) -> tuple[Array, list[ClaimGroup]]:
         """Each claim's position among the groups. `by_graph` marks those whose graph may stand for a rule."""
         rules = claims.names("rule")
         rule = claims.codes("rule")
@@ -68,7 +68,7 @@ class Grouping(NamedTuple):
         group = group_ids(*(codes for codes, _ in fields))
         first = firsts(group)
         columns = ([names[code] for code in codes[first].tolist()] for codes, names in fields)
-        return group, list(map(Group, *columns))
+        return group, list(map(ClaimGroup, *columns))
 
     def _misfits(self, claims: Columns) -> Array:
         if not self.forms:
@@ -99,7 +99,7 @@ class Grouping(NamedTuple):
         return np.asarray(np.clip(claims.array("confidence"), 1 - SUREST, most))
 
 
-class Reading(NamedTuple):
+class GroupNotation(NamedTuple):
     """How a group writes its numbers and dates. What is left open goes by each claim's language."""
 
     decimal: str = ""

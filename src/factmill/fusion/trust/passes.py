@@ -14,7 +14,7 @@ from factmill.fusion.arrays import Columns
 from factmill.fusion.partition import aligned
 from factmill.fusion.trust.conforming import Conformer
 from factmill.fusion.trust.file import Trust
-from factmill.fusion.trust.groups import Group, Grouping, Reading
+from factmill.fusion.trust.groups import ClaimGroup, Grouping, GroupNotation
 from factmill.fusion.trust.readings import ReadingCounts
 from factmill.fusion.vocabulary import OPEN_ENDED
 from factmill.kb.interface import KnowledgeBase
@@ -28,7 +28,7 @@ from factmill.store.claims import CLAIM_SCHEMA, current_batches
 from factmill.store.parquet import parquet_writer, read_table, to_structs, to_table
 
 
-class Shard(NamedTuple):
+class ClaimFiles(NamedTuple):
     claims: Path
     documents: Path | None
     target: Path
@@ -50,18 +50,18 @@ class Conforming:
     finished: Collection[tuple[str, str]] = ()
     """Pairs of an extractor and a dataset whose values are in the KB's terms already."""
 
-    def survey(self, shard: Shard) -> dict[Group, ReadingCounts]:
+    def survey(self, shard: ClaimFiles) -> dict[ClaimGroup, ReadingCounts]:
         """What the shard shows of how each group writes its numbers and dates."""
-        counts: dict[Group, ReadingCounts] = defaultdict(ReadingCounts)
+        counts: dict[ClaimGroup, ReadingCounts] = defaultdict(ReadingCounts)
         for batch in self._batches(shard):
             typed = {
                 iri: info for iri, info in self._properties(batch).items() if values.kind_of(info.datatype)
             }
             for claim, gold, notation in self._cases(batch.filter(self._about(batch, typed)), shard):
-                counts[Group.of(claim)].add(claim, typed[claim.predicate], gold, notation)
+                counts[ClaimGroup.of(claim)].add(claim, typed[claim.predicate], gold, notation)
         return counts
 
-    def conform(self, readings: Mapping[Group, Reading], shard: Shard) -> Path:
+    def conform(self, readings: Mapping[ClaimGroup, GroupNotation], shard: ClaimFiles) -> Path:
         """Write the shard's claims in the KB's terms."""
         with parquet_writer(shard.target, CLAIM_SCHEMA) as writer:
             for batch in self._batches(shard):
@@ -69,12 +69,12 @@ class Conforming:
                 conformer, wanted = Conformer(self.kb, properties), self._about(batch, properties)
                 cases = self._cases(batch.filter(wanted), shard)
                 for case in cases:
-                    conformer.conform(*case, readings.get(Group.of(case.claim), Reading()))
+                    conformer.conform(*case, readings.get(ClaimGroup.of(case.claim), GroupNotation()))
                 conformed = to_table([case.claim for case in cases], CLAIM_SCHEMA)
                 writer.write_table(pa.concat_tables([conformed, pa.table(batch.filter(pc.invert(wanted)))]))
         return shard.target
 
-    def _batches(self, shard: Shard) -> Iterator[pa.RecordBatch]:
+    def _batches(self, shard: ClaimFiles) -> Iterator[pa.RecordBatch]:
         return current_batches(shard.claims, pa.array(self.superseded, pa.string()))
 
     def _properties(self, batch: pa.RecordBatch) -> dict[str, PropertyInfo]:
@@ -89,7 +89,7 @@ class Conforming:
             )
         return wanted
 
-    def _cases(self, batch: pa.RecordBatch, shard: Shard) -> list[_Case]:
+    def _cases(self, batch: pa.RecordBatch, shard: ClaimFiles) -> list[_Case]:
         if not len(batch):
             return []
         merged = aligned(pa.table(batch), self._links, {})["subject"].to_pylist()
@@ -122,7 +122,7 @@ class Stamping:
     renamed: Mapping[str, str]
     superseded: list[str]
 
-    def __call__(self, shard: Shard) -> Path:
+    def __call__(self, shard: ClaimFiles) -> Path:
         with parquet_writer(shard.target, CLAIM_SCHEMA) as writer:
             for batch in current_batches(shard.claims, pa.array(self.superseded, pa.string())):
                 if len(table := pa.table(batch)):

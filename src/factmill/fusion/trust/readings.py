@@ -4,7 +4,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 
 from factmill.fusion.trust.conforming import typed_value
-from factmill.fusion.trust.groups import Reading
+from factmill.fusion.trust.groups import GroupNotation
 from factmill.kb.known import Known
 from factmill.kb.records import PropertyInfo
 from factmill.matching import scales
@@ -37,7 +37,7 @@ class ReadingCounts:
                 factors = scales.fitting_factors(number, known.values, scales.unit_of(info))
                 self.counts.update([("compared", mark), *((mark, factor) for factor in factors)])
 
-    def reading(self) -> Reading:
+    def reading(self) -> GroupNotation:
         """The group's unambiguous values settle the decimal mark, else the KB's numbers do."""
         counts = self.counts
         point = majority(counts["mark", "."], counts["mark", ","])
@@ -47,9 +47,9 @@ class ReadingCounts:
         support = {mark: counts[mark, factors[mark]] for mark in _MARKS}
         best = shown or max(_MARKS, key=lambda m: (support[m], counts["language", m], factors[m] == 1))
         if not support[best]:
-            return Reading(shown, day_first)
+            return GroupNotation(shown, day_first)
         tested = support["."] != support[","] or factors["."] != factors[","]
-        return Reading(best if tested else shown, day_first, factors[best])
+        return GroupNotation(best if tested else shown, day_first, factors[best])
 
     def _factor(self, mark: str) -> float:
         support = {factor: self.counts[mark, factor] for factor in scales.FACTORS}

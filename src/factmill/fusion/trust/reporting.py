@@ -5,7 +5,7 @@ from typing import Any
 
 from factmill.fusion.model import Model
 from factmill.fusion.trust.estimate import Estimate
-from factmill.fusion.trust.file import Entry, Trust
+from factmill.fusion.trust.file import Trust, TrustEntry
 from factmill.model.iri import compact
 
 Row = dict[str, Any]
@@ -52,11 +52,11 @@ def trust_report(trust: Trust, estimate: Estimate) -> dict[str, Any]:
     }
 
 
-def _judged(entry: Entry) -> Row:
+def _judged(entry: TrustEntry) -> Row:
     return _names(entry, None) | {"trust": entry.trust, "right": entry.right, "judged": entry.judged}
 
 
-def _names(entry: Entry, prefixes: Mapping[str, str] | None) -> Row:
+def _names(entry: TrustEntry, prefixes: Mapping[str, str] | None) -> Row:
     name = compact(entry.property, prefixes) if prefixes else compact(entry.property)
     names = {"extractor": entry.extractor, "source": entry.source, "property": name, "rule": entry.rule}
     return {name: text for name, text in names.items() if text}
@@ -86,7 +86,7 @@ def trust_tables(model: Model, prefixes: Mapping[str, str]) -> dict[str, list[Ro
     }
 
 
-def _basis(entry: Entry) -> str:
+def _basis(entry: TrustEntry) -> str:
     return "policy" if entry.given else "known values" if entry.judged else "agreement"
 
 

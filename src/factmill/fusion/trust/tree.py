@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from factmill.fusion.arrays import Array, logit, sigmoid, sums
-from factmill.fusion.trust.groups import Group
+from factmill.fusion.trust.groups import ClaimGroup
 
 _SHRINK = 4
 """A group's trust is pulled towards what is expected of it as if by this many claims."""
@@ -14,7 +14,7 @@ _MOST_VOICE = 3
 """However large a group is, it tells its siblings no more than this many claims would."""
 
 
-class Fit(NamedTuple):
+class TreeFit(NamedTuple):
     """For each group. Shifts are in log-odds."""
 
     shift: Array
@@ -27,7 +27,7 @@ class Fit(NamedTuple):
 class Tree:
     """A tally has three rows, by group: claims judged, those that were right, and those expected to be."""
 
-    def __init__(self, groups: Iterable[Group]) -> None:
+    def __init__(self, groups: Iterable[ClaimGroup]) -> None:
         lineages = {wider: path[:n] for g in groups for path in [g.lineage()] for n, wider in enumerate(path)}
         self.groups = sorted(lineages)
         self.index = {group: n for n, group in enumerate(self.groups)}
@@ -38,7 +38,7 @@ class Tree:
         self.levels = [np.flatnonzero(depth == level) for level in (1, 2, 3)]
         """The sources, the properties and the rules."""
 
-    def positions(self, groups: Iterable[Group]) -> Array:
+    def positions(self, groups: Iterable[ClaimGroup]) -> Array:
         return np.array([self.index[group] for group in groups], np.int64)
 
     def totals(self, amounts: Array) -> Array:
@@ -61,7 +61,7 @@ class Tree:
             entries[level] = entries[self.parent[level]]
         return entries
 
-    def fit(self, own: Array) -> Fit:
+    def fit(self, own: Array) -> TreeFit:
         tally = own.astype(float)
         for level in reversed(self.levels):
             tally += [sums(self.parent[level], row, self.size) for row in _voice(tally[:, level])]
@@ -69,7 +69,7 @@ class Tree:
         for level in self.levels:
             parent = self.parent[level]
             prior[level] = shift_of(tally[:, parent] - _voice(tally[:, level]), prior[parent])
-        return Fit(shift_of(tally, prior), prior, tally)
+        return TreeFit(shift_of(tally, prior), prior, tally)
 
 
 def _voice(tally: Array) -> Array:

@@ -8,7 +8,7 @@ from factmill.fusion.arrays import Array, distinct, exact_sums, firsts, group_id
 from factmill.fusion.bucket import KB_GOLD, RIGHT, UNJUDGED, WRONG, Bucket
 from factmill.fusion.item_rules import ItemRules
 from factmill.fusion.ontology import MANY
-from factmill.fusion.trust.groups import Group, Grouping
+from factmill.fusion.trust.groups import ClaimGroup, Grouping
 
 _TELLING_SUBJECTS = 5
 
@@ -36,7 +36,7 @@ class Verdicts(NamedTuple):
 
 
 class GroupCounts(NamedTuple):
-    groups: list[Group]
+    groups: list[ClaimGroup]
     claims: Array
     chances: Array
     """The sum of their chances before anything was learned, in units of 1/SCALE."""

@@ -13,7 +13,7 @@ from factmill.fusion.ontology import AUTO, MANY, ONE
 from factmill.fusion.voting.contested import Contested, originality
 from factmill.fusion.voting.weighing import (
     Scores,
-    Weights,
+    VoteWeights,
     cardinalities,
     probabilities,
     weigh_votes,
@@ -25,7 +25,7 @@ class Assessment(NamedTuple):
     bucket: Bucket
     rules: ItemRules
     contested: Contested
-    weights: Weights
+    weights: VoteWeights
     scores: Scores
 
     confidence: Array

@@ -13,7 +13,7 @@ from factmill.fusion.bucket import Bucket
 from factmill.fusion.item_rules import ItemRules
 from factmill.fusion.metrics.quality import Quality
 from factmill.fusion.model import Model
-from factmill.fusion.policy.model import Policy, Rule
+from factmill.fusion.policy.model import Policy, PolicyRule
 from factmill.fusion.vote import Decision, Vote
 from factmill.fusion.voting.assessment import Assessment
 from factmill.fusion.voting.functions import KEEP_ALL, MOST_RECENT, TRUST_METRIC, TRUTH, fusion_function
@@ -33,7 +33,7 @@ class Grounds(NamedTuple):
     """For each document that is one of several versions that cannot be ordered, their identity."""
 
 
-class Choice(NamedTuple):
+class FunctionChoice(NamedTuple):
     """A function's answer for one item."""
 
     rows: list[int]
@@ -42,7 +42,7 @@ class Choice(NamedTuple):
     computed: Term | None
 
 
-def choices(seen: Assessment, open_items: Array, grounds: Grounds) -> dict[int, Choice]:
+def choices(seen: Assessment, open_items: Array, grounds: Grounds) -> dict[int, FunctionChoice]:
     """For those of the open items that a function decides. It is shown no value that is wild or weak."""
     bucket, rules, by_graph = seen.bucket, seen.rules, grounds.policy.by_graph
     named = rules.each(lambda rule: rule.function not in (TRUTH, *KEEP_ALL)) & ~rules.keep_all
@@ -65,7 +65,9 @@ def _differ_by_source(seen: Assessment) -> Array:
     return np.asarray(fitting & (bucket.item_values > 1))
 
 
-def _ask(seen: Assessment, rules: ItemRules, grounds: Grounds, rows: Array) -> Iterator[tuple[int, Choice]]:
+def _ask(
+    seen: Assessment, rules: ItemRules, grounds: Grounds, rows: Array
+) -> Iterator[tuple[int, FunctionChoice]]:
     """Ties go to the first vote: that for the likelier value, except in Sieve's reading; then that of the
     smallest graph IRI; then the smallest lexical form.
     """
@@ -89,10 +91,13 @@ def _ask(seen: Assessment, rules: ItemRules, grounds: Grounds, rows: Array) -> I
             _share_among_versions(group, grounds.versions)
         decision = _call(rule, group) if len(group) > 1 else Decision(group, "the only credible value")
         chosen = [row_of[id(vote)] for vote in decision.votes]
-        yield item, Choice(chosen, rule.function, decision.reason, decision.computed if chosen else None)
+        yield (
+            item,
+            FunctionChoice(chosen, rule.function, decision.reason, decision.computed if chosen else None),
+        )
 
 
-def _score(vote: Vote, rule: Rule, grounds: Grounds) -> float:
+def _score(vote: Vote, rule: PolicyRule, grounds: Grounds) -> float:
     if rule.metric in grounds.policy.metrics:
         return grounds.quality.score(rule.metric, vote.claim)
     if rule.metric == TRUST_METRIC:
@@ -103,7 +108,7 @@ def _score(vote: Vote, rule: Rule, grounds: Grounds) -> float:
     return 0.0
 
 
-def _call(rule: Rule, votes: list[Vote]) -> Decision:
+def _call(rule: PolicyRule, votes: list[Vote]) -> Decision:
     try:
         decision = fusion_function(rule.function).choose(votes, rule)
         if not isinstance(decision, Decision) or not {*map(id, decision.votes)} <= {*map(id, votes)}:

@@ -12,7 +12,7 @@ from factmill.fusion.arrays import Array, distinct, firsts, group_ids, maxima, s
 from factmill.fusion.bucket import DIFFERENT, KB_GOLD, LATER, UNDATED, Bucket
 from factmill.fusion.trust.groups import UNTESTED
 from factmill.fusion.voting.assessment import Assessment, support_from
-from factmill.fusion.voting.by_function import Choice, Grounds, choices
+from factmill.fusion.voting.by_function import FunctionChoice, Grounds, choices
 from factmill.fusion.voting.naming import with_names
 from factmill.fusion.voting.nearness import SAME
 
@@ -36,7 +36,7 @@ class Overrule(NamedTuple):
 class Outcome(NamedTuple):
     seen: Assessment
     overrule: Overrule
-    choices: dict[int, Choice]
+    choices: dict[int, FunctionChoice]
     lead: Array
     """For each row: the row that stands for the fact that it supports, or RIVAL, or LEFT_OUT."""
     status: Array
@@ -102,7 +102,7 @@ def _leaders(bucket: Bucket, by_graph: bool) -> Array:
 
 
 def _with_choices(
-    lead: Array, bucket: Bucket, chosen: dict[int, Choice], true: Array, by_graph: bool
+    lead: Array, bucket: Bucket, chosen: dict[int, FunctionChoice], true: Array, by_graph: bool
 ) -> Array:
     """Where a function decided, only the rows that it chose lead, beside what is settled as true."""
     lead, ends = lead.copy(), np.r_[bucket.item_row[1:], len(lead)]
@@ -130,7 +130,7 @@ def _with_roundings(lead: Array, seen: Assessment, false: Array) -> Array:
     return np.where(lead == RIVAL, joined[bucket.value], lead)
 
 
-def _probabilities(seen: Assessment, lead: Array, chosen: dict[int, Choice]) -> Array:
+def _probabilities(seen: Assessment, lead: Array, chosen: dict[int, FunctionChoice]) -> Array:
     """A value that was kept although the votes favour another is as likely as its own sources make it."""
     bucket, item = seen.bucket, seen.bucket.value_item
     decided = np.zeros(bucket.items, bool)

@@ -6,7 +6,7 @@ from decimal import ROUND_HALF_EVEN, Decimal
 from functools import cache
 
 from factmill.fusion.gold_agreement import agrees
-from factmill.fusion.policy.model import Rule
+from factmill.fusion.policy.model import PolicyRule
 from factmill.fusion.vote import Decision, FusionFunction, Vote
 from factmill.model import values
 from factmill.model.errors import FactmillError, suggest
@@ -29,47 +29,47 @@ def tolerance_of(text: str) -> values.Tolerance:
     return values.parse_tolerance(*(part for part in text.split(",") if part.strip()))
 
 
-def keep_all(votes: Votes, rule: Rule) -> Decision:
+def keep_all(votes: Votes, rule: PolicyRule) -> Decision:
     return Decision(votes, "every value is kept")
 
 
-def likeliest(votes: Votes, rule: Rule) -> Decision:
+def likeliest(votes: Votes, rule: PolicyRule) -> Decision:
     best = max(votes, key=lambda vote: vote.belief)
     return Decision([vote for vote in votes if vote.key == best.key], "the most trusted support")
 
 
-def keep_first(votes: Votes, rule: Rule) -> Decision:
+def keep_first(votes: Votes, rule: PolicyRule) -> Decision:
     best = max(votes, key=lambda vote: vote.score)
     return Decision([best], f"the highest score ({best.score:.3g})")
 
 
-def keep_last(votes: Votes, rule: Rule) -> Decision:
+def keep_last(votes: Votes, rule: PolicyRule) -> Decision:
     worst = min(votes, key=lambda vote: vote.score)
     return Decision([worst], f"the lowest score ({worst.score:.3g})")
 
 
-def keep_all_with_highest_score(votes: Votes, rule: Rule) -> Decision:
+def keep_all_with_highest_score(votes: Votes, rule: PolicyRule) -> Decision:
     top = max(vote.score for vote in votes)
     return Decision([vote for vote in votes if vote.score == top], f"the highest score ({top:.3g})")
 
 
-def most_recent(votes: Votes, rule: Rule) -> Decision:
+def most_recent(votes: Votes, rule: PolicyRule) -> Decision:
     """Without a metric, a vote's score is its time, and minus infinity if it has none."""
     best = max(votes, key=lambda vote: vote.score)
     return Decision([best], "the most recent" if math.isfinite(best.score) else "no claim is dated")
 
 
-def voting(votes: Votes, rule: Rule) -> Decision:
+def voting(votes: Votes, rule: PolicyRule) -> Decision:
     winners, count = _elect(votes, rule, lambda vote: vote.weight)
     return Decision(winners, f"{count:.3g} of {len({vote.voter for vote in votes})} votes")
 
 
-def weighted_voting(votes: Votes, rule: Rule) -> Decision:
+def weighted_voting(votes: Votes, rule: PolicyRule) -> Decision:
     winners, total = _elect(votes, rule, lambda vote: vote.weight * vote.score)
     return Decision(winners, f"the largest sum of scores ({total:.3g})")
 
 
-def support(votes: Votes, rule: Rule) -> Decision:
+def support(votes: Votes, rule: PolicyRule) -> Decision:
     """Every value that a share of the voters state; if there is none, the best supported."""
     share = 0.5 if rule.support is None else rule.support
     groups = _by_value(votes)
@@ -79,17 +79,17 @@ def support(votes: Votes, rule: Rule) -> Decision:
     return Decision(kept, f"stated by {needed:.3g} or more sources")
 
 
-def maximum(votes: Votes, rule: Rule) -> Decision:
+def maximum(votes: Votes, rule: PolicyRule) -> Decision:
     scale = _on_scale(votes)
     return Decision([max(scale, key=lambda pair: pair[0])[1]] if scale else [], "the largest")
 
 
-def minimum(votes: Votes, rule: Rule) -> Decision:
+def minimum(votes: Votes, rule: PolicyRule) -> Decision:
     scale = _on_scale(votes)
     return Decision([min(scale, key=lambda pair: pair[0])[1]] if scale else [], "the smallest")
 
 
-def median(votes: Votes, rule: Rule) -> Decision:
+def median(votes: Votes, rule: PolicyRule) -> Decision:
     """Always a value that was stated: of two in the middle, the one whose vote comes first."""
     scale = _on_scale(_one_each(votes))
     order = sorted(range(len(scale)), key=lambda n: scale[n][0])
@@ -97,11 +97,11 @@ def median(votes: Votes, rule: Rule) -> Decision:
     return Decision([scale[min(middle)][1]] if middle else [], f"the median of {len(order)} values")
 
 
-def longest(votes: Votes, rule: Rule) -> Decision:
+def longest(votes: Votes, rule: PolicyRule) -> Decision:
     return Decision([max(votes, key=lambda vote: len(vote.claim.object))], "the longest")
 
 
-def average(votes: Votes, rule: Rule) -> Decision:
+def average(votes: Votes, rule: PolicyRule) -> Decision:
     """In the datatype and unit of the first typed number. A whole-number type rounds half to even."""
     numbers = [(number, vote) for vote in _one_each(votes) if (number := _number(vote))]
     if not numbers:
@@ -161,7 +161,7 @@ def _tally(votes: Votes, worth: Callable[[Vote], float]) -> float:
     return round(math.fsum(best.values()), 9)
 
 
-def _near(key: str, groups: dict[str, list[Vote]], rule: Rule) -> list[Vote]:
+def _near(key: str, groups: dict[str, list[Vote]], rule: PolicyRule) -> list[Vote]:
     """The votes for a value and for those within the rule's tolerance of it."""
     if not rule.tolerance:
         return groups[key]
@@ -170,7 +170,7 @@ def _near(key: str, groups: dict[str, list[Vote]], rule: Rule) -> list[Vote]:
     return [vote for group in agreeing for vote in group]
 
 
-def _elect(votes: Votes, rule: Rule, worth: Callable[[Vote], float]) -> tuple[list[Vote], float]:
+def _elect(votes: Votes, rule: PolicyRule, worth: Callable[[Vote], float]) -> tuple[list[Vote], float]:
     groups = _by_value(votes)
     tallies = {key: (_tally(_near(key, groups, rule), worth), _tally(groups[key], worth)) for key in groups}
     winner = max(tallies, key=tallies.__getitem__)

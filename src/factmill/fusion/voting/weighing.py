@@ -25,7 +25,7 @@ _CREDIBLE = 1e5
 """More than any votes add up to."""
 
 
-class Weights(NamedTuple):
+class VoteWeights(NamedTuple):
     """What a bucket needs to know of the whole. `shift` is by group, and the rest by predicate."""
 
     shift: Array
@@ -45,7 +45,7 @@ class Scores(NamedTuple):
     wild: Wild
 
 
-def cardinalities(contested: Contested, weights: Weights) -> Array:
+def cardinalities(contested: Contested, weights: VoteWeights) -> Array:
     """For each item. What only one source says passes whole, unless something shows that it cannot."""
     known = np.where(
         contested.cardinality == AUTO, weights.cardinality[contested.predicate], contested.cardinality
@@ -53,7 +53,7 @@ def cardinalities(contested: Contested, weights: Weights) -> Array:
     return np.where((known == AUTO) & contested.lone, np.where(contested.revised, ONE, MANY), known)
 
 
-def weigh_votes(contested: Contested, weights: Weights) -> Scores:
+def weigh_votes(contested: Contested, weights: VoteWeights) -> Scores:
     items, item, size = len(contested.item), contested.value_item, len(contested.value)
     several = cardinalities(contested, weights) == MANY
     lone, first_vote = contested.lone[item], starts(contested.vote_value)
@@ -80,7 +80,7 @@ def weigh_votes(contested: Contested, weights: Weights) -> Scores:
     return Scores(several, score, np.where(wild.barred & ~several[item], -30, odds), wild)
 
 
-def probabilities(contested: Contested, weights: Weights, scores: Scores, unproven: Array) -> Array:
+def probabilities(contested: Contested, weights: VoteWeights, scores: Scores, unproven: Array) -> Array:
     """For each value. `unproven` is by vote: 1 where nothing is known of its source, near 0 where much is."""
     one_of_several = sigmoid(scores.log_odds) * _backed(scores.score)
     only_one = _exclusive(contested, scores.log_odds, weights, unproven)
@@ -110,7 +110,7 @@ def _lone_odds(contested: Contested, surest: Array) -> Array:
     return np.asarray(surest + stated - (maxima(item, stated + 100, items) - 100)[item])
 
 
-def _exclusive(contested: Contested, log_odds: Array, weights: Weights, unproven: Array) -> Array:
+def _exclusive(contested: Contested, log_odds: Array, weights: VoteWeights, unproven: Array) -> Array:
     """The probability of each value, where at most one is true. Values near it do not count against it."""
     item, items = contested.value_item, len(contested.item)
     top = maxima(item, log_odds, items)[item]
@@ -136,7 +136,7 @@ def _against(contested: Contested, odds: Array) -> Array:
     return np.asarray(np.maximum(others - contested.around(odds), 0))
 
 
-def _needed(contested: Contested, weights: Weights) -> Array:
+def _needed(contested: Contested, weights: VoteWeights) -> Array:
     usual = _SUPPORT * weights.overlaps / (weights.overlaps + _SUPPORT_EVIDENCE)
     return np.where(np.isnan(contested.support), usual[contested.predicate], contested.support)
 
@@ -146,7 +146,7 @@ def winners(contested: Contested, score: Array) -> Array:
     return bests(contested.value_item, np.round(score, 9))
 
 
-class Tally(NamedTuple):
+class RoundCounts(NamedTuple):
     """One round's counts, in units of 1/SCALE."""
 
     groups: Array
@@ -155,7 +155,7 @@ class Tally(NamedTuple):
     """For each predicate: pairs of independent wrong votes on one item, and those that agree."""
 
 
-def tally(contested: Contested, weights: Weights) -> Tally:
+def tally(contested: Contested, weights: VoteWeights) -> RoundCounts:
     scores = weigh_votes(contested, weights)
     items, groups, predicates = len(contested.item), len(weights.shift), len(weights.spread)
     item, vote_value = contested.value_item, contested.vote_value
@@ -177,7 +177,7 @@ def tally(contested: Contested, weights: Weights) -> Tally:
     others, others_right = (sums(item, n, items)[item] - n - contested.backing(n) for n in (voices, right))
     agreeing = (voices - right) * np.maximum(voices + contested.backing(voices) - 1, 0)
     pairs = (agreeing + np.maximum((voices - right) * others - voices * others_right, 0), agreeing)
-    return Tally(
+    return RoundCounts(
         np.array([exact_sums(contested.group, judged * part, groups) for part in parts]),
         np.array([exact_sums(contested.predicate[item], counts, predicates) for counts in pairs]),
     )

@@ -17,7 +17,7 @@ from factmill.kb.names import words
 
 
 @dataclass
-class Tally:
+class SliceCounts:
     """What adds up over the slices."""
 
     schema: SchemaCounts = field(default_factory=SchemaCounts)
@@ -25,7 +25,7 @@ class Tally:
     languages: Counter[str] = field(default_factory=Counter)
     popularities: Counter[float] = field(default_factory=Counter)
 
-    def add(self, other: "Tally") -> None:
+    def add(self, other: "SliceCounts") -> None:
         self.schema.add(other.schema)
         self.counts.update(other.counts)
         self.languages.update(other.languages)
@@ -33,13 +33,13 @@ class Tally:
 
 
 @dataclass
-class Piece:
+class BuiltSlice:
     records: dict[str, list[tuple[str, bytes]]]
     """By table."""
     texts: list[tuple[str, str, str, str]]
     """For `Writer.index`."""
     names: pa.Table
-    tally: Tally
+    tally: SliceCounts
 
 
 class PieceMaker:
@@ -47,13 +47,13 @@ class PieceMaker:
         self._shapes = shapes
         self._describer = Describer(shapes, lang)
 
-    def __call__(self, rows: pa.Table) -> Piece:
+    def __call__(self, rows: pa.Table) -> BuiltSlice:
         with collector_paused():
             everything = list(entity_rows(rows))
             described = [(d, self._describer.describe(d)) for d in everything if d.facts]
-            tally = Tally(SchemaCounts.of(described, self._shapes), self._counts(everything))
+            tally = SliceCounts(SchemaCounts.of(described, self._shapes), self._counts(everything))
             texts, names = self._index(described, tally)
-            return Piece(_records(described), texts, names, tally)
+            return BuiltSlice(_records(described), texts, names, tally)
 
     def _counts(self, everything: Sequence[EntityRows]) -> Counter[str]:
         by_shape = Counter([fact.shape for said in everything for fact in said.facts])
@@ -66,7 +66,7 @@ class PieceMaker:
         return counts
 
     def _index(
-        self, described: Sequence[tuple[EntityRows, Description]], tally: Tally
+        self, described: Sequence[tuple[EntityRows, Description]], tally: SliceCounts
     ) -> tuple[list[tuple[str, str, str, str]], pa.Table]:
         counted = [(said, description) for said, description in described if description.counted]
         tally.counts["entities"] = len(counted)

@@ -41,7 +41,7 @@ class LinkCount(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Selection:
+class KbSelection:
     """Which part of the input to keep, and how to write it."""
 
     classes: Sequence[str] = ()

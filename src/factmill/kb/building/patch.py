@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from msgspec import structs
 
 from factmill.kb import roles
-from factmill.kb.backend import Shape, Standing, StoredFact, Table, Writer
+from factmill.kb.backend import CachedTable, Shape, Standing, StoredFact, Writer
 from factmill.kb.building.by_entity import MAX_BACKLINKS, EntityRows
 from factmill.kb.building.describe import Describer, Description
 from factmill.kb.building.output import Output
@@ -66,7 +66,7 @@ class Patch:
         written = kb.resolve({iri for c in claims for iri in (c.subject, *[c.object] * (not c.datatype))})
         subjects = sorted({written.get(claim.subject, claim.subject) for claim in claims})
         before = kb.entities(subjects)
-        stored = Table[list[StoredFact]](kb.backend, "fact", list[StoredFact], 0).get(subjects)
+        stored = CachedTable[list[StoredFact]](kb.backend, "fact", list[StoredFact], 0).get(subjects)
         for iri in subjects:
             self._rows[iri] = EntityRows(
                 iri, stored.get(iri, []), list(before[iri].same_as) if iri in before else []

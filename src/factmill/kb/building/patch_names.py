@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 from msgspec import msgpack, structs
 
-from factmill.kb.backend import Postings, Table
+from factmill.kb.backend import CachedTable, Postings
 from factmill.kb.building.name_index import MAX_POSTINGS, name_rows
 from factmill.kb.building.output import Output
 from factmill.kb.fuzzy import word_ends
@@ -53,7 +53,7 @@ class NamePatch:
         for key in keys:
             for word in set(key.split(" ")):
                 holding[word].append(key)
-        postings = Table[Postings](self._kb.backend, "word", Postings, 0).get(holding)
+        postings = CachedTable[Postings](self._kb.backend, "word", Postings, 0).get(holding)
         filed = defaultdict(list)
         for word, more in sorted(holding.items()):
             if old := postings.get(word):
@@ -64,7 +64,7 @@ class NamePatch:
                 for end in word_ends(word):
                     filed[end].append(word)
         output.put("word", postings.items())
-        spellings = Table[str](self._kb.backend, "spelling", str, 0).get(filed)
+        spellings = CachedTable[str](self._kb.backend, "spelling", str, 0).get(filed)
         output.put(
             "spelling",
             (

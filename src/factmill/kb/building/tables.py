@@ -9,11 +9,11 @@ import pyarrow as pa
 from factmill.engine.core import Engine
 from factmill.kb.backend import Writer
 from factmill.kb.building.by_entity import gather
-from factmill.kb.building.entities import Piece, PieceMaker, Tally
+from factmill.kb.building.entities import BuiltSlice, PieceMaker, SliceCounts
 from factmill.kb.building.exports import fold_exports
 from factmill.kb.building.join import join_identities
 from factmill.kb.building.label_nodes import unfold_label_nodes
-from factmill.kb.building.material import Material, Selection
+from factmill.kb.building.material import KbSelection, Material
 from factmill.kb.building.name_index import NAME_ROWS, write_name_index
 from factmill.kb.building.output import Output
 from factmill.kb.building.select import keep_classes, keep_languages
@@ -26,7 +26,7 @@ _COUNTS = ("entities", "facts", "names", "classes", "properties")
 """These are reported even when they are 0."""
 
 
-def settle_claims(material: Material, selection: Selection) -> None:
+def settle_claims(material: Material, selection: KbSelection) -> None:
     """End the gathering, and leave in the view `claim` only what is to be stored."""
     material.close()
     fold_exports(material.workspace)
@@ -35,7 +35,7 @@ def settle_claims(material: Material, selection: Selection) -> None:
         keep_languages(material.workspace, selection.lang)
 
 
-def write_tables(material: Material, selection: Selection, writer: Writer, engine: Engine | None) -> None:
+def write_tables(material: Material, selection: KbSelection, writer: Writer, engine: Engine | None) -> None:
     settle_claims(material, selection)
     workspace, output = material.workspace, Output(writer)
     output.counts.update(dict.fromkeys(_COUNTS, 0))
@@ -63,9 +63,11 @@ def write_tables(material: Material, selection: Selection, writer: Writer, engin
     output.put("meta", [("info", info)])
 
 
-def _write_graph(workspace: Workspace, lang: Sequence[str], output: Output, engine: Engine | None) -> Tally:
+def _write_graph(
+    workspace: Workspace, lang: Sequence[str], output: Output, engine: Engine | None
+) -> SliceCounts:
     shapes, slices = gather(workspace)
-    names, tally = Spool(workspace, "name", NAME_ROWS), Tally()
+    names, tally = Spool(workspace, "name", NAME_ROWS), SliceCounts()
     for piece in _pieces(PieceMaker(shapes, lang), slices, engine):
         for table, rows in (piece.records | piece.tally.schema.lists).items():
             output.put_encoded(table, rows)
@@ -81,7 +83,7 @@ def _write_graph(workspace: Workspace, lang: Sequence[str], output: Output, engi
     return tally
 
 
-def _pieces(maker: PieceMaker, slices: Iterator[pa.Table], engine: Engine | None) -> Iterator[Piece]:
+def _pieces(maker: PieceMaker, slices: Iterator[pa.Table], engine: Engine | None) -> Iterator[BuiltSlice]:
     """Workers are not worth starting for one slice, nor a cluster for what this process must write anyway."""
     first = list(islice(slices, 2))
     if engine is None or engine.options.spark or len(first) < 2:

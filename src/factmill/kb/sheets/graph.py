@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 
 from factmill.engine.summary import Summary
 from factmill.kb import roles
-from factmill.kb.sheets.layout import Column, Layout, find_layout
+from factmill.kb.sheets.layout import GivenColumn, SheetLayout, find_layout
 from factmill.kb.sheets.stored import CHANGES_SHEET, SheetClass, SheetColumn, StoredWorkbook
 from factmill.model import values
 from factmill.model.claim import Claim, literal
@@ -33,7 +33,7 @@ class SheetSettings(NamedTuple):
 
 @dataclass
 class _Class:
-    layout: Layout
+    layout: SheetLayout
     stored: SheetClass
     rows_by: dict[str, dict[str, str]] = field(default_factory=dict)
     """For `name` and `id`: the entity of each key that only one has."""
@@ -67,7 +67,7 @@ class SheetGraph:
             raise FactmillError(why)
         self.workbooks.append(StoredWorkbook(file_name, data, [own.stored for own in self._classes[before:]]))
 
-    def _class(self, layout: Layout) -> _Class:
+    def _class(self, layout: SheetLayout) -> _Class:
         base, slug = self._settings.base, _slug(layout.name)
         if any(own.stored.iri == mint(base, "class", slug) for own in self._classes):
             raise FactmillError(f"there is already a sheet called {layout.name}, so this one is left out")
@@ -115,7 +115,7 @@ class SheetGraph:
             if name_key(chosen) not in map(name_key, headers):
                 raise FactmillError(f"no sheet has a column called {chosen!r}: {suggest(chosen, headers)}")
 
-    def _target(self, own: _Class, column: Column, kept: SheetColumn) -> _Class | None:
+    def _target(self, own: _Class, column: GivenColumn, kept: SheetColumn) -> _Class | None:
         """The other sheet whose rows the column names, if there is one. Notes in `kept` how it does."""
         keys = [values.loose_key(item) for text in column.texts.values() for item in column.items(text)]
         options: list[tuple[float, Literal["name", "id"], int]] = []
@@ -140,7 +140,7 @@ class SheetGraph:
         return self._classes[-number]
 
     def _values(
-        self, own: _Class, column: Column, kept: SheetColumn, target: _Class | None
+        self, own: _Class, column: GivenColumn, kept: SheetColumn, target: _Class | None
     ) -> Iterator[Claim]:
         kind, ambiguous = column.type, []
         linked = target.rows_by[kept.links_by] if target else {}
@@ -167,7 +167,7 @@ class SheetGraph:
             )
 
 
-def _declaration(column: Column, property: str, domain: str, target: _Class | None) -> Iterator[Claim]:
+def _declaration(column: GivenColumn, property: str, domain: str, target: _Class | None) -> Iterator[Claim]:
     kind = column.type
     unit = kind.unit if not column.texts or kind.kind == "number" else ""
     measured = unit or kind.scale > 1 or kind.scope
@@ -193,7 +193,7 @@ def _slug(text: str) -> str:
     return name_key(text).replace(" ", "_")
 
 
-def _local_names(layout: Layout) -> dict[int, str]:
+def _local_names(layout: SheetLayout) -> dict[int, str]:
     """Each row's id, else its name. Neither depends on where the row stands.
 
     Rows with one id and one name are one entity. Other rows that share theirs are told apart by their cells.

@@ -29,7 +29,7 @@ _LONGEST_ITEM = 60
 
 
 @dataclass
-class Column:
+class GivenColumn:
     position: int
     header: str
     texts: dict[int, str]
@@ -57,16 +57,16 @@ class Column:
 
 
 @dataclass
-class Layout:
+class SheetLayout:
     name: str
     lang: str
     header_rows: range
     rows: list[int]
     """Those that may be entities."""
-    columns: list[Column]
-    names: list[Column] = field(default_factory=list)
+    columns: list[GivenColumn]
+    names: list[GivenColumn] = field(default_factory=list)
     """One column, or a first and a last name."""
-    id: Column | None = None
+    id: GivenColumn | None = None
 
     def name_of(self, row: int) -> str:
         return " ".join(" ".join(column.texts.get(row, "") for column in self.names).split())
@@ -75,10 +75,10 @@ class Layout:
         return self.id.texts.get(row, "") if self.id else ""
 
 
-def read_column(sheet: Sheet, position: int, header: str, rows: Sequence[int], lang: str) -> Column:
+def read_column(sheet: Sheet, position: int, header: str, rows: Sequence[int], lang: str) -> GivenColumn:
     cells = ((row, sheet.rows[row][position]) for row in rows if position < len(sheet.rows[row]))
     texts = {row: text for row, cell in cells if not values.is_blank(text := cell.exact.strip())}
-    column = Column(position, header, texts)
+    column = GivenColumn(position, header, texts)
     # A line break or a semicolon separates the items of a list, but not the sentences of a description.
     column.listed = all(len(part) <= _LONGEST_ITEM for text in texts.values() for part in _items(text))
     column.type = values.column_type([i for text in texts.values() for i in column.items(text)], header, lang)
@@ -89,7 +89,7 @@ def _items(text: str) -> list[str]:
     return [item for part in _SEVERAL.split(text) for item in part.split("; ")]
 
 
-def find_layout(sheet: Sheet, lang: str, ids: Collection[str], names: Collection[str]) -> Layout | None:
+def find_layout(sheet: Sheet, lang: str, ids: Collection[str], names: Collection[str]) -> SheetLayout | None:
     """`ids` and `names` are the keys of headers that the user chose. None if the sheet has no rows."""
     filled = [row for row, cells in enumerate(sheet.rows) if any(cell.text.strip() for cell in cells)]
     if len(filled) < 2:
@@ -106,7 +106,7 @@ def find_layout(sheet: Sheet, lang: str, ids: Collection[str], names: Collection
     ]
     if not rows:
         return None
-    layout = Layout(sheet.name, lang, header_rows, rows, columns)
+    layout = SheetLayout(sheet.name, lang, header_rows, rows, columns)
     headed = [column for column in columns if column.header]
     layout.id = _first(headed, ids) or _id_column(headed, name_key(sheet.name))
     layout.names = [c for c in headed if c.key in names] or _name_columns(headed, layout)
@@ -151,25 +151,25 @@ def _has_text(sheet: Sheet, position: int, rows: Sequence[int]) -> bool:
     return any(position < len(sheet.rows[row]) and sheet.rows[row][position].text for row in rows)
 
 
-def _is_our_status(column: Column) -> bool:
+def _is_our_status(column: GivenColumn) -> bool:
     """The last column of an earlier `export --table`."""
     found = set(column.texts.values())
     ours = column.key in (STATUS, f"factmill {STATUS}") and found <= set(ROW_STATUSES)
     return ours and bool(found - {NEW_ROW}) and (len(found) > 1 or found == {KNOWN_ROW})
 
 
-def _first(columns: Sequence[Column], keys: Collection[str]) -> Column | None:
+def _first(columns: Sequence[GivenColumn], keys: Collection[str]) -> GivenColumn | None:
     return next((column for column in columns if column.key in keys), None)
 
 
-def _id_column(columns: Sequence[Column], sheet: str) -> Column | None:
+def _id_column(columns: Sequence[GivenColumn], sheet: str) -> GivenColumn | None:
     """Blanks play no part in the choice, so that another row does not change it."""
     usable = [column for column in columns if column.texts and column.is_distinct]
     own = {*_IDS, *(f"{word} id" for word in (sheet, sheet.removesuffix("s")))}
     return _first(usable, own) or next((column for column in usable if column.identifies), None)
 
 
-def _name_columns(columns: Sequence[Column], layout: Layout) -> list[Column]:
+def _name_columns(columns: Sequence[GivenColumn], layout: SheetLayout) -> list[GivenColumn]:
     usable = [column for column in columns if column.texts]
     first, last = _first(usable, _FIRST_NAMES), _first(usable, (*_LAST_NAMES, "name"))
     if first and last:

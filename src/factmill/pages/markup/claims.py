@@ -8,7 +8,7 @@ from factmill.model.context import Context
 from factmill.model.document import Document
 from factmill.model.iri import local_name, mint, page_url
 from factmill.model.vocab import RDF_TYPE
-from factmill.pages.markup.items import SYNTAXES, Markup, Statement, read_markup
+from factmill.pages.markup.items import SYNTAXES, Markup, MarkupStatement, read_markup
 from factmill.pages.markup.records import described_things
 from factmill.pages.markup.triples import PAGE
 
@@ -69,7 +69,7 @@ def item_iri(item: str, document: Document, base: str) -> str:
     return document.mint(base, "item", item[2:]) if item.startswith("_:") else page_url(item)
 
 
-def _left(markup: Markup, spent: set[int]) -> list[Statement]:
+def _left(markup: Markup, spent: set[int]) -> list[MarkupStatement]:
     """Without the spent statements, and without the nodes that are then left with nothing but a class."""
     left = [statement for number, statement in enumerate(markup.statements) if number not in spent]
     touched = {markup.statements[number].triple.subject for number in spent} & markup.nodes
@@ -87,7 +87,7 @@ def _left(markup: Markup, spent: set[int]) -> list[Statement]:
     return left
 
 
-def _excerpt(statement: Statement, claim: Claim, context: Context) -> str:
+def _excerpt(statement: MarkupStatement, claim: Claim, context: Context) -> str:
     triple = statement.triple
     text = (triple.object if triple.datatype else claim.object)[:_EXCERPT_LENGTH]
     content = {"kind": "node", "before": f"{local_name(triple.predicate)}: ", "text": text, "after": ""}

@@ -29,7 +29,7 @@ _ONE_A_PAGE = frozenset(
 )
 
 
-class Statement(NamedTuple):
+class MarkupStatement(NamedTuple):
     syntax: str
     triple: Triple
     term: Term
@@ -38,7 +38,7 @@ class Statement(NamedTuple):
 
 
 class Markup(NamedTuple):
-    statements: list[Statement]
+    statements: list[MarkupStatement]
     nodes: frozenset[str]
     """Offers, ratings, addresses and the like. What they say holds only for the item that has them."""
     problems: list[tuple[str, str]]
@@ -59,7 +59,7 @@ def read_markup(document: Document) -> Markup:
         rdfa(tree, addresses, shown),
         opengraph(tree, addresses),
     )
-    statements: list[Statement] = []
+    statements: list[MarkupStatement] = []
     nodes: set[str] = set()
     for syntax, found in zip(SYNTAXES, syntaxes, strict=True):
         triples = _with_own_ids(list(found), addresses)
@@ -73,7 +73,7 @@ def read_markup(document: Document) -> Markup:
                 term = term._replace(unit="") if triple.subject in with_currency else term
             else:
                 term = Term(triple.object if triple.object.startswith("_:") else page_url(triple.object))
-            statements += [Statement(syntax, triple, term, is_furniture)] if term.object else []
+            statements += [MarkupStatement(syntax, triple, term, is_furniture)] if term.object else []
     return Markup(statements, frozenset(nodes), problems)
 
 

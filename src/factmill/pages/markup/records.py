@@ -11,7 +11,7 @@ from factmill.model.document import Document
 from factmill.model.iri import local_name
 from factmill.model.values.units import UNITS
 from factmill.model.vocab import RDF_TYPE, SCHEMA
-from factmill.pages.markup.items import Statement, read_markup
+from factmill.pages.markup.items import MarkupStatement, read_markup
 from factmill.pages.markup.vocabulary import CURRENCIES, PRICES
 from factmill.pages.once import once_a_document
 from factmill.pages.records import Block, Field, Record, Value, column_name
@@ -32,7 +32,7 @@ _UNIT_CODES = {
 _THREE_PLACES = re.compile(r"-?\d+\.\d{3}")
 
 
-class Entry(NamedTuple):
+class ItemValue(NamedTuple):
     """One value of a record."""
 
     column: str
@@ -45,7 +45,7 @@ class Entry(NamedTuple):
 class Thing(NamedTuple):
     item: str
     record: Record
-    entries: list[Entry]
+    entries: list[ItemValue]
 
 
 def find_markup_items(document: Document) -> Iterator[Block]:
@@ -68,7 +68,7 @@ def described_things(document: Document) -> list[Thing]:
 
 
 class _Graph:
-    def __init__(self, statements: Sequence[Statement], nodes: frozenset[str]) -> None:
+    def __init__(self, statements: Sequence[MarkupStatement], nodes: frozenset[str]) -> None:
         self._statements, self._nodes = statements, nodes
         self.items: dict[str, dict[str, list[int]]] = {}
         """The statements of each item, by the local name of their property."""
@@ -96,7 +96,7 @@ class _Graph:
         )
         return Thing(item, record, entries)
 
-    def _entries(self, item: str, iris: tuple[str, ...], path: tuple[str, ...]) -> Iterator[Entry]:
+    def _entries(self, item: str, iris: tuple[str, ...], path: tuple[str, ...]) -> Iterator[ItemValue]:
         for name, numbers in self.items[item].items():
             if not name or (name in CURRENCIES and not PRICES.isdisjoint(self.items[item])):
                 continue
@@ -109,9 +109,9 @@ class _Graph:
                         yield from self._of_node(target, *below)
                 elif value := self._value(item, name, statement):
                     currency = self._numbers(item, *CURRENCIES) if name in PRICES else []
-                    yield Entry(column_name(below[0]), below[1], value, [number, *currency])
+                    yield ItemValue(column_name(below[0]), below[1], value, [number, *currency])
 
-    def _of_node(self, node: str, iris: tuple[str, ...], path: tuple[str, ...]) -> Iterator[Entry]:
+    def _of_node(self, node: str, iris: tuple[str, ...], path: tuple[str, ...]) -> Iterator[ItemValue]:
         """A quantity is one value with its unit, and a name with a value is a field of that name."""
         if "value" not in self.items[node]:
             yield from self._entries(node, iris, path)
@@ -124,9 +124,9 @@ class _Graph:
         for number in self.items[node]["value"]:
             if value := self._value(node, "value", self._statements[number]):
                 value.text = f"{_unmistakable(value.text)} {unit}" if unit else value.text
-                yield Entry(column_name(iris), path, value, whole)
+                yield ItemValue(column_name(iris), path, value, whole)
 
-    def _value(self, item: str, name: str, statement: Statement) -> Value | None:
+    def _value(self, item: str, name: str, statement: MarkupStatement) -> Value | None:
         term, locator = statement.term, f"xpath={statement.triple.element.xpath_path()}"
         if not term.datatype:
             return self._reference(term.object, locator)

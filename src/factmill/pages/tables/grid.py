@@ -35,7 +35,7 @@ _MARKS: tuple[tuple[Kind, str], ...] = (
 _NOT_CONTENT = f"ul, ol, dl, table, header, footer, aside, .reflist, .catlinks, {_MARKS[0][1]}"
 
 
-class Page:
+class GridReader:
     """Reads the tables of one HTML page."""
 
     def __init__(self, document: model.Document) -> None:

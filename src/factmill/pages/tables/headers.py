@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from itertools import pairwise
 
-from factmill.pages.tables.lines import Line, Run, is_figure, is_word
+from factmill.pages.tables.lines import CellRun, Line, is_figure, is_word
 from factmill.pages.tables.table import Cell
 from factmill.pages.tables.words import HEADER
 
@@ -15,7 +15,7 @@ _WORD = re.compile(r"[^\W\d_]+")
 _YEAR = re.compile(r"(?:1[5-9]|20)\d\d(?:[–/-]\d{2,4})?")
 
 
-class Profile:
+class ColumnProfile:
     """What the cells of each column are like, from a sample of lines."""
 
     def __init__(self, lines: Sequence[Line]) -> None:
@@ -97,7 +97,7 @@ def _after_title(lines: Sequence[Line]) -> int:
         gap = next((n for n in range(number + 1, min(number + 6, len(lines))) if not lines[n].own), None)
         if gap and not line.marked and all(len(other.filled) < usual for other in lines[number:gap]):
             rest = [other for other in lines[gap : gap + _SAMPLE] if other.own]
-            if len(rest) > 1 and len(line.filled) <= 2 and Profile(rest[1:]).contrast(rest[0]) >= 0:
+            if len(rest) > 1 and len(line.filled) <= 2 and ColumnProfile(rest[1:]).contrast(rest[0]) >= 0:
                 continue
         return number
     return min((line.banner is not None, n) for n, line in enumerate(lines) if line.own)[1]
@@ -118,7 +118,7 @@ def _is_header(line: Line, rest: Sequence[Line], presumed: bool) -> bool:
         return True
     texts = [run.cell.value for run in line.own]
     others = [other for other in rest[:_SAMPLE] if [run.cell.value for run in other.own] != texts]
-    contrast = Profile(others).contrast(line)
+    contrast = ColumnProfile(others).contrast(line)
     if line.marked:
         return contrast >= 0 or not any(is_figure(run.cell.value) for run in line.own)
     if line.own[0].cell.header and rest[0].own and rest[0].own[0].cell.header:
@@ -153,7 +153,7 @@ def _shape(text: str) -> tuple[bool, ...]:
     return text.isupper(), text.islower(), " " in text, text.endswith(":"), "_" in text, len(text) > 30
 
 
-def _has_case(run: Run) -> bool:
+def _has_case(run: CellRun) -> bool:
     """In other scripts there is no telling how a word is written."""
     return run.cell.value.lower() != run.cell.value.upper()
 
@@ -165,16 +165,16 @@ def _continues(lines: Sequence[Line], number: int) -> bool:
     if line.banner and len(line.filled) == 1 and line.own[0].start == 0:
         return False
     if len(line.own) < len(line.filled):
-        return line.marked or Profile(lines[number + 1 :]).contrast(line) >= 0
+        return line.marked or ColumnProfile(lines[number + 1 :]).contrast(line) >= 0
     starts = {run.start for run in line.own}
     divided = any(len(starts.intersection(range(r.start, r.start + r.size))) > 1 for r in above.filled)
     if not divided and len(line.own) < len(above.filled) and line.own[0].size > 1:
         return False
     if line.all_headers and not all(other.all_headers for other in lines[number + 1 : number + 4]):
-        contrast = Profile(lines[number + 1 :]).contrast(line)
+        contrast = ColumnProfile(lines[number + 1 :]).contrast(line)
         return len(line.own) > 1 and (contrast >= 0 or (divided and not _has_amounts(line)))
     if divided or len(above.filled) < len(line.filled) - 1:
-        contrast = Profile(lines[number + 1 :]).contrast(line)
+        contrast = ColumnProfile(lines[number + 1 :]).contrast(line)
         return contrast > 0.5 * len(line.own) or (line.marked and contrast > 0)
     return False
 

@@ -30,7 +30,7 @@ def is_marked(cell: Cell) -> bool:
     return cell.header or cell.bold
 
 
-class Run(Struct, gc=False):
+class CellRun(Struct, gc=False):
     """The part of a line that one cell covers."""
 
     cell: Cell
@@ -42,9 +42,9 @@ class Run(Struct, gc=False):
 
 class Line(Struct, gc=False):
     slots: Sequence[Cell | None]
-    filled: list[Run]
+    filled: list[CellRun]
     """The cells that have a value."""
-    own: list[Run]
+    own: list[CellRun]
 
     @property
     def all_headers(self) -> bool:
@@ -78,9 +78,9 @@ def read_lines(slots: Slots, *, turned: bool = False) -> list[Line]:
         for start, cell in enumerate(line):
             if cell is not previous and cell is not None and cell.value:
                 if turned:
-                    filled.append(Run(cell, start, cell.rowspan - start + cell.row, cell.col == number))
+                    filled.append(CellRun(cell, start, cell.rowspan - start + cell.row, cell.col == number))
                 else:
-                    filled.append(Run(cell, start, cell.colspan - start + cell.col, cell.row == number))
+                    filled.append(CellRun(cell, start, cell.colspan - start + cell.col, cell.row == number))
             previous = cell
         lines.append(Line(line, filled, [run for run in filled if run.own]))
     return lines

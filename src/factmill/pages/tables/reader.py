@@ -7,7 +7,7 @@ from factmill.model.context import Context
 from factmill.model.document import Document
 from factmill.model.errors import Reject
 from factmill.pages.once import once_a_document
-from factmill.pages.tables.grid import Page
+from factmill.pages.tables.grid import GridReader
 from factmill.pages.tables.headers import is_year
 from factmill.pages.tables.interpret import interpret
 from factmill.pages.tables.lines import is_figure, is_word
@@ -48,7 +48,7 @@ def _grids(document: Document) -> list[tuple[Grid, str]]:
         return [(_grid_of(document.content, ""), "")]
     if document.tree.find("table") is None:
         return []
-    page, grids = Page(document), []
+    page, grids = GridReader(document), []
     for index, element, section in page.tables():
         try:
             grids.append((page.grid(index, element, section), ""))

@@ -5,8 +5,8 @@ from collections import Counter
 from collections.abc import Sequence
 from functools import cached_property
 
-from factmill.pages.tables.headers import Profile
-from factmill.pages.tables.lines import Line, Run, is_figure, is_marked, is_word
+from factmill.pages.tables.headers import ColumnProfile
+from factmill.pages.tables.lines import CellRun, Line, is_figure, is_marked, is_word
 from factmill.pages.tables.sums import may_be_sum, must_be_sum
 from factmill.pages.tables.table import Role
 from factmill.pages.tables.words import TOTAL, TOTAL_ALONE
@@ -43,7 +43,7 @@ def _settle_groups(roles: list[Role]) -> None:
             roles[number] = "note"
 
 
-def _may_be_total(runs: Sequence[Run]) -> bool:
+def _may_be_total(runs: Sequence[CellRun]) -> bool:
     """A quick look that rules out most lines."""
     text = " ".join([run.cell.value[:60] if run.size == 1 else "total" for run in runs]).lower()
     return _HINT.search(text) is not None
@@ -63,8 +63,8 @@ class _Body:
         self.last = max((n for n, line in enumerate(lines) if len(line.own) > 1), default=0)
 
     @cached_property
-    def profile(self) -> Profile:
-        return Profile(self.plain)
+    def profile(self) -> ColumnProfile:
+        return ColumnProfile(self.plain)
 
     def role(self, number: int) -> Role:
         line = self.lines[number]
@@ -131,7 +131,7 @@ class _Body:
     def _above(self, number: int) -> list[Line]:
         return [line for line in self.lines[self.first : number] if len(line.own) > 1]
 
-    def _acts_as_total(self, number: int, label: Run, words: int) -> bool:
+    def _acts_as_total(self, number: int, label: CellRun, words: int) -> bool:
         """Total is also an oil company, so a plain one must stand where totals do, or add up."""
         if label.cell.value.lower() not in _ALSO_NAMES:
             return words == 1 or number == self.first or number >= self.last - 3
@@ -147,13 +147,13 @@ class _Body:
     def _first_texts(self) -> Counter[str]:
         return Counter(run.cell.value for line in self.plain for run in line.own[:3])
 
-    def _sums_up(self, number: int, run: Run, stands_out: bool) -> bool:
+    def _sums_up(self, number: int, run: CellRun, stands_out: bool) -> bool:
         """A label such as "Total votes" or "Club total", and not a title such as "Total Recall"."""
         leads = run is self.lines[number].filled[0] or not self.lines[number].filled[0].own
         text = run.cell.value
         return stands_out or (leads and number >= self.last - 3 and text[1:] == text[1:].lower())
 
-    def _crosses_headers(self, run: Run) -> bool:
+    def _crosses_headers(self, run: CellRun) -> bool:
         """A label that runs across the first columns, such as "Turnout", is a value of none of them.
 
         "Others" has no leader or running mate to put there, but its votes are a record like the rest.

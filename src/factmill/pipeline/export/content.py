@@ -22,7 +22,7 @@ from factmill.store.evidence import evidence_facts
 from factmill.store.export import CHANGE_COLUMNS, FACT_COLUMNS, change_record, fact_record
 from factmill.store.parquet import read_batches, to_structs
 from factmill.store.provenance import decision_provenance, document_provenance, fact_provenance
-from factmill.store.rdf_out import Quad, Statement
+from factmill.store.rdf_out import Quad, RdfStatement
 from factmill.store.records_out import CLAIM_COLUMNS, claim_record
 from factmill.store.run import RunFolder
 from factmill.store.selection import OVERRULED, Selection, unit_counts
@@ -106,7 +106,7 @@ class Export:
         yield from self.selection.dated_facts()
         yield from ((fact, True) for fact in self._evidence())
 
-    def statements(self) -> Iterator[Statement]:
+    def statements(self) -> Iterator[RdfStatement]:
         """As RDF, in no order and with repeats."""
         if self.claims:
             yield from claim_triples(self._claims(), self.base)

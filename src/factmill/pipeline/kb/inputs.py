@@ -15,7 +15,7 @@ from factmill.extractors.rdf import RdfExtractor
 from factmill.extractors.wikidata.extractor import WikidataExtractor, WikidataSettings
 from factmill.extractors.wikidata.wikibase_rdf import FOR_KB
 from factmill.kb.backend import Standing
-from factmill.kb.building.material import CLAIM_COLUMNS, Material, Selection
+from factmill.kb.building.material import CLAIM_COLUMNS, KbSelection, Material
 from factmill.kb.building.restore import restore
 from factmill.kb.lists import Lists, kind_of_list
 from factmill.kb.names import typed_iri
@@ -36,13 +36,13 @@ from factmill.sources.spreadsheets.read import is_spreadsheet
 from factmill.sources.streams import plain_name
 from factmill.store.files import Location, locate, write_bytes
 from factmill.store.run import RunFolder, is_run
-from factmill.store.selection import Selection as FactSelection
+from factmill.store.selection import Selection
 from factmill.store.text import read_bytes
 
 _RDF_NAME = re.compile(r"\.(nt|nq|ttl|trig|rdf|owl|jsonld)(\.\w+)?$")
 
 
-def selection_of(classes: Sequence[str], lang: Sequence[str], prefer: Sequence[str]) -> Selection:
+def selection_of(classes: Sequence[str], lang: Sequence[str], prefer: Sequence[str]) -> KbSelection:
     """From what a person typed: `Q515` or `dbo:Lake`, `en,it`, and `wd` or a namespace."""
     codes = [code.strip() for given in lang for code in given.split(",")]
     for code in codes:
@@ -54,14 +54,14 @@ def selection_of(classes: Sequence[str], lang: Sequence[str], prefer: Sequence[s
             raise UsageError(
                 f"--prefer {namespace}: give the start of the IRIs, or a prefix such as wd or dbr"
             )
-    return Selection([typed_iri(name) for name in classes], list(map(language_tag, codes)), namespaces)
+    return KbSelection([typed_iri(name) for name in classes], list(map(language_tag, codes)), namespaces)
 
 
 class Gatherer:
     def __init__(
         self,
         material: Material,
-        selection: Selection,
+        selection: KbSelection,
         output: Location,
         engine: Engine,
         standing: Standing = Standing.GOLD,
@@ -186,7 +186,7 @@ def _is_kb(location: Location) -> bool:
 
 def _run_claims(run: RunFolder) -> Iterator[Claim]:
     """Each fused fact, once for each source that stated it."""
-    for fact in FactSelection(run.facts).facts():
+    for fact in Selection(run.facts).facts():
         for said in fact.supporters or [Evidence(fact.subject, fact.object, source=run.path.name)]:
             yield Claim(
                 fact.subject,

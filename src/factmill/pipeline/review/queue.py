@@ -16,7 +16,7 @@ from factmill.fusion.arrays import Array, Columns, distinct, firsts, group_ids, 
 from factmill.fusion.decisions.claims import extents_of
 from factmill.fusion.decisions.coverage import FactDecisions
 from factmill.fusion.decisions.teaching import OWN, Answers, Judged, Key, Teaching, keys_of, lesson
-from factmill.fusion.trust.groups import Group
+from factmill.fusion.trust.groups import ClaimGroup
 from factmill.kb import roles
 from factmill.model.claim import KNOWN, Fact
 from factmill.model.decision import REVIEW, Decision
@@ -70,7 +70,7 @@ class _Open:
     confidence: Array
     alone: Array
     """It has one source."""
-    groups: list[Group]
+    groups: list[ClaimGroup]
 
 
 class Queue:
@@ -143,7 +143,7 @@ class Queue:
         ]
 
     @cached_property
-    def _by_group(self) -> dict[Group, Array]:
+    def _by_group(self) -> dict[ClaimGroup, Array]:
         rows = np.flatnonzero(self._is_open)
         rows = rows[np.lexsort([rows, self._confidence[rows], self._facts.reader[rows]])]
         parts = np.split(rows, np.flatnonzero(np.diff(self._facts.reader[rows])) + 1) if len(rows) else []
@@ -221,11 +221,11 @@ def _in_turn(rows: Array, confidence: Array, reader: Array, *, apart: bool) -> l
     return list(rows[:_LOOK_AHEAD].tolist())
 
 
-def _group(reader: Reader) -> Group:
-    return Group(reader.extractor, False, reader.source, reader.property, reader.rule)
+def _group(reader: Reader) -> ClaimGroup:
+    return ClaimGroup(reader.extractor, False, reader.source, reader.property, reader.rule)
 
 
-def _reader(group: Group) -> Reader:
+def _reader(group: ClaimGroup) -> Reader:
     return Reader(group.extractor, group.source, group.property, group.rule)
 
 
@@ -258,7 +258,7 @@ def _open_facts(store: FactStore, pending: FactDecisions) -> tuple[_Open, dict[i
     names = ("extractor", "source", "predicate", "rule")
     reader = group_ids(*map(table.codes, names))
     first = table.table.take(firsts(reader)).select(names).to_pydict().values()
-    groups = [Group(extractor, False, *rest) for extractor, *rest in zip(*first, strict=True)]
+    groups = [ClaimGroup(extractor, False, *rest) for extractor, *rest in zip(*first, strict=True)]
     return _Open(
         table.array("place"), reader, table.array("confidence"), table.array("alone"), groups
     ), decided

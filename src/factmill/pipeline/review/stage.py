@@ -17,7 +17,7 @@ from factmill.fusion.decisions.claims import Hearing, hear_claims, strike_claims
 from factmill.fusion.decisions.coverage import FactDecisions, fact_decisions
 from factmill.fusion.decisions.facts import Enforcer
 from factmill.fusion.decisions.teaching import Teaching
-from factmill.fusion.trust.groups import Group
+from factmill.fusion.trust.groups import ClaimGroup
 from factmill.identity.settings import IdentitySettings
 from factmill.kb.interface import KnowledgeBase
 from factmill.model.claim import Claim, claim_id
@@ -55,8 +55,8 @@ class ReviewStage:
         self._merged: dict[str, str] = {}
         self._on_facts = FactDecisions(())
         self._hearing = Hearing({}, [], {}, {})
-        self._broken: list[Group] = []
-        self._left_out: Counter[Group] = Counter()
+        self._broken: list[ClaimGroup] = []
+        self._left_out: Counter[ClaimGroup] = Counter()
 
     def rewrite(self, claims: ClaimStore) -> ClaimStore:
         """The claims with their fields and names as decided. The stored ones are left as they were read."""
@@ -229,7 +229,7 @@ class ReviewStage:
                 )
 
 
-def reader_of(group: Group) -> Reader:
+def reader_of(group: ClaimGroup) -> Reader:
     return Reader(group.extractor, group.source, group.property, group.rule)
 
 

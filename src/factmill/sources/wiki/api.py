@@ -32,7 +32,7 @@ class _LanguageLink(Struct):
     title: str
 
 
-class Page(Struct):
+class WikiPage(Struct):
     title: str
     ns: int = 0
     missing: bool = False
@@ -45,7 +45,7 @@ class Page(Struct):
     langlinks: list[_LanguageLink] = []
 
 
-class Move(Struct):
+class TitleMove(Struct):
     """From one spelling of a title to the normal one, or from a redirect to its target."""
 
     source: str = field(name="from")
@@ -66,18 +66,18 @@ class _Namespace(Struct):
     content: bool = False
 
 
-class Query(Struct):
-    pages: list[Page] = []
-    normalized: list[Move] = []
-    converted: list[Move] = []
-    redirects: list[Move] = []
-    interwiki: list[Page] = []
-    categorymembers: list[Page] = []
+class QueryResult(Struct):
+    pages: list[WikiPage] = []
+    normalized: list[TitleMove] = []
+    converted: list[TitleMove] = []
+    redirects: list[TitleMove] = []
+    interwiki: list[WikiPage] = []
+    categorymembers: list[WikiPage] = []
     users: list[_User] = []
     namespaces: dict[str, _Namespace] = {}
     namespacealiases: list[_Namespace] = []
 
-    def moves(self, title: str) -> list[Move]:
+    def moves(self, title: str) -> list[TitleMove]:
         """The steps from a title as asked to the page that it stands for."""
         remaining = {move.source: move for move in (*self.normalized, *self.converted, *self.redirects)}
         steps = []
@@ -97,7 +97,7 @@ class _Error(Struct):
 
 
 class _Answer(Struct):
-    query: Query | None = None
+    query: QueryResult | None = None
     parse: _Parsed | None = None
     error: _Error | None = None
     batchcomplete: bool | None = None
@@ -133,12 +133,12 @@ class Wiki:
         """The same wiki in another language, if the address tells where that is."""
         return Wiki(self._family, lang, self._http) if "{lang}" in self._family else None
 
-    def query(self, **parameters: str) -> Query:
+    def query(self, **parameters: str) -> QueryResult:
         """All the parts of an answer together. A page may be in several, each with some of its fields."""
-        whole = Query()
+        whole = QueryResult()
         for part in self._parts(parameters):
             whole.namespaces.update(part.namespaces)
-            for name in Query.__struct_fields__:
+            for name in QueryResult.__struct_fields__:
                 if isinstance(items := getattr(whole, name), list):
                     items += getattr(part, name)
         return whole
@@ -165,12 +165,12 @@ class Wiki:
             raise Denied(f"{self.name} answered {reply.status} ({reply.excerpt()})")
         return None
 
-    def _parts(self, parameters: Mapping[str, str]) -> Iterator[Query]:
+    def _parts(self, parameters: Mapping[str, str]) -> Iterator[QueryResult]:
         seen: set[str] = set()
         more: dict[str, str] = {}
         while True:
             answer = self._ask({"action": "query", **parameters, **more})
-            yield answer.query or Query()
+            yield answer.query or QueryResult()
             if not answer.more:
                 return
             more = {name: str(value) for name, value in answer.more.items()}

@@ -11,7 +11,7 @@ from factmill.model.iri import page_url
 from factmill.pages.wiki_links import read_link
 from factmill.sources.html import html_document
 from factmill.sources.http import TryAgain
-from factmill.sources.wiki.api import BATCH, Denied, Query, Wiki, read_json
+from factmill.sources.wiki.api import BATCH, Denied, QueryResult, Wiki, read_json
 from factmill.sources.wiki.cache import Cache
 from factmill.store.sorting import batched
 
@@ -28,7 +28,7 @@ class Version(Struct):
     problem: str = ""
 
 
-class Line(Struct, omit_defaults=True):
+class FetchedPage(Struct, omit_defaults=True):
     """One line of the output, as `sources.jsonl` reads it."""
 
     id: str
@@ -79,7 +79,7 @@ class Pages:
                         self._cache.put(self._key("version", name), version)
         return versions
 
-    def document(self, version: Version) -> Line:
+    def document(self, version: Version) -> FetchedPage:
         """The HTML is asked for by revision, so it is that of the date even if the page was just edited."""
         key = self._key("html", version.revision)
         cached = self._cache.get(key, str, lasting=True)
@@ -93,7 +93,9 @@ class Pages:
         self.reused += bool(cached)
         id, lang = version.title.replace(" ", "_"), version.lang or self._wiki.lang
         url = version.url or f"{self._wiki.name.removesuffix('api.php')}index.php?title={quote(id)}"
-        return Line(id, url, version.title, lang, version.revision, version.date, html, indicators, redirects)
+        return FetchedPage(
+            id, url, version.title, lang, version.revision, version.date, html, indicators, redirects
+        )
 
     def _key(self, kind: str, name: str | int) -> tuple[str, ...]:
         return self._wiki.name, kind, str(name)
@@ -144,7 +146,7 @@ class Pages:
         return {} if count is None else {"author_edits": count}
 
 
-def _version(answer: Query, asked: str) -> Version | None:
+def _version(answer: QueryResult, asked: str) -> Version | None:
     moves = answer.moves(asked)
     title = moves[-1].to if moves else asked
     if any(move.tointerwiki for move in moves) or any(page.title == title for page in answer.interwiki):
@@ -162,7 +164,7 @@ def _version(answer: Query, asked: str) -> Version | None:
     return Version(title, revision.revid, revision.timestamp, url, lang, revision.user)
 
 
-def _target(answer: Query, title: str) -> str:
+def _target(answer: QueryResult, title: str) -> str:
     """A redirect to a section stays as it is: a song is not the album whose page tells of it."""
     moves = answer.moves(title)
     return title if not moves or any(m.tofragment or m.tointerwiki for m in moves) else moves[-1].to

@@ -13,25 +13,25 @@ from factmill.store.decisions import DecisionsFile, decisions_path
 from factmill.web.graph import Graph, file_signature
 
 
-class Mark(NamedTuple):
+class FactVerdict(NamedTuple):
     """What a person said of a fact."""
 
     word: str
     decision: Decision
 
 
-class Verdicts(NamedTuple):
+class ShownVerdicts(NamedTuple):
     standing: list[Decision]
     on_facts: FactDecisions
     pending: Pending
     problem: str = ""
     """Why the file cannot be read."""
 
-    def of(self, fact: Fact) -> Mark | None:
+    def of(self, fact: Fact) -> FactVerdict | None:
         if (verdict := self.on_facts.verdict(fact)) is None:
             return None
         is_replaced = verdict.decision.kind == "set" and not verdict.right
-        return Mark(
+        return FactVerdict(
             "corrected" if is_replaced else "accepted" if verdict.right else "rejected", verdict.decision
         )
 
@@ -42,7 +42,7 @@ class Verdicts(NamedTuple):
         return [d.id for d in self.standing if (d.subject, d.made) == (name, decision.made)]
 
 
-def verdicts(graph: Graph) -> Verdicts:
+def verdicts(graph: Graph) -> ShownVerdicts:
     """As the file has them now, whoever wrote it."""
     if not graph.project_file:
         return _nothing()
@@ -51,13 +51,13 @@ def verdicts(graph: Graph) -> Verdicts:
 
 
 @lru_cache(maxsize=1)
-def _read(graph: Graph, path: Path, _signature: object) -> Verdicts:
+def _read(graph: Graph, path: Path, _signature: object) -> ShownVerdicts:
     try:
         standing = DecisionsFile(path).standing()
-        return Verdicts(standing, fact_decisions(standing, graph.kb), pending_among(standing, graph.run))
+        return ShownVerdicts(standing, fact_decisions(standing, graph.kb), pending_among(standing, graph.run))
     except FactmillError as error:
         return _nothing(str(error))
 
 
-def _nothing(problem: str = "") -> Verdicts:
-    return Verdicts([], FactDecisions(()), Pending([], []), problem)
+def _nothing(problem: str = "") -> ShownVerdicts:
+    return ShownVerdicts([], FactDecisions(()), Pending([], []), problem)

@@ -35,7 +35,7 @@ _FACETS = {
 _OPTIONS = 200
 
 
-class Filter(NamedTuple):
+class AdditionFilter(NamedTuple):
     """An empty field lets everything through."""
 
     view: str = FACTS
@@ -77,17 +77,21 @@ class Additions:
         # The index never changes, and counting a large run takes a pass over it.
         self._counted = lru_cache(maxsize=512)(index.rows)
 
-    def count(self, chosen: Filter) -> int:
+    def count(self, chosen: AdditionFilter) -> int:
         """Of entities in their view, and otherwise of facts."""
         where, values = chosen.where()
         return int(self._counted(f"SELECT {chosen.counted()} FROM added WHERE {where}", *values)[0][0])
 
-    def facts(self, chosen: Filter, limit: int, offset: int = 0, order: str = "doubtful") -> list[Fact]:
+    def facts(
+        self, chosen: AdditionFilter, limit: int, offset: int = 0, order: str = "doubtful"
+    ) -> list[Fact]:
         where, values = chosen.where()
         query = f"SELECT number FROM added WHERE {where} ORDER BY {ORDERS[order]} LIMIT ? OFFSET ?"
         return self._index.facts([number for (number,) in self._index.rows(query, *values, limit, offset)])
 
-    def entities(self, chosen: Filter, limit: int, offset: int = 0, order: str = "doubtful") -> list[str]:
+    def entities(
+        self, chosen: AdditionFilter, limit: int, offset: int = 0, order: str = "doubtful"
+    ) -> list[str]:
         where, values = chosen.where()
         query = f"""SELECT iri FROM (
                 SELECT subject, max(confidence) AS confidence, min(number) AS number, 0 AS naming
@@ -95,14 +99,14 @@ class Additions:
             ) JOIN entity ON key = subject ORDER BY {ORDERS[order]} LIMIT ? OFFSET ?"""
         return [iri for (iri,) in self._index.rows(query, *values, limit, offset)]
 
-    def options(self, chosen: Filter, field: str) -> dict[str, int]:
+    def options(self, chosen: AdditionFilter, field: str) -> dict[str, int]:
         """The commonest values for one field of the filter, with what each would give."""
         where, values = chosen._replace(**{field: ""}).where()  # type: ignore[arg-type]
         query = f"""SELECT text, {chosen.counted()} FROM added {_FACETS[field]} WHERE {where}
             GROUP BY key ORDER BY 2 DESC, 1 LIMIT {_OPTIONS}"""
         return dict(self._counted(query, *values))
 
-    def groups(self, chosen: Filter, limit: int, offset: int = 0) -> list[ReadGroup]:
+    def groups(self, chosen: AdditionFilter, limit: int, offset: int = 0) -> list[ReadGroup]:
         """Those with the most doubt in them first."""
         where, values = chosen.where()
         query = f"""SELECT r.*, facts, mean FROM (
@@ -112,6 +116,6 @@ class Additions:
         rows = self._counted(query, *values, limit, offset)
         return [ReadGroup(key, Reader(*reader), facts, mean) for key, *reader, facts, mean in rows]
 
-    def count_groups(self, chosen: Filter) -> int:
+    def count_groups(self, chosen: AdditionFilter) -> int:
         where, values = chosen.where()
         return int(self._counted(f"SELECT count(DISTINCT reader) FROM added WHERE {where}", *values)[0][0])

@@ -24,7 +24,7 @@ MOST_COUNTED = 1_000
 _SEARCHED = 500
 
 
-class Entry(NamedTuple):
+class IndexedEntity(NamedTuple):
     """An entity of the run."""
 
     iri: str
@@ -142,15 +142,15 @@ class Index:
 
     # Entities
 
-    def entries(self, iris: Iterable[str]) -> dict[str, Entry]:
+    def entries(self, iris: Iterable[str]) -> dict[str, IndexedEntity]:
         rows = self.rows(f"{_ENTRY} FROM entity AS e WHERE key IN {_LIST}", _keys(iris))
-        return {row[0]: Entry(*row) for row in rows}
+        return {row[0]: IndexedEntity(*row) for row in rows}
 
-    def best_known(self, limit: int) -> list[Entry]:
+    def best_known(self, limit: int) -> list[IndexedEntity]:
         query = f"{_ENTRY} FROM entity AS e WHERE NOT node ORDER BY facts DESC LIMIT ?"
-        return [Entry(*row) for row in self.rows(query, limit)]
+        return [IndexedEntity(*row) for row in self.rows(query, limit)]
 
-    def search(self, text: str, limit: int) -> list[tuple[Entry, bool]]:
+    def search(self, text: str, limit: int) -> list[tuple[IndexedEntity, bool]]:
         """Those with a name that has all the words, the last of which may be unfinished.
 
         Each comes with whether the name is just those words. Such come first.
@@ -162,7 +162,7 @@ class Index:
             JOIN name AS n ON n.rowid = w.rowid JOIN entity AS e ON e.key = n.entity ORDER BY w.score"""
         rows = self.rows(query, " ".join(f'"{word}"' for word in wanted) + "*", _SEARCHED + 2 * limit)
         exact = {row[0] for row in rows if words(row[-1]) == wanted}
-        found = list(dict.fromkeys(Entry(*row[:-1]) for row in rows))
+        found = list(dict.fromkeys(IndexedEntity(*row[:-1]) for row in rows))
         found.sort(key=lambda entry: (entry.node, entry.iri not in exact, -entry.facts))
         return [(entry, entry.iri in exact and not entry.node) for entry in found[:limit]]
 

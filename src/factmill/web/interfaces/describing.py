@@ -12,7 +12,7 @@ EXAMPLE_NAME = "Marlowe Quay"
 """The API page puts a name from the knowledge base in its place."""
 
 
-class Field(NamedTuple):
+class FormField(NamedTuple):
     name: str
     description: str
     example: str = ""
@@ -33,7 +33,7 @@ def text_body(example: str) -> dict[str, Any]:
 def form_route(
     router: APIRouter,
     path: str,
-    fields: Sequence[Field],
+    fields: Sequence[FormField],
     gives: Sequence[str] = ("application/json",),
     bodies: Mapping[str, Any] | None = None,
 ) -> Callable[[F], F]:

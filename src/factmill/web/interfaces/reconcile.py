@@ -23,7 +23,7 @@ from factmill.model.values.types import Boolean, Date, Number
 from factmill.model.values.units import convert
 from factmill.model.vocab import RDF
 from factmill.web.interfaces import reconcile_previews
-from factmill.web.interfaces.describing import EXAMPLE_NAME, Field, form_route
+from factmill.web.interfaces.describing import EXAMPLE_NAME, FormField, form_route
 from factmill.web.interfaces.reconcile_previews import END_OF_ID, iri_or_name
 from factmill.web.linking.pool import WithLinker
 from factmill.web.naming import descriptions
@@ -44,16 +44,16 @@ _LARGEST_INT = 2**31
 _SUGGESTED = 15
 _SURE, _LIKELY = 0.9, 0.5
 _FIELDS = [
-    Field("queries", "A batch of queries, as JSON.", f'{{"q0": {{"query": "{EXAMPLE_NAME}"}}}}'),
-    Field("extend", 'Properties to fetch, as JSON: `{"ids": [IRI], "properties": [{"id": IRI}]}`.'),
+    FormField("queries", "A batch of queries, as JSON.", f'{{"q0": {{"query": "{EXAMPLE_NAME}"}}}}'),
+    FormField("extend", 'Properties to fetch, as JSON: `{"ids": [IRI], "properties": [{"id": IRI}]}`.'),
 ]
 
 
-class Named(Struct):
+class Identified(Struct):
     id: str
 
 
-Value = str | bool | int | float | Named
+Value = str | bool | int | float | Identified
 
 
 class Constraint(Struct):
@@ -61,9 +61,9 @@ class Constraint(Struct):
     v: Value | list[Value] | None = None
 
 
-class Query(Struct):
+class ReconcileQuery(Struct):
     query: str | int | float | None = None
-    type: str | Named | list[str | Named] | None = None
+    type: str | Identified | list[str | Identified] | None = None
     limit: Annotated[int, Meta(ge=0)] | None = None
     type_strict: Literal["any", "should", "all"] | None = None
     properties: list[Constraint] | None = None
@@ -71,7 +71,7 @@ class Query(Struct):
 
 class Extension(Struct):
     ids: list[str]
-    properties: list[Named]
+    properties: list[Identified]
 
 
 @form_route(router, "", _FIELDS)
@@ -79,7 +79,7 @@ def reconcile_names(request: Request, graph: Current, fields: Fields, timed: Wit
     """With no field, the service's manifest. Give this address to OpenRefine as a standard service."""
     kb = graph.require_kb()
     if fields.get("queries"):
-        queries = _decode(fields, "queries", dict[str, Query])
+        queries = _decode(fields, "queries", dict[str, ReconcileQuery])
         if len(queries) > _MOST_QUERIES:
             raise HTTPException(413, f"a batch may hold {_MOST_QUERIES} queries")
         return JSONResponse(timed(_batch, queries))
@@ -115,14 +115,14 @@ def _manifest(kb: KnowledgeBase, root: str, base: str) -> dict[str, Any]:
 
 def _texts(values: Any) -> list[str]:
     listed = values if isinstance(values, list) else [values]
-    return [v.id if isinstance(v, Named) else str(v) for v in listed if v not in (None, "")]
+    return [v.id if isinstance(v, Identified) else str(v) for v in listed if v not in (None, "")]
 
 
-def _batch(linker: Linker, queries: dict[str, Query]) -> dict[str, Any]:
+def _batch(linker: Linker, queries: dict[str, ReconcileQuery]) -> dict[str, Any]:
     return {key: {"result": _results(linker, query)} for key, query in queries.items()}
 
 
-def _results(linker: Linker, query: Query) -> list[dict[str, Any]]:
+def _results(linker: Linker, query: ReconcileQuery) -> list[dict[str, Any]]:
     kb, name, limit = linker.kb, "".join(_texts(query.query)), min(query.limit or 5, 100)
     if len(name) > _LONGEST_NAME:
         return []

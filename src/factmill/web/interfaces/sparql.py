@@ -3,10 +3,10 @@
 from fastapi import APIRouter, HTTPException, Request
 from starlette.responses import RedirectResponse, Response
 
-from factmill.web.interfaces.describing import Field, form_route, text_body
+from factmill.web.interfaces.describing import FormField, form_route, text_body
 from factmill.web.requests import Body, Fields, media_type, negotiate
 from factmill.web.sparql.evaluating import READ_ONLY
-from factmill.web.sparql.messages import Question
+from factmill.web.sparql.messages import SparqlQuestion
 from factmill.web.sparql.pool import ask
 
 router = APIRouter(tags=["SPARQL"])
@@ -26,11 +26,11 @@ _GRAPHS = {
     "json": "application/ld+json",
 }
 _FIELDS = [
-    Field("query", "SELECT, ASK, CONSTRUCT or DESCRIBE. Common prefixes are declared.", _EXAMPLE, True),
-    Field("default-graph-uri", "A graph to use in place of the facts. May repeat."),
-    Field("named-graph-uri", "A graph that GRAPH may match. May repeat."),
-    Field("with-kb", "`true` adds the knowledge base's facts to the default graph."),
-    Field("format", "json, xml, csv, tsv, turtle or ntriples, in place of an Accept header."),
+    FormField("query", "SELECT, ASK, CONSTRUCT or DESCRIBE. Common prefixes are declared.", _EXAMPLE, True),
+    FormField("default-graph-uri", "A graph to use in place of the facts. May repeat."),
+    FormField("named-graph-uri", "A graph that GRAPH may match. May repeat."),
+    FormField("with-kb", "`true` adds the knowledge base's facts to the default graph."),
+    FormField("format", "json, xml, csv, tsv, turtle or ntriples, in place of an Accept header."),
 ]
 
 
@@ -47,7 +47,7 @@ async def query(request: Request, fields: Fields, body: Body) -> Response:
     if len(queries) != 1:
         raise HTTPException(400, f"send one query: in the field `query`, or as a POST of type {_QUERY}")
     wanted = fields.get("format", "")
-    question = Question(
+    question = SparqlQuestion(
         queries[0],
         _chosen(request, wanted, _RESULTS),
         _chosen(request, wanted, _GRAPHS),

@@ -16,11 +16,11 @@ from factmill.linking.linker import Linker
 from factmill.linking.mention import Choice, Mention
 from factmill.model.iri import local_name
 from factmill.model.vocab import DBO, DBR, SCHEMA, WD
-from factmill.web.interfaces.describing import EXAMPLE_NAME, Field, form_route
+from factmill.web.interfaces.describing import EXAMPLE_NAME, FormField, form_route
 from factmill.web.interfaces.nif import TURTLE, nif_document
 from factmill.web.linking.pool import WithLinker
 from factmill.web.requests import Current, Fields, linkable, negotiate
-from factmill.web.sparql.messages import Question, Rows
+from factmill.web.sparql.messages import Rows, SparqlQuestion
 from factmill.web.sparql.pool import ask
 
 router = APIRouter(prefix="/rest", tags=["DBpedia Spotlight"])
@@ -30,18 +30,18 @@ _TYPE_PREFIXES = {DBO: "DBpedia", SCHEMA: "Schema", WD: "Wikidata"}
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 _ASTRAL = re.compile("[\U00010000-\U0010ffff]")
 _MOST_LISTED = 200_000
-_TEXT = Field("text", "The text. `url` is refused, since the server fetches nothing.", EXAMPLE_NAME, True)
+_TEXT = FormField("text", "The text. `url` is refused, since the server fetches nothing.", EXAMPLE_NAME, True)
 _FIELDS = [
     _TEXT,
-    Field("confidence", "The least probability of a link. Default: 0.5."),
-    Field("support", "The least popularity of an entity. Default: 0."),
-    Field("types", "Classes with commas between, as in `DBpedia:Place,Wikidata:Q5`, or as IRIs."),
-    Field("sparql", "A SELECT query that lists entities."),
-    Field("policy", "`whitelist` keeps only what `types` and `sparql` name, and `blacklist` drops it."),
+    FormField("confidence", "The least probability of a link. Default: 0.5."),
+    FormField("support", "The least popularity of an entity. Default: 0."),
+    FormField("types", "Classes with commas between, as in `DBpedia:Place,Wikidata:Q5`, or as IRIs."),
+    FormField("sparql", "A SELECT query that lists entities."),
+    FormField("policy", "`whitelist` keeps only what `types` and `sparql` name, and `blacklist` drops it."),
 ]
 
 
-class Resource(NamedTuple):
+class SpotlightResource(NamedTuple):
     choice: Choice
     support: int
     types: dict[str, str]
@@ -59,7 +59,7 @@ class Wish:
     listed: set[str] | None = None
     """The entities that `sparql` gives."""
 
-    def admits(self, resource: Resource) -> bool:
+    def admits(self, resource: SpotlightResource) -> bool:
         wanted = {name.strip().lower() for name in self.types.split(",") if name.strip()}
         names = {name.lower() for pair in resource.types.items() for name in (*pair, local_name(pair[0]))}
         named = [not wanted.isdisjoint(names)] if wanted else []
@@ -85,7 +85,7 @@ async def _wish(request: Request, fields: Fields) -> Wish:
     text, types, sparql = linkable(fields["text"]), fields.get("types", ""), fields.get("sparql", "")
     wish = Wish(text, confidence, support, types, sparql, policy)
     if sparql:
-        _, answer = await ask(request, Question(sparql, rows=_MOST_LISTED + 1), with_kb=True)
+        _, answer = await ask(request, SparqlQuestion(sparql, rows=_MOST_LISTED + 1), with_kb=True)
         rows = msgspec.json.decode(answer, type=Rows).rows
         if len(rows) > _MOST_LISTED:
             raise HTTPException(400, f"`sparql` lists over {_MOST_LISTED:,} entities: use `types`")
@@ -147,17 +147,17 @@ def _eager_linker(kb: KnowledgeBase) -> Linker:
     return Linker(kb, threshold=0.0)
 
 
-def _resolved(linker: Linker, wish: Wish) -> list[tuple[Mention, list[Resource]]]:
+def _resolved(linker: Linker, wish: Wish) -> list[tuple[Mention, list[SpotlightResource]]]:
     kb = linker.kb
     linked = _eager_linker(kb).link(wish.text)
     mentions = [m for m in linked if m.iri and not m.slang and m.score >= wish.confidence]
     entities = kb.entities({choice.iri for mention in mentions for choice in mention.candidates})
     above = kb.ancestors({iri for entity in entities.values() for iri in entity.types})
 
-    def resource(choice: Choice) -> Resource:
+    def resource(choice: Choice) -> SpotlightResource:
         entity = entities[choice.iri]
         types = {iri: _type_name(iri) for stated in entity.types for iri in above[stated]}
-        return Resource(choice, round(entity.popularity), types)
+        return SpotlightResource(choice, round(entity.popularity), types)
 
     return [(mention, list(map(resource, mention.candidates))) for mention in mentions]
 
@@ -168,7 +168,7 @@ def _type_name(iri: str) -> str:
     )
 
 
-def _standing(resources: list[Resource], rank: int) -> dict[str, str]:
+def _standing(resources: list[SpotlightResource], rank: int) -> dict[str, str]:
     own, following = resources[rank], resources[rank + 1 : rank + 2]
     second = following[0].choice.score / own.choice.score if following and own.choice.score else 0.0
     return {
@@ -178,7 +178,7 @@ def _standing(resources: list[Resource], rank: int) -> dict[str, str]:
     }
 
 
-def _candidate(resources: list[Resource], rank: int) -> dict[str, str]:
+def _candidate(resources: list[SpotlightResource], rank: int) -> dict[str, str]:
     choice, support, _ = resources[rank]
     return {
         "@label": choice.label,

@@ -10,7 +10,7 @@ from factmill.model.claim import Fact
 from factmill.model.vocab import RDFS_LABEL
 from factmill.project.review import Review
 from factmill.web.graph import Graph, Missing
-from factmill.web.index.additions import CHANGES, ENTITIES, FACTS, ORDERS, Filter, group_key
+from factmill.web.index.additions import CHANGES, ENTITIES, FACTS, ORDERS, AdditionFilter, group_key
 from factmill.web.pages.dispute import Dispute, gathered
 from factmill.web.pages.exhibits import Exhibit, best_claim, exhibits
 from factmill.web.pages.overview import kb_overview
@@ -40,7 +40,7 @@ class Card(NamedTuple):
         return gathered([self.fact])
 
 
-def filter_of(fields: Mapping[str, str]) -> Filter:
+def filter_of(fields: Mapping[str, str]) -> AdditionFilter:
     """Confidence is given in percent."""
     if (view := fields.get("view") or FACTS) not in (FACTS, ENTITIES, CHANGES):
         raise HTTPException(400, f"view is {FACTS}, {ENTITIES} or {CHANGES}")
@@ -50,14 +50,14 @@ def filter_of(fields: Mapping[str, str]) -> Filter:
     except ValueError:
         raise HTTPException(400, "least, most and group are numbers") from None
     named = {field: fields.get(name, "") for name, field in _NAMES.items()}
-    return Filter(view, **named, group=group, least=least / 100, most=most / 100)
+    return AdditionFilter(view, **named, group=group, least=least / 100, most=most / 100)
 
 
-def _chosen(fields: Fields) -> Filter:
+def _chosen(fields: Fields) -> AdditionFilter:
     return filter_of(fields)
 
 
-Chosen = Annotated[Filter, Depends(_chosen)]
+Chosen = Annotated[AdditionFilter, Depends(_chosen)]
 
 
 @router.get("/")
@@ -113,7 +113,7 @@ def queue(request: Request, graph: Indexed) -> Response:
     return render("queue.html", request, graph, cards=cards, labels=graph.labels_for(facts))
 
 
-def _frame(request: Request, graph: Graph, chosen: Filter, facts: Sequence[Fact]) -> dict[str, Any]:
+def _frame(request: Request, graph: Graph, chosen: AdditionFilter, facts: Sequence[Fact]) -> dict[str, Any]:
     """What the filter's form needs, and labels for it and for the facts."""
     options = {name: graph.additions.options(chosen, field) for name, field in _NAMES.items()}
     for name, field in _NAMES.items():
@@ -138,13 +138,13 @@ def _cards(graph: Graph, facts: Sequence[Fact], view: str) -> list[Card]:
             continue
         first = fact.supporters[0]
         key = group_key(first.extractor, first.source, fact.predicate, first.rule)
-        cards.append(Card(fact, next(shown), key, graph.additions.count(Filter(view, group=key))))
+        cards.append(Card(fact, next(shown), key, graph.additions.count(AdditionFilter(view, group=key))))
     return cards
 
 
 def _entity_cards(graph: Graph, iris: Sequence[str]) -> list[Card]:
-    owned = [graph.additions.facts(Filter(subject=iri), _OF_AN_ENTITY, order="sure") for iri in iris]
-    names = [graph.additions.facts(Filter(property=RDFS_LABEL, subject=iri), 1)[0] for iri in iris]
+    owned = [graph.additions.facts(AdditionFilter(subject=iri), _OF_AN_ENTITY, order="sure") for iri in iris]
+    names = [graph.additions.facts(AdditionFilter(property=RDFS_LABEL, subject=iri), 1)[0] for iri in iris]
     return [
         card._replace(others=[fact for fact in own if fact != card.fact])
         for card, own in zip(_cards(graph, names, ENTITIES), owned, strict=True)

@@ -20,7 +20,7 @@ from factmill.store.applied_decisions import read_applied
 from factmill.web.editing.access import ProjectFile
 from factmill.web.editing.verdicts import verdicts
 from factmill.web.graph import Graph
-from factmill.web.index.additions import ENTITIES, Filter
+from factmill.web.index.additions import ENTITIES, AdditionFilter
 from factmill.web.pages.additions import filter_of
 from factmill.web.pages.dispute import dispute_of
 from factmill.web.rendering import page_text, render
@@ -105,7 +105,7 @@ def _named(graph: Graph, name: str) -> list[Fact]:
     if rest:
         found = list(filter(None, [graph.require_index().find(subject, *rest)]))
     else:
-        found = graph.additions.facts(Filter(ENTITIES, subject=subject), _AT_ONCE) if subject else []
+        found = graph.additions.facts(AdditionFilter(ENTITIES, subject=subject), _AT_ONCE) if subject else []
     if not found:
         raise HTTPException(409, _RUN_AGAIN)
     return found

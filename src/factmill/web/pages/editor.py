@@ -8,7 +8,7 @@ from starlette.responses import Response
 from factmill.web.graph import Graph
 from factmill.web.rendering import render
 from factmill.web.requests import Fields, Indexed
-from factmill.web.sparql.messages import Question, Rows
+from factmill.web.sparql.messages import Rows, SparqlQuestion
 from factmill.web.sparql.pool import ask
 
 router = APIRouter()
@@ -45,7 +45,7 @@ async def editor(request: Request, graph: Indexed, fields: Fields) -> Response:
     found, problem = Rows([], []), ""
     if query.strip():
         try:
-            _, answer = await ask(request, Question(query, rows=_ROWS + 1), with_kb=with_kb)
+            _, answer = await ask(request, SparqlQuestion(query, rows=_ROWS + 1), with_kb=with_kb)
             found = msgspec.json.decode(answer, type=Rows)
         except HTTPException as error:
             problem = error.detail

@@ -35,7 +35,7 @@ _MEMBERS = 1000
 _FIRST = {predicate: n for n, predicate in enumerate((*roles.LABELS, *roles.TYPES, *roles.DESCRIPTIONS))}
 
 
-class Group(NamedTuple):
+class PropertyValues(NamedTuple):
     """The values of one property."""
 
     predicate: str
@@ -126,7 +126,7 @@ def _known(graph: Graph, iri: str) -> dict[str, list[Claim]]:
 
 def _groups(
     graph: Graph, iri: str, counts: dict[str, int], known: dict[str, list[Claim]], limit: int, offset: int = 0
-) -> list[Group]:
+) -> list[PropertyValues]:
     facts: dict[str, list[Fact]] = {predicate: [] for predicate in counts}
     for fact in graph.index.first_facts(iri, counts, limit, offset) if graph.index else ():
         facts[fact.predicate].append(fact)
@@ -135,16 +135,16 @@ def _groups(
         rest = (claim for claim in known.get(predicate, ()) if not any(_covers(f, claim) for f in own))
         others = list(islice(rest, offset, offset + limit + 1))
         more = max(counts[predicate] - offset, len(others)) > limit
-        groups.append(Group(predicate, own, others[:limit], more))
+        groups.append(PropertyValues(predicate, own, others[:limit], more))
     return groups
 
 
-def _brief(group: Group) -> Group:
+def _brief(group: PropertyValues) -> PropertyValues:
     """Where there are too many values to show, translations are the first to go."""
     facts = [fact for fact in group.facts if fact.rivals or is_readable(fact.language)]
     known = [claim for claim in group.known if is_readable(claim.language)]
     is_shorter = 0 < len(facts) + len(known) < len(_values(group))
-    return Group(group.predicate, facts, known, True) if is_shorter and group.more else group
+    return PropertyValues(group.predicate, facts, known, True) if is_shorter and group.more else group
 
 
 def _covers(fact: Fact, claim: Claim) -> bool:
@@ -156,7 +156,7 @@ def _covers(fact: Fact, claim: Claim) -> bool:
     return fact.in_kb and values.same(values.value_of(fact), values.value_of(claim))
 
 
-def _values(group: Group) -> list[Fact | Claim]:
+def _values(group: PropertyValues) -> list[Fact | Claim]:
     return [*group.facts, *group.known]
 
 

@@ -13,7 +13,7 @@ _MARKED = {"subject": "subject", "char": "value"}
 Excerpt = Mapping[str, Any]
 
 
-class Box(NamedTuple):
+class DrawnCell(NamedTuple):
     """A cell as it is drawn."""
 
     text: str = ""
@@ -23,13 +23,13 @@ class Box(NamedTuple):
     marked: bool = False
 
 
-class Grid(NamedTuple):
+class DrawnGrid(NamedTuple):
     width: int
-    parts: list[list[tuple[int, list[Box]]]]
+    parts: list[list[tuple[int, list[DrawnCell]]]]
     """Runs of rows with a gap between them. Each row has its number."""
 
 
-class Piece(NamedTuple):
+class PassagePiece(NamedTuple):
     """Of a passage."""
 
     text: str
@@ -43,10 +43,14 @@ def cell_of(locator: str) -> tuple[int, int] | None:
     return (int(row), int(col)) if row.isdecimal() and col.isdecimal() else None
 
 
-def passage(excerpt: Excerpt, locator: str) -> list[Piece]:
+def passage(excerpt: Excerpt, locator: str) -> list[PassagePiece]:
     """A node among the text around it, or a sentence with the value and the subject marked."""
     if excerpt["kind"] == "node":
-        return [Piece(excerpt["before"]), Piece(excerpt["text"], "value"), Piece(excerpt["after"])]
+        return [
+            PassagePiece(excerpt["before"]),
+            PassagePiece(excerpt["text"], "value"),
+            PassagePiece(excerpt["after"]),
+        ]
     text, parts = excerpt["text"], locator_parts(locator)
     roles = [""] * len(text)
     # Where one lies within the other, the shorter shows on top.
@@ -56,7 +60,7 @@ def passage(excerpt: Excerpt, locator: str) -> list[Piece]:
     for role, span in sorted(spans, key=lambda pair: -len(pair[1])):
         roles[span.start : span.stop] = [role] * len(span)
     runs = groupby(zip(text, roles, strict=True), key=lambda pair: pair[1])
-    return [Piece("".join(letter for letter, _ in run), role) for role, run in runs]
+    return [PassagePiece("".join(letter for letter, _ in run), role) for role, run in runs]
 
 
 def _span(offsets: str, origin: int, length: int) -> range:
@@ -66,11 +70,11 @@ def _span(offsets: str, origin: int, length: int) -> range:
     return range(*(min(max(0, int(offset) - origin), length) for offset in (start, end)))
 
 
-def whole_grid(excerpt: Excerpt, marked: tuple[int, int] | None = None) -> Grid:
+def whole_grid(excerpt: Excerpt, marked: tuple[int, int] | None = None) -> DrawnGrid:
     return _grid(excerpt["cells"], sorted({row for cell in excerpt["cells"] for row in _rows(cell)}), marked)
 
 
-def grid_around(excerpt: Excerpt, locator: str, nearby: int = NEARBY_ROWS) -> Grid:
+def grid_around(excerpt: Excerpt, locator: str, nearby: int = NEARBY_ROWS) -> DrawnGrid:
     """The headers, and the rows near the one that the locator names."""
     cells, named = excerpt["cells"], locator_parts(locator).get("row", "")
     rows = sorted({row for cell in cells for row in _rows(cell)})
@@ -84,7 +88,7 @@ def _rows(cell: Excerpt) -> range:
     return range(cell["row"], cell["row"] + cell["rowspan"])
 
 
-def _grid(cells: Sequence[Excerpt], rows: list[int], marked: tuple[int, int] | None) -> Grid:
+def _grid(cells: Sequence[Excerpt], rows: list[int], marked: tuple[int, int] | None) -> DrawnGrid:
     wanted = set(rows)
     slots = {
         (row, col): cell
@@ -94,25 +98,25 @@ def _grid(cells: Sequence[Excerpt], rows: list[int], marked: tuple[int, int] | N
         for col in range(cell["col"], cell["col"] + cell["colspan"])
     }
     width = max((col + 1 for _, col in slots), default=0)
-    parts: list[list[tuple[int, list[Box]]]] = []
+    parts: list[list[tuple[int, list[DrawnCell]]]] = []
     for row in rows:
         if row - 1 not in wanted:
             parts.append([])
         boxes = (_box(slots, row, col, marked) for col in range(width))
         parts[-1].append((row, [box for box in boxes if box]))
-    return Grid(width, parts)
+    return DrawnGrid(width, parts)
 
 
 def _box(
     slots: Mapping[tuple[int, int], Excerpt], row: int, col: int, marked: tuple[int, int] | None
-) -> Box | None:
+) -> DrawnCell | None:
     """None where a cell that began earlier covers the place. Spans end where the rows on show do."""
     cell = slots.get((row, col))
     if cell is None:
-        return Box()
+        return DrawnCell()
     if slots.get((row - 1, col)) is cell or slots.get((row, col - 1)) is cell:
         return None
     rowspan = sum(slots.get((other, col)) is cell for other in _rows(cell) if other >= row)
     colspan = sum(slots.get((row, other)) is cell for other in range(col, col + cell["colspan"]))
     is_marked = marked is not None and marked[0] in _rows(cell) and marked[1] == cell["col"]
-    return Box(cell["text"], rowspan, colspan, cell["header"], is_marked)
+    return DrawnCell(cell["text"], rowspan, colspan, cell["header"], is_marked)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from factmill.model.claim import Evidence, Fact
 from factmill.model.document import DocumentInfo
 from factmill.web.index.reading import Index
-from factmill.web.pages.excerpts import NEARBY_ROWS, Grid, Piece, cell_of, grid_around, passage
+from factmill.web.pages.excerpts import NEARBY_ROWS, DrawnGrid, PassagePiece, cell_of, grid_around, passage
 from factmill.web.terms import address, xpath_of
 
 
@@ -14,8 +14,8 @@ class Exhibit(NamedTuple):
     claim: Evidence
     document: DocumentInfo | None
     xpath: str
-    passage: Sequence[Piece] = ()
-    grid: Grid | None = None
+    passage: Sequence[PassagePiece] = ()
+    grid: DrawnGrid | None = None
     table_address: str = ""
 
 

@@ -57,7 +57,7 @@ class Preview(NamedTuple):
     has_rules: bool
 
 
-class Mapping:
+class TableMapping:
     def __init__(self, graph: Graph, excerpt: dict[str, Any], document: DocumentInfo) -> None:
         self._graph, self.excerpt, self.document = graph, excerpt, document
         self.table = from_excerpt(excerpt)

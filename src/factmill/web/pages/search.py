@@ -26,7 +26,7 @@ _TABLES = 5
 _LONGEST_QUERY = 2000
 
 
-class Hit(NamedTuple):
+class SearchHit(NamedTuple):
     iri: str
     label: str
     description: str
@@ -81,11 +81,13 @@ def _as_iri(graph: Graph, query: str) -> list[str]:
     return []
 
 
-def describe(graph: Graph, iris: Sequence[str]) -> list[Hit]:
+def describe(graph: Graph, iris: Sequence[str]) -> list[SearchHit]:
     entries = graph.index.entries(iris) if graph.index else {}
     about, labels = descriptions(graph.kb, iris) if graph.kb else {}, graph.labels(iris)
     return [
-        Hit(iri, labels[iri], about.get(iri, ""), entries[iri].facts if iri in entries else 0, iri in about)
+        SearchHit(
+            iri, labels[iri], about.get(iri, ""), entries[iri].facts if iri in entries else 0, iri in about
+        )
         for iri in iris
     ]
 

@@ -14,7 +14,7 @@ from factmill.web.editing.drafts import saving
 from factmill.web.editing.trial import LOST
 from factmill.web.graph import Graph, Missing
 from factmill.web.pages.excerpts import whole_grid
-from factmill.web.pages.mapping import DATATYPE_NAMES, Mapping
+from factmill.web.pages.mapping import DATATYPE_NAMES, TableMapping
 from factmill.web.rendering import download, render
 from factmill.web.requests import Edits, Indexed, PageNumber, page_offset
 
@@ -81,9 +81,9 @@ def table(
     )
 
 
-def _open(graph: Graph, document: str, key: str) -> Mapping:
+def _open(graph: Graph, document: str, key: str) -> TableMapping:
     index = graph.require_index()
     excerpt = index.excerpt(document, key)
     if not excerpt or "reading" not in excerpt:
         raise Missing("the run has no such table; if it was run again, its page may have changed")
-    return Mapping(graph, excerpt, index.documents([document])[document])
+    return TableMapping(graph, excerpt, index.documents([document])[document])

@@ -11,12 +11,12 @@ import pyoxigraph as ox
 
 from factmill.model.vocab import PREFIXES, XSD_BOOLEAN
 from factmill.pipeline.query_mistakes import is_update, mistake_in, uses_service
-from factmill.web.sparql.messages import Question, Rows, Term
+from factmill.web.sparql.messages import ResultTerm, Rows, SparqlQuestion
 
 READ_ONLY = "this endpoint is read-only: it takes SELECT, ASK, CONSTRUCT and DESCRIBE, and no update or LOAD"
 
 
-class Refused(Exception):
+class QueryRefused(Exception):
     def __init__(self, status: int, message: str) -> None:
         super().__init__(message)
         self.status = status
@@ -42,7 +42,7 @@ def refuse_service(query: str) -> None:
         try:
             ox.Store().query(defused, prefixes=PREFIXES)
         except SyntaxError as error:
-            raise Refused(400, _complaint(query, error)) from None
+            raise QueryRefused(400, _complaint(query, error)) from None
 
 
 def _complaint(query: str, error: SyntaxError) -> str:
@@ -53,7 +53,7 @@ def _complaint(query: str, error: SyntaxError) -> str:
     return f"not a valid SPARQL query: {mistake_in(query, error)}"
 
 
-def evaluate(store: ox.Store, question: Question, most_bytes: int) -> tuple[str, bytes]:
+def evaluate(store: ox.Store, question: SparqlQuestion, most_bytes: int) -> tuple[str, bytes]:
     """The media type and the answer."""
     try:
         refuse_service(question.query)
@@ -62,12 +62,12 @@ def evaluate(store: ox.Store, question: Question, most_bytes: int) -> tuple[str,
             return "application/json", msgspec.json.encode(_rows(found, question.rows))
         return _serialised(found, question, most_bytes)
     except SyntaxError as error:
-        raise Refused(400, _complaint(question.query, error)) from None
+        raise QueryRefused(400, _complaint(question.query, error)) from None
     except (OSError, RuntimeError, ValueError) as error:
-        raise Refused(500, f"the query failed: {error}") from None
+        raise QueryRefused(500, f"the query failed: {error}") from None
 
 
-def _dataset(question: Question) -> dict[str, Any]:
+def _dataset(question: SparqlQuestion) -> dict[str, Any]:
     """If the request names any graph, that replaces the query's own FROM and FROM NAMED."""
     if not question.default_graphs and not question.named_graphs:
         return {}
@@ -77,7 +77,7 @@ def _dataset(question: Question) -> dict[str, Any]:
             "named_graphs": [ox.NamedNode(iri) for iri in question.named_graphs],
         }
     except ValueError as error:
-        raise Refused(400, f"a graph's name is not an IRI: {error}") from None
+        raise QueryRefused(400, f"a graph's name is not an IRI: {error}") from None
 
 
 class _Limited(io.BytesIO):
@@ -91,7 +91,7 @@ class _Limited(io.BytesIO):
         return super().write(data)
 
 
-def _serialised(found: Any, question: Question, most_bytes: int) -> tuple[str, bytes]:
+def _serialised(found: Any, question: SparqlQuestion, most_bytes: int) -> tuple[str, bytes]:
     is_graph = isinstance(found, ox.QueryTriples)
     kind = question.graph_type if is_graph else question.results_type
     output = _Limited(most_bytes)
@@ -99,19 +99,21 @@ def _serialised(found: Any, question: Question, most_bytes: int) -> tuple[str, b
     answer = output.getvalue()
     # Oxigraph writes this, which no XML parser reads, for a property whose IRI does not end in an XML name.
     if kind == "application/rdf+xml" and b"<oxprefix: " in answer:
-        raise Refused(406, "RDF/XML cannot write one of the answer's properties: ask for Turtle or N-Triples")
+        raise QueryRefused(
+            406, "RDF/XML cannot write one of the answer's properties: ask for Turtle or N-Triples"
+        )
     return kind, answer
 
 
 def _rows(found: Any, limit: int) -> Rows:
     if isinstance(found, ox.QueryBoolean):
-        return Rows(["answer"], [[Term(str(bool(found)).lower(), XSD_BOOLEAN)]])
+        return Rows(["answer"], [[ResultTerm(str(bool(found)).lower(), XSD_BOOLEAN)]])
     is_graph = isinstance(found, ox.QueryTriples)
     names = ["subject", "predicate", "object"] if is_graph else [v.value for v in found.variables]
     return Rows(names, [[_term(term) for term in row] for row in islice(found, limit)])
 
 
-def _term(term: Any) -> Term | None:
+def _term(term: Any) -> ResultTerm | None:
     if isinstance(term, ox.Literal):
-        return Term(term.value, term.datatype.value, term.language or "")
-    return None if term is None else Term(term.value if isinstance(term, ox.NamedNode) else str(term))
+        return ResultTerm(term.value, term.datatype.value, term.language or "")
+    return None if term is None else ResultTerm(term.value if isinstance(term, ox.NamedNode) else str(term))

@@ -3,7 +3,7 @@
 from msgspec import Struct
 
 
-class Question(Struct):
+class SparqlQuestion(Struct):
     query: str
     results_type: str = "application/sparql-results+json"
     graph_type: str = "text/turtle"
@@ -14,14 +14,14 @@ class Question(Struct):
     """If set, the answer is a `Rows` of at most so many, whatever the query's form."""
 
 
-class Order(Struct):
-    question: Question
+class QueryOrder(Struct):
+    question: SparqlQuestion
     store: str
     seconds: float
     most_bytes: int
 
 
-class Reply(Struct):
+class QueryReply(Struct):
     """One line, followed by `size` bytes of the answer or of a message."""
 
     status: int
@@ -29,7 +29,7 @@ class Reply(Struct):
     size: int
 
 
-class Term(Struct, array_like=True):
+class ResultTerm(Struct, array_like=True):
     object: str
     datatype: str = ""
     language: str = ""
@@ -37,4 +37,4 @@ class Term(Struct, array_like=True):
 
 class Rows(Struct):
     names: list[str]
-    rows: list[list[Term | None]]
+    rows: list[list[ResultTerm | None]]

@@ -13,7 +13,7 @@ from factmill.web.children import Child
 from factmill.web.graph import Graph
 from factmill.web.requests import wait_for
 from factmill.web.settings import ServerSettings
-from factmill.web.sparql.messages import Order, Question, Reply
+from factmill.web.sparql.messages import QueryOrder, QueryReply, SparqlQuestion
 
 _AT_ONCE = 16
 _KEPT_IDLE = 4
@@ -27,8 +27,10 @@ class QueryPool:
         # Threads of its own, so that waiting queries take none from the pages.
         self._threads = CapacityLimiter(_AT_ONCE)
 
-    async def answer(self, question: Question, store: Build) -> tuple[str, bytes]:
-        order = Order(question, str(store.folder), self._settings.query_seconds, self._settings.answer_bytes)
+    async def answer(self, question: SparqlQuestion, store: Build) -> tuple[str, bytes]:
+        order = QueryOrder(
+            question, str(store.folder), self._settings.query_seconds, self._settings.answer_bytes
+        )
         return await to_thread.run_sync(self._exchange, order, limiter=self._threads)
 
     def close(self) -> None:
@@ -37,12 +39,12 @@ class QueryPool:
         while self._idle:
             self._idle.pop().stop()
 
-    def _exchange(self, order: Order) -> tuple[str, bytes]:
+    def _exchange(self, order: QueryOrder) -> tuple[str, bytes]:
         child, start = self._take(), time.monotonic()
         self._busy.add(child)
         child.send(order)
         header = child.replies.readline()
-        reply = msgspec.json.decode(header, type=Reply) if header else None
+        reply = msgspec.json.decode(header, type=QueryReply) if header else None
         body = child.replies.read(reply.size) if reply else b""
         self._busy.discard(child)
         if reply is None or len(body) < reply.size:
@@ -65,13 +67,13 @@ class QueryPool:
         return child
 
 
-def _cause_of_death(order: Order, elapsed: float) -> str:
+def _cause_of_death(order: QueryOrder, elapsed: float) -> str:
     if elapsed >= order.seconds:
         return f"the query was stopped at the time limit of {order.seconds:g} s (see --query-timeout)"
     return "the query was stopped: it needs too much memory, or is nested too deeply"
 
 
-async def ask(request: Request, question: Question, *, with_kb: bool) -> tuple[str, bytes]:
+async def ask(request: Request, question: SparqlQuestion, *, with_kb: bool) -> tuple[str, bytes]:
     """The media type and the answer. The time that its store takes to build does not count against it."""
     provenance = bool(question.default_graphs or question.named_graphs or reads_graphs(question.query))
 

@@ -9,8 +9,8 @@ from functools import lru_cache
 import msgspec
 import pyoxigraph as ox
 
-from factmill.web.sparql.evaluating import Refused, evaluate
-from factmill.web.sparql.messages import Order, Reply
+from factmill.web.sparql.evaluating import QueryRefused, evaluate
+from factmill.web.sparql.messages import QueryOrder, QueryReply
 
 _MEMORY = 3 << 30
 
@@ -19,12 +19,14 @@ def main() -> None:
     _hold_back()
     with open(os.devnull, "w") as nowhere:
         for line in sys.stdin.buffer:
-            order = msgspec.json.decode(line, type=Order)
+            order = msgspec.json.decode(line, type=QueryOrder)
             # This timer needs neither the interpreter's lock nor a server that is still alive.
             faulthandler.dump_traceback_later(order.seconds, exit=True, file=nowhere)
             status, kind, body = _answer(order)
             faulthandler.cancel_dump_traceback_later()
-            sys.stdout.buffer.writelines([msgspec.json.encode(Reply(status, kind, len(body))), b"\n", body])
+            sys.stdout.buffer.writelines(
+                [msgspec.json.encode(QueryReply(status, kind, len(body))), b"\n", body]
+            )
             sys.stdout.buffer.flush()
 
 
@@ -44,10 +46,10 @@ def _store(path: str) -> ox.Store:
     return ox.Store.read_only(path)
 
 
-def _answer(order: Order) -> tuple[int, str, bytes]:
+def _answer(order: QueryOrder) -> tuple[int, str, bytes]:
     try:
         return 200, *evaluate(_store(order.store), order.question, order.most_bytes)
-    except Refused as refusal:
+    except QueryRefused as refusal:
         return refusal.status, "text/plain", str(refusal).encode()
 
 

@@ -4,16 +4,16 @@ from collections.abc import Callable, Collection
 
 from factmill.extractors.wikidata.dbpedia.datasets import INTERLANGUAGE, MAPPED_LANGUAGES, RESOURCE
 from factmill.extractors.wikidata.dbpedia.lexemes import lexeme_claims
-from factmill.extractors.wikidata.dbpedia.mapping import Mapping
+from factmill.extractors.wikidata.dbpedia.mapping import PropertyMapping
 from factmill.extractors.wikidata.dbpedia.statements import DbpediaStatements
-from factmill.extractors.wikidata.view import View
+from factmill.extractors.wikidata.view import EntityView
 from factmill.extractors.wikidata.wikis import term_tag
 from factmill.model.claim import Claim
 from factmill.model.iri import dbpedia_iri
 from factmill.model.vocab import DBO, OWL_SAME_AS, RDF_LANG_STRING, RDFS_LABEL, WD
-from factmill.wikibase.entities import Described, Entity, Item, Lexeme, Redirect, Term
+from factmill.wikibase.entities import Described, Item, LanguageText, Lexeme, Redirect, WikibaseEntity
 
-_TERMS: dict[str, tuple[str, Callable[[Described], Collection[Term]]]] = {
+_TERMS: dict[str, tuple[str, Callable[[Described], Collection[LanguageText]]]] = {
     "labels": (RDFS_LABEL, lambda entity: entity.labels.values()),
     "description": (DBO + "description", lambda entity: entity.descriptions.values()),
     "alias": (DBO + "alias", Described.alias_terms),
@@ -23,12 +23,12 @@ _TERMS: dict[str, tuple[str, Callable[[Described], Collection[Term]]]] = {
 class DbpediaRdf:
     """Converts one document."""
 
-    def __init__(self, view: View, mapping: Mapping, *, for_fusion: bool) -> None:
+    def __init__(self, view: EntityView, mapping: PropertyMapping, *, for_fusion: bool) -> None:
         self._view = view
         self._claims: list[Claim] = []
         self._statements = DbpediaStatements(view, mapping, self._claims, for_fusion=for_fusion)
 
-    def convert(self, entity: Entity | Redirect) -> list[Claim]:
+    def convert(self, entity: WikibaseEntity | Redirect) -> list[Claim]:
         if isinstance(entity, Redirect):
             namespace = RESOURCE if entity.id.startswith("Q") else WD
             self._same(namespace + entity.id, namespace + entity.target, "redirects")

@@ -4,13 +4,13 @@ from collections.abc import Iterable, Iterator
 
 from factmill.extractors.wikidata.dbpedia.values import dbpedia_object
 from factmill.extractors.wikidata.objects import Object
-from factmill.extractors.wikidata.view import View
+from factmill.extractors.wikidata.view import EntityView
 from factmill.extractors.wikidata.vocabulary import ONTOLEX
 from factmill.extractors.wikidata.wikis import term_tag
 from factmill.model.claim import Claim
 from factmill.model.iri import segment
 from factmill.model.vocab import DBO, NIF, OWL_SAME_AS, RDF_LANG_STRING, RDF_TYPE, RDFS_LABEL, WD, WIKIBASE
-from factmill.wikibase.entities import Lexeme, Subject, Term
+from factmill.wikibase.entities import LanguageText, Lexeme, StatementHolder
 
 _LEX = "http://lex.dbpedia.org/"
 _OWN = _LEX + "wikidata/"
@@ -44,13 +44,13 @@ _NAMES = {
 Triple = tuple[str, str, Object]
 
 
-def lexeme_claims(lexeme: Lexeme, view: View) -> list[Claim]:
+def lexeme_claims(lexeme: Lexeme, view: EntityView) -> list[Claim]:
     return [
         Claim(subject, predicate, *term, "lexemes") for subject, predicate, term in _triples(lexeme, view)
     ]
 
 
-def _triples(lexeme: Lexeme, view: View) -> Iterator[Triple]:
+def _triples(lexeme: Lexeme, view: EntityView) -> Iterator[Triple]:
     iri = _OWN + lexeme.id
     yield from _subject(lexeme, "Lexeme", "LexicalEntry", view)
     yield from _strings(iri, "lemma", view.terms(lexeme.lemmas.values()))
@@ -68,7 +68,7 @@ def _triples(lexeme: Lexeme, view: View) -> Iterator[Triple]:
         yield from _strings(_OWN + sense.id, "lexicalSense", view.terms(sense.glosses.values()))
 
 
-def _subject(subject: Subject, wikibase: str, ontolex: str, view: View) -> Iterator[Triple]:
+def _subject(subject: StatementHolder, wikibase: str, ontolex: str, view: EntityView) -> Iterator[Triple]:
     iri = _OWN + subject.id
     yield _link(iri, OWL_SAME_AS, subject.iri)
     yield _link(iri, RDF_TYPE, WIKIBASE + wikibase)
@@ -80,7 +80,7 @@ def _subject(subject: Subject, wikibase: str, ontolex: str, view: View) -> Itera
                 yield iri, _PROPERTY + property_id, term
 
 
-def _strings(owner: str, role: str, terms: Iterable[Term]) -> Iterator[Triple]:
+def _strings(owner: str, role: str, terms: Iterable[LanguageText]) -> Iterator[Triple]:
     for term in terms:
         iri = f"{_LEX}resource/{segment(term.value.replace(' ', '_'))}"
         yield _link(iri, RDF_TYPE, NIF + "String")

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from factmill.extractors.wikidata import objects
 from factmill.extractors.wikidata.dbpedia import values
-from factmill.extractors.wikidata.dbpedia.ontology import Ontology, read_ontology
+from factmill.extractors.wikidata.dbpedia.ontology import DbpediaOntology, read_ontology
 from factmill.extractors.wikidata.objects import Object
 from factmill.model.document import digest
 from factmill.model.errors import FactmillError
@@ -49,34 +49,37 @@ _DATASETS = {
 }
 
 
-class Rule(NamedTuple):
+class MappingRule(NamedTuple):
     predicate: str
     template: str | None
     """None passes the value on as it is."""
 
 
-class Mapped(NamedTuple):
+class MappedTriple(NamedTuple):
     predicate: str
     object: Object
     dataset: str
 
 
-class Mapping:
-    def __init__(self, ontology: Ontology, rules: dict[str, list[Rule]]) -> None:
+class PropertyMapping:
+    def __init__(self, ontology: DbpediaOntology, rules: dict[str, list[MappingRule]]) -> None:
         self.classes = ontology.classes
         """The ontology's classes by Wikidata id. The first pass extends this to subclasses."""
         self.ontology = ontology
         self._rules = {
-            **{key: [Rule(name, None) for name in names] for key, names in ontology.properties.items()},
-            "P31": [Rule(RDF_TYPE, _CLASS)],
-            "P279": [Rule(RDFS_SUBCLASS_OF, _CLASS)],
+            **{
+                key: [MappingRule(name, None) for name in names] for key, names in ontology.properties.items()
+            },
+            "P31": [MappingRule(RDF_TYPE, _CLASS)],
+            "P279": [MappingRule(RDFS_SUBCLASS_OF, _CLASS)],
             **rules,
         }
 
     @classmethod
-    def read(cls, ontology: Path | None, mapping: Path | None) -> "Mapping":
+    def read(cls, ontology: Path | None, mapping: Path | None) -> "PropertyMapping":
         return cls(
-            read_ontology(ontology) if ontology else Ontology(), _read_rules(mapping) if mapping else {}
+            read_ontology(ontology) if ontology else DbpediaOntology(),
+            _read_rules(mapping) if mapping else {},
         )
 
     def fingerprint(self) -> str:
@@ -84,29 +87,31 @@ class Mapping:
         tables = (self.classes, self._rules, known.related, known.ranges, known.units)
         return digest(*(repr(sorted(t.items())) for t in tables), *sorted(known.object_properties))
 
-    def apply(self, property_id: str, value: Value, datatype: str) -> Iterator[Mapped]:
+    def apply(self, property_id: str, value: Value, datatype: str) -> Iterator[MappedTriple]:
         rules = self._rules.get(property_id, ())
         if isinstance(value, Coordinate) and value.globe != EARTH:
             # WGS84 is a system for the Earth alone.
             if rules:
-                yield Mapped(GEO + "asWKT", objects.point(value), "geo_coordinates")
+                yield MappedTriple(GEO + "asWKT", objects.point(value), "geo_coordinates")
             return
         for predicate, template in rules:
             if template == _CLASS:
                 for name in self.classes.get(value.id, ()) if isinstance(value, EntityId) else ():
-                    yield Mapped(predicate, (name, "", ""), _DATASETS.get(predicate, OBJECTS))
+                    yield MappedTriple(predicate, (name, "", ""), _DATASETS.get(predicate, OBJECTS))
             elif template is None:
                 yield self._filed(predicate, self._in_range(predicate, value, datatype))
             elif filled := _fill(template, value):
                 on_map = isinstance(value, Coordinate)
                 yield (
-                    Mapped(predicate, filled, "geo_coordinates") if on_map else self._filed(predicate, filled)
+                    MappedTriple(predicate, filled, "geo_coordinates")
+                    if on_map
+                    else self._filed(predicate, filled)
                 )
 
-    def _filed(self, predicate: str, term: Object) -> Mapped:
+    def _filed(self, predicate: str, term: Object) -> MappedTriple:
         """With its dataset. A link that the ontology has no place for is kept as text, among the errors."""
         dataset = self._dataset(predicate, term)
-        return Mapped(
+        return MappedTriple(
             predicate, (term[0], XSD_STRING, "") if dataset == ERRORS and not term[1] else term, dataset
         )
 
@@ -165,9 +170,9 @@ def _coordinate_part(template: str, value: Coordinate) -> Object | None:
     }.get(template)
 
 
-def _read_rules(path: Path) -> dict[str, list[Rule]]:
+def _read_rules(path: Path) -> dict[str, list[MappingRule]]:
     """DBpedia's own file repeats some keys, so objects are read as tuples of pairs."""
-    rules: dict[str, list[Rule]] = {}
+    rules: dict[str, list[MappingRule]] = {}
     try:
         entries = json.loads(read_text(path), object_pairs_hook=tuple)
     except json.JSONDecodeError as error:
@@ -182,7 +187,7 @@ def _read_rules(path: Path) -> dict[str, list[Rule]]:
     return rules
 
 
-def _rules_of(key: str, listed: Any) -> Iterator[Rule]:
+def _rules_of(key: str, listed: Any) -> Iterator[MappingRule]:
     shape = 'write entries such as "P214": [{"owl:sameAs": "http://viaf.org/viaf/$1"}]'
     members = listed if isinstance(listed, list) else [listed]
     if not re.fullmatch("P[0-9]+", key) or not all(isinstance(member, tuple) for member in members):
@@ -191,4 +196,4 @@ def _rules_of(key: str, listed: Any) -> Iterator[Rule]:
         if not isinstance(template, str):
             raise ValueError(shape)
         predicate = expand(name if ":" in name else f"dbo:{name}", {"geo": WGS84, "georss": _GEORSS})
-        yield Rule(predicate, None if template in ("", "$1") else template)
+        yield MappingRule(predicate, None if template in ("", "$1") else template)

@@ -15,7 +15,7 @@ _UNIT_IN_LABEL = re.compile(r"\((.+)\)$")
 
 
 @dataclass
-class Ontology:
+class DbpediaOntology:
     classes: dict[str, tuple[str, ...]] = field(default_factory=dict)
     """For a Wikidata item's id, the classes that are equivalent to it."""
     properties: dict[str, tuple[str, ...]] = field(default_factory=dict)
@@ -28,10 +28,10 @@ class Ontology:
     """DBpedia states a property's unit only in its label, as in `weight (g)`."""
 
 
-def read_ontology(path: Path) -> Ontology:
+def read_ontology(path: Path) -> DbpediaOntology:
     from factmill.sources.rdf import read_rdf
 
-    ontology = Ontology()
+    ontology = DbpediaOntology()
     above: dict[str, list[str]] = {}
     for claim in read_rdf([str(path)]):
         subject, predicate, target = claim.subject, claim.predicate, claim.object
@@ -54,7 +54,7 @@ def read_ontology(path: Path) -> Ontology:
     return ontology
 
 
-def _add_equivalent(ontology: Ontology, term: str, other: str) -> None:
+def _add_equivalent(ontology: DbpediaOntology, term: str, other: str) -> None:
     match = _WIKIDATA.fullmatch(other)
     if match and "://" in term and not _WIKIDATA.fullmatch(term):
         table = ontology.classes if match[1].startswith("Q") else ontology.properties

@@ -5,12 +5,12 @@ from collections import Counter
 from collections.abc import Iterator
 
 from factmill.extractors.wikidata.dbpedia.datasets import MAPPED, RAW, RESOURCE
-from factmill.extractors.wikidata.dbpedia.mapping import ERRORS, Mapping
+from factmill.extractors.wikidata.dbpedia.mapping import ERRORS, PropertyMapping
 from factmill.extractors.wikidata.dbpedia.values import dbpedia_object
 from factmill.extractors.wikidata.full_values import locate
 from factmill.extractors.wikidata.hashes import md5_hex
 from factmill.extractors.wikidata.objects import Object, unit_iri
-from factmill.extractors.wikidata.view import View
+from factmill.extractors.wikidata.view import EntityView
 from factmill.model.claim import Claim
 from factmill.model.vocab import DBO, RDF, RDF_TYPE, WD, XSD_DECIMAL
 from factmill.wikibase.entities import Described, Item, Snak, Statement, best_rank
@@ -24,7 +24,9 @@ _MAPPED_REIFIED = "mappingbased_properties_reified"
 class DbpediaStatements:
     """Appends the claims of one entity's statements to a list."""
 
-    def __init__(self, view: View, mapping: Mapping, claims: list[Claim], *, for_fusion: bool) -> None:
+    def __init__(
+        self, view: EntityView, mapping: PropertyMapping, claims: list[Claim], *, for_fusion: bool
+    ) -> None:
         self._view = view
         self._mapping = mapping
         self._claims = claims
