@@ -31,6 +31,18 @@ def test_a_near_match_a_total_and_a_heading_are_not_new(tmp_path):
     assert labels(new_facts(tmp_path, turtle(KNOWN), {"a": page(HEADER, rows)})) == {}
 
 
+def test_nothing_is_minted_from_a_code_or_beside_names_that_link_elsewhere(tmp_path):
+    teams = page(["Team", "Wins"], [*((row[0], n) for n, row in enumerate(ROWS[:12])), ("Zumbrota", 3)])
+    for name, _, _ in ROWS[:12]:
+        address = f"https://en.wikipedia.org/wiki/{name} Rowing Club".replace(" ", "_")
+        teams = teams.replace(f">{name}<", f'><a href="{address}">{name}</a><')
+    pages = {
+        "teams": f"<title>Rowing on our lakes</title>{teams}",
+        "codes": page(HEADER, [*ROWS, ("ZL", 77, "Norrow")]),
+    }
+    assert labels(new_facts(tmp_path, turtle(KNOWN), pages)) == {}
+
+
 def test_a_wikipedia_link_gives_the_iri(tmp_path):
     link = '<a href="https://en.wikipedia.org/wiki/Zumbrota_(lake)">Zumbrota</a>'
     html = page(HEADER, [*ROWS, ("Zumbrota", 77, "Norrow")]).replace("Zumbrota", link)

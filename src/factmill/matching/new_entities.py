@@ -10,6 +10,7 @@ from factmill.matching.evidence import Comparison
 from factmill.matching.group import Cells, Group, split
 from factmill.matching.identifiers import key_properties, keyed_rows
 from factmill.matching.mapping import GroupMapping
+from factmill.matching.membership import is_of_one_class
 from factmill.matching.names import MINOR, are_siblings
 from factmill.matching.profiles import GENERIC_FROM, ClassProfile, class_profile
 from factmill.matching.readings import TypedCells, kind_of
@@ -30,8 +31,8 @@ NEW_FROM = 0.4
 """The probability from which a new entity is claimed. Whether it becomes a fact is for fusion to say."""
 _KNOWN_FROM = 0.6
 """A row whose best candidate is this likely is not weighed as a new entity."""
-_LEAST_KNOWN = 0.25
-"""Below this share of known records, only a field that the KB confirms shows that all are of one class."""
+_LONGEST_CODE = 3
+_NEARLY_ALL = 0.85
 _MARKS = " *†‡^"
 
 
@@ -111,6 +112,9 @@ def new_subjects(
     subjects = {}
     for row, features in novelty_features(group, entities, mapping).items():
         chance = probability(weights().novelty, features)
+        # Where the KB has nearly all, the one entity that is left with the row's values has been renamed.
+        if mapping.known >= _NEARLY_ALL and features["twin"] >= 1 and not features["own_key"]:
+            continue
         if chance >= NEW_FROM and (row not in linked or chance > linked[row].probability):
             label = label_of(names.texts[row])
             is_shared = features["other_key"] or core_name(profile, label) in namesakes
@@ -161,9 +165,8 @@ def novelty_features(group: Group, entities: RowEntities, mapping: GroupMapping)
     names, profile = entities.names, class_profile(group.kb, mapping.class_iri)
     linked = entities.subjects()
     rows = [row for row in entities.candidates if row not in linked or linked[row].probability < _KNOWN_FROM]
-    is_sure_of_class = mapping.known >= _LEAST_KNOWN or any(field.first[0] for field in mapping.fields)
     rows = [row for row in rows if _is_whole_name(names.texts[row], names.label)]
-    if not (profile.iri and rows and is_sure_of_class):
+    if not (rows and is_of_one_class(group, entities, mapping)):
         return {}
     witnesses, keys = _witnesses(group, mapping), row_keys(group, mapping)
     fields = [cells for cells in group.fields() if cells is not names]
@@ -198,11 +201,16 @@ def novelty_features(group: Group, entities: RowEntities, mapping: GroupMapping)
 
 
 def _is_whole_name(text: str, header: str) -> bool:
-    """Not cut short, and no repeated header."""
+    """Not cut short, no code such as `UK`, and no repeated header."""
     label = label_of(text)
     return (
         any(map(str.isalnum, label))
         and not label.endswith(("...", "…"))
+        and not (
+            label.isupper()
+            and label.replace(".", "").isalpha()
+            and len(label.replace(".", "")) <= _LONGEST_CODE
+        )
         and name_key(label) != name_key(header)
     )
 
