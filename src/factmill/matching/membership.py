@@ -9,13 +9,15 @@ from factmill.matching.profiles import class_profile
 from factmill.matching.row_entities import RowEntities
 from factmill.model.values import name_words
 
-_SURE_GROUP = 0.75
+_SURE_GROUP = 0.6
 """A list of soundtracks, some of them of known games, is read for those and founds no others."""
 _LEAST_KNOWN = 0.25
 """Below this share of known records, only a field that the KB confirms shows the class of the others."""
 _LEAST_MEMBERS = 3
+_MANY_MEMBERS, _SURE_BY_NAMES = 10, 0.75
+"""With this many known members and this probability, the names alone show the class."""
 _LEAST_CONFIRMED = 2
-_DISTINCT = 0.9
+_DISTINCT = 0.8
 """A field with more repeats holds the values of other things, unless the other fields show otherwise."""
 
 
@@ -35,7 +37,10 @@ def is_of_one_class(group: Group, entities: RowEntities, mapping: GroupMapping) 
         return True
     label = beginnings(class_profile(group.kb, mapping.class_iri).label)
     is_named = not label.isdisjoint(beginnings(f"{names.label} {group.title}"))
-    return is_named and names.distinct >= _DISTINCT and members >= _LEAST_KNOWN * len(names.texts)
+    by_names = members >= _MANY_MEMBERS and mapping.probability >= _SURE_BY_NAMES
+    return names.distinct >= _DISTINCT and (
+        by_names or (is_named and members >= _LEAST_KNOWN * len(names.texts))
+    )
 
 
 def _is_member(names: Cells, row: int, best: RowCandidate) -> bool:
