@@ -106,6 +106,8 @@ def new_subjects(
     group: Group, entities: RowEntities, mapping: GroupMapping, base: str
 ) -> dict[int, RowSubject]:
     """For the rows that are likelier new than about their best candidate."""
+    if not is_of_one_class(group, entities, mapping):
+        return {}
     names, profile = entities.names, class_profile(group.kb, mapping.class_iri)
     linked, keys = entities.subjects(), row_keys(group, mapping)
     namesakes = {*mapping.namesakes, *namesakes_among(names, keys, profile)}
@@ -166,7 +168,7 @@ def novelty_features(group: Group, entities: RowEntities, mapping: GroupMapping)
     linked = entities.subjects()
     rows = [row for row in entities.candidates if row not in linked or linked[row].probability < _KNOWN_FROM]
     rows = [row for row in rows if _is_whole_name(names.texts[row], names.label)]
-    if not (rows and is_of_one_class(group, entities, mapping)):
+    if not (rows and profile.iri):
         return {}
     witnesses, keys = _witnesses(group, mapping), row_keys(group, mapping)
     fields = [cells for cells in group.fields() if cells is not names]
