@@ -103,8 +103,6 @@ SHORT = (2, 6)
 ROWS_A_TABLE = 60
 """A long table must not outweigh the others."""
 NEW_ROWS_A_TABLE = 200
-COST_OF_A_FALSE_ENTITY = 1.2
-"""Beside that of a missed one. It allows for the duplicates, which no single row can show."""
 
 
 def group_examples(kb, gold: GoldTable) -> Iterator[Example]:
@@ -249,7 +247,7 @@ def novelty_examples(kb, gold: GoldTable) -> Iterator[Example]:
         # T2D leaves a row unlabelled if DBpedia lacks it, but also if nobody saw what it was.
         weight = min(NEW_ROWS_A_TABLE / len(rows), 1) * (0.15 if truth == "unlabelled" else 1)
         is_new = truth in ("removed", "absent", "unlabelled")
-        yield Example.yes_no(features, is_new, weight * (1 if is_new else COST_OF_A_FALSE_ENTITY))
+        yield Example.yes_no(features, is_new, weight)
 
 
 def article_examples(kb, documents: list[Document], answers: hidden.Answers) -> Iterator[Example]:
