@@ -114,6 +114,9 @@ def new_subjects(
     subjects = {}
     for row, features in novelty_features(group, entities, mapping).items():
         chance = probability(weights().novelty, features)
+        # A name with nothing beside it, where the others have values, is a heading.
+        if features["sparse"] == 1 and mapping.fields and not (features["own_page"] or group.name_column):
+            continue
         # Where the KB has nearly all, the one entity that is left with the row's values has been renamed.
         if mapping.known >= _NEARLY_ALL and features["twin"] >= 1 and not features["own_key"]:
             continue

@@ -6,6 +6,8 @@ from factmill.matching.meaning import Meaning, chosen
 from factmill.matching.weights import weights
 from factmill.model.linear import Features, log_odds, softmax
 
+_SURE = 0.7
+"""A property that is this likely is named even where people seldom name one of its kind."""
 _LEAST_MEANING = 0.01
 _PRINCIPAL_FROM = 0.4
 _PRINCIPAL_FEATURES = (
@@ -24,7 +26,10 @@ def principal(meanings: Sequence[Meaning]) -> list[Meaning]:
         *likelihoods, _ = softmax([*(log_odds(weights().principal, principal_features(m)) for m in own), 0.0])
         shares.append(max(zip(likelihoods, own, strict=True), key=lambda pair: pair[0]))
     shares.sort(key=lambda pair: -pair[0])
-    return chosen([meaning for share, meaning in shares if share >= _PRINCIPAL_FROM], least=_LEAST_MEANING)
+    return chosen(
+        [meaning for share, meaning in shares if share >= _PRINCIPAL_FROM or meaning.probability >= _SURE],
+        least=_LEAST_MEANING,
+    )
 
 
 def principal_features(meaning: Meaning) -> Features:
