@@ -106,6 +106,9 @@ def test_a_run_on_top_of_it_keeps_its_facts_and_its_edited_files(old, cli, edite
     assert all(path.read_text().endswith("# mine\n") for path in learned if edited)
     assert factmill.Run("out").folder.manifest.factmill_run == 2
     now = cli("export", "out").out + cli("export", "out", "--dataset", "mentions").out
-    about_entities = [line for line in lines("expected/facts.nt") if line.startswith("<" + WD)]
+    # A page's heading is not claimed as a label of an entity that the KB already names.
+    about_entities = [
+        line for line in lines("expected/facts.nt") if line.startswith("<" + WD) and "#label>" not in line
+    ]
     assert [line for line in about_entities if line not in now] == []
     assert "nif-core#anchorOf" in now
