@@ -68,3 +68,16 @@ def test_one_page_gives_objects_without_a_file(demo):
     assert "mentions" not in {claim.dataset for claim in claims}
     with pytest.raises(factmill.UsageError, match="did you mean"):
         page.claims(kb, rule="rules.toml")
+
+
+def test_inputs_may_be_a_generator_and_a_projects_kb_an_object(demo, tmp_path):
+    engine = factmill.Engine(factmill.Options(workers=0))
+    assert factmill.show_tables((demo / "wiki").glob("*.html"), tmp_path / "shown.jsonl", engine).used == 2
+    kb = factmill.open_kb(demo / "kb.sqlite")
+    project = factmill.Project.from_settings(kb=kb, inputs=demo / "towns.nq", output=tmp_path / "out")
+    assert factmill.run(project, workers=0).kb.fingerprint == kb.fingerprint
+
+
+def test_a_report_cannot_replace_the_output(demo, tmp_path):
+    with pytest.raises(factmill.UsageError, match="also the output"):
+        factmill.extract_tables(demo / "wiki", tmp_path / "a.jsonl", report=tmp_path / "a.jsonl")

@@ -57,13 +57,13 @@ def table(claims):
 def test_json_ld_gives_typed_claims_with_their_place():
     claims, context = read(block(BOOK))
     assert table(claims) == {
-        ("j0-0", "type", "http://schema.org/Book", ""),
-        ("j0-0", "name", "Salt & Slate", "rdf:langString"),
-        ("j0-0", "datePublished", "2021-03-04", "xsd:date"),
-        ("j0-0", "numberOfPages", "212", "xsd:integer"),
-        ("j0-0", "image", "https://shop.test/covers/1.jpg", ""),
-        ("j0-0", "author", "https://shop.test/people/ada", ""),
-        ("j0-0", "offers", "j0-1", ""),
+        ("Salt_&_Slate", "type", "http://schema.org/Book", ""),
+        ("Salt_&_Slate", "name", "Salt & Slate", "rdf:langString"),
+        ("Salt_&_Slate", "datePublished", "2021-03-04", "xsd:date"),
+        ("Salt_&_Slate", "numberOfPages", "212", "xsd:integer"),
+        ("Salt_&_Slate", "image", "https://shop.test/covers/1.jpg", ""),
+        ("Salt_&_Slate", "author", "https://shop.test/people/ada", ""),
+        ("Salt_&_Slate", "offers", "j0-1", ""),
         ("https://shop.test/people/ada", "type", "http://schema.org/Person", ""),
         ("https://shop.test/people/ada", "name", "Ada Falk", "rdf:langString"),
         ("j0-1", "type", "http://schema.org/Offer", ""),
@@ -125,12 +125,12 @@ def test_microdata_follows_nesting_references_and_content():
         <a id="more" itemprop="url sameAs" href="/salt?token=secret">link</a>"""
     )
     assert table(claims) == {
-        ("m0", "type", "http://schema.org/Book", ""),
-        ("m0", "name", "Salt", "rdf:langString"),
-        ("m0", "offers", "m1", ""),
-        ("m0", "datePublished", "2021-03", "xsd:gYearMonth"),
-        ("m0", "url", "https://shop.test/salt", ""),
-        ("m0", "sameAs", "https://shop.test/salt", ""),
+        ("Salt", "type", "http://schema.org/Book", ""),
+        ("Salt", "name", "Salt", "rdf:langString"),
+        ("Salt", "offers", "m1", ""),
+        ("Salt", "datePublished", "2021-03", "xsd:gYearMonth"),
+        ("Salt", "url", "https://shop.test/salt", ""),
+        ("Salt", "sameAs", "https://shop.test/salt", ""),
         ("m1", "price", "9.5", "xsd:decimal"),
     }
     assert {c.locator for c in claims if c.predicate.endswith("price")} == {"xpath=/html/body/div/p/span"}
@@ -256,3 +256,10 @@ def test_what_was_said_in_the_kbs_terms_is_not_said_again():
     left = {local_name(claim.predicate) for claim in claims if claim.subject == "http://kb.test/1"}
     assert left == {"type", "datePublished", "numberOfPages", "image", "author"}
     assert not any(claim.node for claim in claims)
+
+
+def test_an_item_keeps_its_iri_when_another_comes_before_it():
+    def subjects(*books):
+        return {c.object: c.subject for c in read(block(list(books)))[0] if c.predicate.endswith("/name")}
+
+    assert subjects(BOOK).items() < subjects(BOOK | {"name": "Tidewater"}, BOOK).items()

@@ -2,7 +2,10 @@
 
 import json
 
+from factmill.model.claim import Fact
 from factmill.model.values import find_unit
+from factmill.model.vocab import XSD_INTEGER
+from factmill.store.triples import replaced
 
 TABLE = "Peak,Height,Climbers (2011)\nOrvin,1000 ft,40\nBrindle,1000 m,90\n"
 RULES = """
@@ -36,3 +39,11 @@ def test_extracted_rdf_is_fused_with_its_times_and_units(cli, tmp_path):
     assert fused == meanings(tmp_path / "claims.jsonl")
     assert ("http://example.org/height", "1000", find_unit("ft"), "") in fused
     assert ("http://example.org/climbers", "40", "", "2011") in fused
+
+
+def test_a_day_replaces_the_year_that_it_lies_in():
+    year, day = (
+        Fact("urn:x:a", "urn:x:people", number, XSD_INTEGER, scope=scope)
+        for number, scope in (("300", "2011"), ("900", "2011-10-09"))
+    )
+    assert replaced([year, day]) == {year.id}

@@ -9,6 +9,7 @@ from msgspec import Meta, Struct, field
 
 from factmill.engine.options import Options
 from factmill.identity.settings import IdentitySettings
+from factmill.kb.interface import KnowledgeBase
 from factmill.model.errors import FactmillError, UsageError, suggest
 from factmill.model.iri import language_tag
 from factmill.model.vocab import DEFAULT_BASE
@@ -118,4 +119,6 @@ def _plain(value: Any) -> Any:
         return {key: _plain(inner) for key, inner in value.items()}
     if isinstance(value, list | tuple):
         return [_plain(inner) for inner in value]
+    if isinstance(value, KnowledgeBase):
+        return value.backend.location
     return str(value) if isinstance(value, os.PathLike) else value

@@ -1,5 +1,6 @@
 """The `tables` commands: show, count, draft rules for and extract the tables of some documents."""
 
+import os
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
@@ -13,6 +14,7 @@ from factmill.extractors.base import Environment
 from factmill.model.claim import Claim
 from factmill.model.context import Context
 from factmill.model.document import Document, DocumentInfo
+from factmill.model.errors import UsageError
 from factmill.model.lists import Names, as_list
 from factmill.model.vocab import DEFAULT_BASE
 from factmill.pages.tables.excerpt import from_excerpt
@@ -160,6 +162,8 @@ def extract_tables(
     settings = TablesSettings(rules=tuple(as_list(rules)), keep_unmapped=keep_unmapped, annotate=annotate)
     extractor = TablesExtractor(settings, Environment(engine.options.base, open_kb(kb) if kb else None))
     check_output(report)
+    if report and output and os.path.realpath(str(report)) == os.path.realpath(str(output)):
+        raise UsageError(f"{report} is also the output: choose another name for the report")
     summary = write_claims(inputs, [extractor], output, engine)
     if report is not None:
         with open_output(report) as write:

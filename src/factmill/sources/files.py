@@ -82,9 +82,9 @@ def find_files(
     Names are long enough to tell these arguments from one another, and from those in `beside`.
     `formats` are tried before the installed ones.
     """
-    arguments = [inputs] if isinstance(inputs, str | os.PathLike) else inputs
+    arguments = [inputs] if isinstance(inputs, str | os.PathLike) else list(inputs)
     if all(isinstance(argument, InputFile) for argument in arguments):
-        return cast(list[InputFile], list(arguments))
+        return cast(list[InputFile], arguments)
     roots = [_split(str(argument)) for argument in arguments]
     excluded = {str(_absolute(locate(location))) for location in exclude}
     labels = _labels(root for root, _ in (*roots, *map(_split, beside)))

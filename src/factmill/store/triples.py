@@ -57,9 +57,14 @@ def replaced(facts: Iterable[Fact]) -> set[str]:
     ids = set()
     for members in series.values():
         scopes = {fact.scope for fact in members}
-        old = {s for s in scopes if any(is_later(other, s) for other in scopes) or (s and "" in scopes)}
+        old = {s for s in scopes if any(_replaces(other, s) for other in scopes) or (s and "" in scopes)}
         ids |= {fact.id for fact in members if fact.scope in old}
     return ids
+
+
+def _replaces(one: str, other: str) -> bool:
+    """A later time replaces an earlier one, and a day the month or the year that it lies in."""
+    return is_later(one, other) or (bool(period(one).point) and one.startswith(other + "-") and bool(other))
 
 
 def is_past(fact: Fact) -> bool:

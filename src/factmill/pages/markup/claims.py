@@ -1,6 +1,6 @@
 """A page's markup as claims in its own vocabulary."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Mapping
 
 from factmill.model.claim import Claim
@@ -11,12 +11,15 @@ from factmill.model.vocab import RDF_TYPE
 from factmill.pages.markup.items import SYNTAXES, Markup, MarkupStatement, read_markup
 from factmill.pages.markup.records import described_things
 from factmill.pages.markup.triples import PAGE
+from factmill.pages.once import once_a_document
 
 FURNITURE = "furniture"
 DATASETS = (*SYNTAXES, FURNITURE)
 CONFIDENCE = 0.9
 
 _EXCERPT_LENGTH = 2000
+_NAMING = ("name", "headline")
+_NAME_LENGTH = 100
 
 
 def markup_claims(
@@ -66,7 +69,22 @@ def item_iri(item: str, document: Document, base: str) -> str:
         return document.mint(base, "page")
     if item.startswith("_:/"):
         return mint(base, "item", document.source, *item[3:].split("/"))
-    return document.mint(base, "item", item[2:]) if item.startswith("_:") else page_url(item)
+    if item.startswith("_:"):
+        return document.mint(base, "item", _local_names(document).get(item, item[2:]))
+    return page_url(item)
+
+
+@once_a_document
+def _local_names(document: Document) -> dict[str, str]:
+    """An item with a name of its own goes by it and not by its place, which another item can take."""
+    markup = read_markup(document)
+    names: dict[str, str] = {}
+    for statement in markup.statements:
+        item, term = statement.triple.subject, statement.term
+        if local_name(statement.triple.predicate) in _NAMING and term.datatype and item not in markup.nodes:
+            names.setdefault(item, "_".join(term.object[:_NAME_LENGTH].split()))
+    bearers = Counter(names.values())
+    return {item: name for item, name in names.items() if name and bearers[name] == 1}
 
 
 def _left(markup: Markup, spent: set[int]) -> list[MarkupStatement]:
