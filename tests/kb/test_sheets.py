@@ -238,3 +238,10 @@ def test_a_class_of_a_graph_gives_the_same_view(tmp_path):
     ]
     with pytest.raises(FactmillError, match="add --class"):
         table(run)
+
+
+def test_a_year_in_a_column_of_dates_stays_a_year(tmp_path):
+    rows = [["Name", "Surveyed"], ["Orvin", datetime.date(1999, 11, 5)], ["Mere", None]]
+    path = save_workbook(tmp_path / "book.xlsx", Lakes=rows)
+    run = run_with(path, (LAKE + "Mere", P + "surveyed", "2020", XSD + "gYear"))
+    assert openpyxl.load_workbook(table(run, "back.xlsx"))["Lakes"]["B3"].value == 2020

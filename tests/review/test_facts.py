@@ -5,6 +5,7 @@ from towns import KNOWN, NAMES, XSD, E, exported, population, write_project
 
 from factmill import Run
 from factmill.project.review import Review
+from factmill.project.starters import DEMO
 
 NEW, OLD = NAMES[20], NAMES[0]
 
@@ -184,3 +185,16 @@ def test_everything_can_be_rejected(tmp_path, monkeypatch, ok):
     ok("review", "reject", E + "a", E + "says", "=hi")
     assert "into 0 facts" in ok("run")
     assert "Facts to review: 0" in ok("review", "queue")
+
+
+def test_a_rejection_follows_a_new_entity_into_the_filled_spreadsheet(tmp_path, monkeypatch, ok):
+    monkeypatch.chdir(tmp_path)
+    shutil.copy(DEMO / "examples/my-towns.csv", "towns.csv")
+    (tmp_path / "factmill.toml").write_text(f"kb = 'towns.csv'\ninputs = '{DEMO / 'site'}'\n")
+    ok("run")
+    ok("review", "reject", "Veldenhof", "Founded", "1459")
+    for _ in range(2):
+        ok("run")
+        ok("export", "out", "--table", "-o", "back.csv")
+        assert 'Veldenhof,"14,233",,Lake Velden' in (tmp_path / "back.csv").read_text()
+        shutil.copy("back.csv", "towns.csv")

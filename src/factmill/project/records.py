@@ -106,7 +106,7 @@ class _XPaths:
 
     def of(self, value: Value) -> str:
         if not (match := _CELL.fullmatch(value.locator)):
-            return value.locator
+            return value.locator.removeprefix("xpath=")
         index, row, col = map(int, match.groups())
         if index not in self._cells:
             places = [(cell.row, cell.col) for cell in self._grids[index].cells]

@@ -22,6 +22,7 @@ from factmill.identity.settings import IdentitySettings
 from factmill.kb.interface import KnowledgeBase
 from factmill.model.claim import Claim, claim_id
 from factmill.model.decision import Decision, of_kind
+from factmill.model.iri import mint
 from factmill.pipeline.review.fields import Fields
 from factmill.pipeline.review.names import Names
 from factmill.pipeline.review.wording import applied_section, matter
@@ -130,7 +131,7 @@ class ReviewStage:
 
     def teach(self, weighed: Weighed, links: Path | None) -> None:
         """Correct the estimate of trust by the decisions on facts."""
-        self._merged = _merged(self._iris(), links, self._stage.kb)
+        self._merged = _merged(self._iris(), links, self._stage.kb, self._stage.base)
         renamed = weighed.survey.ontology.renamed
         self._on_facts = fact_decisions(self._decisions, self._stage.kb, {**self._merged, **renamed})
         if not self._on_facts:
@@ -233,9 +234,24 @@ def reader_of(group: ClaimGroup) -> Reader:
     return Reader(group.extractor, group.source, group.property, group.rule)
 
 
-def _merged(iris: set[str], links: Path | None, kb: KnowledgeBase | None) -> dict[str, str]:
+def _as_rows(iris: set[str], kb: KnowledgeBase, base: str) -> dict[str, str]:
+    """The rows that new entities have become, where a filled spreadsheet is now the knowledge base."""
+    if not any(iri.startswith(mint(base, "entity", "")) for iri in iris):
+        return {}
+    from factmill.matching.new_entities import entity_iri
+    from factmill.matching.profiles import class_profile
+
+    rows = defaultdict(set)
+    for sheet in (sheet for book in kb.workbooks() for sheet in book.classes):
+        profile = class_profile(kb, sheet.iri)
+        for row, name in kb.labels(sheet.entities.values()).items():
+            rows[entity_iri(base, profile, name)].add(row)
+    return {iri: min(rows[iri]) for iri in iris if len(rows[iri]) == 1}
+
+
+def _merged(iris: set[str], links: Path | None, kb: KnowledgeBase | None, base: str) -> dict[str, str]:
     """The IRI that each has become."""
-    written = kb.resolve(iris) if kb and iris else {}
+    written = _as_rows(iris, kb, base) | kb.resolve(iris) if kb and iris else {}
     canonical: dict[str, str] = {}
     for rows in matching_rows([links] if links else [], "subject", {*iris, *written.values()}):
         canonical.update(zip(rows["subject"].to_pylist(), rows["canonical"].to_pylist(), strict=True))

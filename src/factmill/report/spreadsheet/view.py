@@ -31,6 +31,8 @@ class Filled(NamedTuple):
     text: str
     value: Typed
     facts: Sequence[Fact]
+    replaces: str = ""
+    """The given text, where a person decided against it."""
 
 
 @dataclass
@@ -169,7 +171,7 @@ class Views:
         for number, (cell, column) in enumerate(zip(given, columns, strict=True)):
             facts = [f for f in found.get(column.property, ()) if period.overlap(f.scope, column.scope)]
             if decided := _decided(facts):
-                row.cells[number] = self._filled(decided, column)
+                row.cells[number] = self._filled(decided, column)._replace(replaces=cell.text)
             elif cell.text.strip():
                 if disputed := [f for f in facts if f.status in (UPDATE, CONFLICT)]:
                     row.disputed[number] = [self._filled([fact], column) for fact in disputed]

@@ -4,6 +4,7 @@ import io
 import warnings
 from collections.abc import Mapping, Sequence
 from copy import copy
+from datetime import date
 from decimal import Decimal
 from typing import IO, Any
 
@@ -112,7 +113,7 @@ class _Changes:
         )
         if sources and sources[0].startswith(("http://", "https://")):
             self._sheet.cell(self._rows, _CHANGES.index("source") + 1).hyperlink = sources[0]
-        if not given:
+        if given == filled.replaces:
             cell.fill = _FILLED
             note = "\n".join([f"Confidence {confidence:.0%}, from", *sources[:3]])
             earlier = f"{cell.comment.text}\n" if cell.comment else ""
@@ -177,9 +178,8 @@ class _SheetWriter:
             # A formula with an empty result is no blank.
             if isinstance(content, Filled) and cell.data_type != "f" and not isinstance(cell, MergedCell):
                 self._set(cell, content, self._models.get(column))
-                self._changes.add(
-                    cell, (row.name, header, "new row" if row.status == NEW_ROW else "filled"), content
-                )
+                change = "new row" if row.status == NEW_ROW else "replaced" if content.replaces else "filled"
+                self._changes.add(cell, (row.name, header, change), content, content.replaces)
 
     @staticmethod
     def _set(cell: Any, filled: Filled, model: Any) -> None:
@@ -193,5 +193,7 @@ class _SheetWriter:
         if model is not None and isinstance(value, Decimal) and "%" in model.number_format:
             value /= 100
         _put(cell, value)
-        if model is not None and type(value) is not int and not isinstance(value, str):
+        if cell.is_date and not isinstance(value, date):
+            cell.number_format = "General"  # As a date, the year 2020 would be a day in 1905.
+        elif model is not None and type(value) is not int and not isinstance(value, str):
             cell.number_format = model.number_format if model.is_date == cell.is_date else cell.number_format
