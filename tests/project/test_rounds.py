@@ -53,3 +53,10 @@ def test_relearning_says_that_it_keeps_an_edited_wrapper(folder, cli):
     wrapper.write_text(edited := wrapper.read_text() + "# mine\n")
     assert "learned/sites.toml was edited" in cli("run", folder, "--relearn").err
     assert wrapper.read_text() == edited
+
+
+def test_a_second_run_with_workers_reads_nothing_again(folder):
+    (folder / "factmill.toml").write_text('kb = "kb.sqlite"\ninputs = ["companion/", "site/"]\n')
+    factmill.run(folder, workers=1)
+    summary = factmill.run(folder, workers=1).summary
+    assert summary.reused == summary.read

@@ -162,6 +162,7 @@ class Learner(Extractor):
     def learned_for(self, source: str) -> str | None:
         """The part of the adopted text that bears on documents with this `source`; None for all of it.
 
-        Documents are read again only when their own part changes.
+        Documents are read again only when their own part changes. A worker's unpickled copy must give the
+        same text, which msgspec's encoders do not where they omit defaults.
         """
         return None

@@ -75,7 +75,7 @@ class RecordsExtractor(Learner):
 
     def learned_for(self, source: str) -> str:
         site = self._sites.get(source)
-        return msgspec.json.encode(msgspec.structs.replace(site, learned_from="")).decode() if site else ""
+        return repr(msgspec.structs.replace(site, learned_from="")) if site else ""
 
     def extract(self, document: Document, context: Context) -> Iterable[Claim]:
         kb, site = self.environment.kb, self._sites.get(document.source) or SiteLesson(document.source)

@@ -130,7 +130,7 @@ class SitesExtractor(Learner):
 
     def learned_for(self, source: str) -> str:
         sites = self._index.bearing_on(templates.domain_of(source)) if self.needs_learning() else []
-        return json.encode(sites).decode()
+        return repr(sites)
 
     def supplied_files(self) -> list[tuple[str, str]]:
         name = self.settings.wrapper
