@@ -86,7 +86,6 @@ def lists(data: Path, folder: Path, kbs: Path) -> None:
 
 def main() -> None:
     parser = harness.parser(__doc__)
-    parser.add_argument("--kbs", type=Path, help="a folder that keeps the built KBs between runs")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as temporary:
         for part in (articles, lists)[: 1 if arguments.quick else 2]:

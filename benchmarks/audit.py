@@ -82,7 +82,6 @@ def score(facts: list[dict], gold: Gold, answers: hidden.Answers) -> list[object
 
 def main() -> None:
     parser = harness.parser(__doc__)
-    parser.add_argument("--kbs", type=Path, help="a folder that keeps the built KBs between runs")
     arguments = parser.parse_args()
     data, gold, rows = arguments.data, Gold(arguments.data), []
     with tempfile.TemporaryDirectory() as temporary:

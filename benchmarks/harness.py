@@ -24,13 +24,17 @@ class Measured(NamedTuple):
 
 
 def parser(description: str | None) -> argparse.ArgumentParser:
-    """With `--data` and `--quick`; a benchmark may add its own arguments."""
+    """With the arguments that all benchmarks take; one may add its own."""
     made = argparse.ArgumentParser(description=description)
     default = Path(__file__).resolve().parents[2] / "shared" / "data"
     made.add_argument(
         "--data", type=lambda text: Path(text).resolve(), default=default, help="the data folder"
     )
     made.add_argument("--quick", action="store_true", help="smaller inputs, to check that it runs")
+    made.add_argument("--large", action="store_true", help="also the sizes that take many minutes")
+    made.add_argument(
+        "--kbs", type=lambda text: Path(text).resolve(), help="a folder that keeps built KBs between runs"
+    )
     return made
 
 

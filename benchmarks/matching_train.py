@@ -294,7 +294,6 @@ def refit(name: str, examples: Iterator[Example]) -> None:
 
 def main() -> None:
     parser = harness.parser(__doc__)
-    parser.add_argument("--kbs", type=Path, help="a folder that keeps the built KBs between runs")
     parser.add_argument("--only", nargs="+", choices=PENALTIES, default=list(PENALTIES), help="in this order")
     arguments = parser.parse_args()
     data = arguments.data

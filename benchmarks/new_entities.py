@@ -82,7 +82,6 @@ def score(facts: list[dict], tables: list[dict], answers: hidden.Answers) -> lis
 
 def main() -> None:
     parser = harness.parser(__doc__)
-    parser.add_argument("--kbs", type=Path, help="a folder that keeps the built KBs between runs")
     arguments = parser.parse_args()
     data, tables = arguments.data, t2d.load(arguments.data, arguments.quick)
     removed = removed_entities(tables)

@@ -61,7 +61,6 @@ def plot(rows: list[dict]) -> str:
 def main() -> None:
     parser = harness.parser(__doc__)
     parser.add_argument("--plot", type=Path, help="write the calibration as SVG to this file")
-    parser.add_argument("--kbs", type=Path, help="a folder that keeps the built KBs between runs")
     arguments = parser.parse_args()
     tables = t2d.load(arguments.data, arguments.quick)
     with tempfile.TemporaryDirectory() as temporary:

@@ -114,7 +114,6 @@ def measure(project: Path, judge: Judge, seeds: int) -> list[object]:
 
 def main() -> None:
     parser = harness.parser(__doc__)
-    parser.add_argument("--kbs", type=Path, help="a folder that keeps the built KBs between runs")
     parser.add_argument("--threshold", type=float, default=THRESHOLD)
     arguments = parser.parse_args()
     rows = []
