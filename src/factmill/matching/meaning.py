@@ -5,9 +5,8 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from factmill.kb import roles
 from factmill.kb.interface import KnowledgeBase
-from factmill.kb.known import NOT_JUDGED, Known, entity_names, known_facts
+from factmill.kb.known import Known, entity_names, known_facts
 from factmill.kb.names import words
 from factmill.kb.records import Entity, PropertyInfo
 from factmill.matching import scales
@@ -17,6 +16,7 @@ from factmill.matching.labels import LabelFit, Stems, covered, property_names, s
 from factmill.matching.profiles import ClassProfile, class_profile
 from factmill.matching.readings import has_periods, kind_of, possible_readings
 from factmill.matching.resemblance import resemblance
+from factmill.matching.vocabulary import can_be_stated
 from factmill.matching.weights import weights
 from factmill.model.linear import Features, probability
 from factmill.model.values import Date, label_time, name_key, without_suffix
@@ -25,7 +25,6 @@ from factmill.model.vocab import XSD_YEAR
 
 MEANS_FROM = 0.4
 """The probability from which a field is read as a property."""
-_NOT_STATED = NOT_JUDGED | {*roles.COUNTS}
 _HOPELESS = 0.01
 _COMPARED = 100
 """More rows would change a field's agreement by too little to matter."""
@@ -95,7 +94,7 @@ class FieldEvidence:
 
     def compare(self, cells: Cells, properties: Iterable[str]) -> None:
         wanted = sorted(
-            {iri for iri in properties if (cells.index, iri) not in self.comparisons} - _NOT_STATED
+            {iri for iri in properties if (cells.index, iri) not in self.comparisons and can_be_stated(iri)}
         )
         for iri, info in cells.kb.properties(wanted).items():
             known = self._known_beside(cells).get(iri, {})

@@ -42,8 +42,12 @@ def is_index(document: Document) -> bool:
 
 
 def _subject_of(kb: KnowledgeBase, document: Document) -> PageEntity | None:
-    if is_index(document):
-        return None
+    # Telling a list from a page on one thing costs most, so that comes last.
+    found = None if page_subject(document).is_index else _named_entity(kb, document)
+    return None if found is None or is_index(document) else found
+
+
+def _named_entity(kb: KnowledgeBase, document: Document) -> PageEntity | None:
     clues, item = page_subject(document), main_item(document)
     addresses = [*clues.addresses, *([dbpedia_iri(clues.wiki[1], clues.wiki[0])] if clues.wiki else ())]
     if known := kb.resolve(addresses):

@@ -9,12 +9,14 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
-from factmill.extractors.records.page_records import page_records
+from factmill.extractors.records.file import LISTING, MARKUP
+from factmill.extractors.records.page_records import named_blocks, page_records
 from factmill.kb.interface import KnowledgeBase
 from factmill.matching.group import Group
 from factmill.matching.identifiers import keyed_rows
 from factmill.matching.profiles import main_class
 from factmill.matching.subject import name_of, subject_of
+from factmill.matching.vocabulary import can_grow
 from factmill.model.document import Document, digest
 from factmill.model.values import variants
 from factmill.pages.records import Record, Value
@@ -42,20 +44,29 @@ class Observation(Struct, array_like=True):
 
 
 def observations(document: Document, kb: KnowledgeBase) -> Iterator[Observation]:
-    found, where = page_records(document), (document.source, document.lang, document.url)
-    if found.fields and (len(found.fields.fields) > 1 or found.lists):
-        records = [_slim(record) for record in (found.fields, found.lists) if record]
-        if subject := subject_of(document, kb):
-            yield Observation(*where, "", main_class(kb, subject.iri), records, subject.iri)
-        elif found.fields.link and not found.fields.fields[0].links:
-            # A listing may link to it under another name. An article's address says all there is to say.
-            yield Observation(*where, "", "", records, is_promising=False)
-    for block in found.blocks:
-        records = block.records[:: len(block.records) // _RECORDS_KEPT + 1]
-        slim = [_slim(record) for record in records]
-        yield Observation(
-            *where, block.kind, block.shape, slim, is_promising=_has_known(kb, records, document.lang)
-        )
+    where = document.source, document.lang, document.url
+    # Markup is written in its own terms too, so it is worth joining to a KB that has nothing to fill.
+    if can_grow(kb) and (found := page_records(document)).fields:
+        yield from _of_page(found.fields, found.lists, document, kb)
+    for kind in (LISTING, MARKUP) if can_grow(kb) else (MARKUP,):
+        for block, _ in named_blocks(document, kind):
+            records = block.records[:: len(block.records) // _RECORDS_KEPT + 1]
+            slim, is_promising = [_slim(record) for record in records], _has_known(kb, records, document.lang)
+            yield Observation(*where, block.kind, block.shape, slim, is_promising=is_promising)
+
+
+def _of_page(
+    fields: Record, lists: Record | None, document: Document, kb: KnowledgeBase
+) -> Iterator[Observation]:
+    if len(fields.fields) == 1 and not lists:
+        return
+    where = document.source, document.lang, document.url
+    records = [_slim(record) for record in (fields, lists) if record]
+    if subject := subject_of(document, kb):
+        yield Observation(*where, "", main_class(kb, subject.iri), records, subject.iri)
+    elif fields.link and not fields.fields[0].links:
+        # A listing may link to it under another name. An article's address says all there is to say.
+        yield Observation(*where, "", "", records, is_promising=False)
 
 
 def _has_known(kb: KnowledgeBase, records: list[Record], lang: str) -> bool:

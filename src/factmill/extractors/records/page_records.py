@@ -7,7 +7,7 @@ from itertools import islice
 from msgspec import Struct
 from msgspec.structs import replace
 
-from factmill.extractors.records.file import KEY_VALUE, LIST, LISTING, MARKUP
+from factmill.extractors.records.file import KEY_VALUE, LIST, LISTING
 from factmill.matching.subject import is_index
 from factmill.model.document import Document
 from factmill.pages.blocks import find_blocks
@@ -33,24 +33,27 @@ class PageRecords(Struct):
     """All the key-value blocks about the page's subject, with its name."""
     lists: Record | None
     """A field for each heading, with the name that leads each item under it."""
-    blocks: list[Block]
-    """Listings and markup, whose records name their own subjects."""
     left_out: int = 0
 
 
 @once_a_document
 def page_records(document: Document) -> PageRecords:
-    blocks = [b for b in find_blocks(document, LISTING, MARKUP) if b.table is None]
-    named = [_with_labels(replace(block, records=block.records[:MOST_RECORDS])) for block in blocks]
-    left_out = sum(len(block.records[MOST_RECORDS:]) for block in blocks)
     clues = page_subject(document)
     if is_index(document) or not clues.names:
-        return PageRecords(None, None, named, left_out)
+        return PageRecords(None, None)
     fields = [field for b in find_blocks(document, KEY_VALUE) if b.about_page for field in b.fields()]
     links = (Link(clues.wiki[1], document.url, clues.wiki[1], clues.wiki[0]),) if clues.wiki else ()
     name = Field(NAME, (), [Value(clues.names[0], "xpath=/html/head/title", links)])
     record = Record([name, *fields[:MOST_FIELDS]], "", NAME, next(iter(clues.addresses), ""))
-    return PageRecords(record, _lists(document), named, left_out + len(fields[MOST_FIELDS:]))
+    return PageRecords(record, _lists(document), len(fields[MOST_FIELDS:]))
+
+
+def named_blocks(document: Document, kind: str) -> Iterator[tuple[Block, int]]:
+    """Listings or markup, whose records name their own subjects, each with how many are left out."""
+    for block in find_blocks(document, kind):
+        if block.table is None:
+            kept = replace(block, records=block.records[:MOST_RECORDS])
+            yield _with_labels(kept), len(block.records) - len(kept.records)
 
 
 def _with_labels(block: Block) -> Block:

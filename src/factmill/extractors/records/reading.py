@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from factmill.extractors.records.file import KEY_VALUE, LIST, MARKUP, SiteLesson
+from factmill.extractors.records.file import KEY_VALUE, LIST, LISTING, MARKUP, SiteLesson
 from factmill.extractors.records.lists import list_claims
-from factmill.extractors.records.page_records import NAME, page_records
+from factmill.extractors.records.page_records import NAME, named_blocks, page_records
 from factmill.extractors.records.templates import likeliest_class
 from factmill.kb.interface import KnowledgeBase
 from factmill.kb.known import known_facts
@@ -62,15 +62,27 @@ class PageReader:
 
     def claims(self) -> Iterator[Claim]:
         """Markup that has no counterpart in the KB follows in its own terms."""
-        found = page_records(self._document)
-        if found.left_out:
-            self._context.count("records.left out of huge pages", found.left_out)
-        matched = [one for block in found.blocks if (one := self._match(block))]
-        if found.fields and (about := self._about(group := self._group([found.fields]), matched)):
-            yield from self._of_page(about, group, found.lists)
+        matched = list(self._matched_blocks())
+        if self._site.groups or self._site.subjects or subject_of(self._document, self._kb):
+            found = page_records(self._document)
+            self._count_left_out(found.left_out)
+            if found.fields and (about := self._about(group := self._group([found.fields]), matched)):
+                yield from self._of_page(about, group, found.lists)
         for one in matched:
             yield from self._of_block(one)
         yield from markup_claims(self._document, self._context, self._base, self._joined, self._said)
+
+    def _matched_blocks(self) -> Iterator[_Matched]:
+        """Finding listings is slow, so a page is searched only for the kinds that its site is known for."""
+        for kind in (LISTING, MARKUP):
+            if any(one.kind == kind for one in self._site.groups):
+                for block, left_out in named_blocks(self._document, kind):
+                    self._count_left_out(left_out)
+                    yield from filter(None, [self._match(block)])
+
+    def _count_left_out(self, count: int) -> None:
+        if count:
+            self._context.count("records.left out of huge pages", count)
 
     def _group(self, records: list[Record]) -> Group:
         return Group(self._kb, records, self._document.lang, url=self._document.url)

@@ -16,6 +16,7 @@ from factmill.matching import unmatched
 from factmill.matching.annotator import annotate_table
 from factmill.matching.claims import group_claims
 from factmill.matching.statements import RowSubject
+from factmill.matching.vocabulary import can_grow
 from factmill.model.claim import Claim, locator_parts
 from factmill.model.context import Context
 from factmill.model.document import Document, digest
@@ -106,7 +107,11 @@ class TablesExtractor(Extractor):
             return TableClaims(table, [], [], {}, [], "")
         table, plan = as_rules_read_it(self.rules, table, document.title, document.lang, document.id)
         properties = _properties(table, plan)
-        annotated, subjects = self._annotated(table, document, properties, context)
+        wants_subjects = self._adopted or any(binding.rule.role == KB_SUBJECT for binding in plan.bindings)
+        is_worth_it = wants_subjects or (self.environment.kb and can_grow(self.environment.kb))
+        annotated, subjects = (
+            self._annotated(table, document, properties, context) if is_worth_it else ([], {})
+        )
         learned = {_position(table, claim): claim.predicate for claim in reversed(annotated)}
         bound = {binding.column for binding in plan.bindings}
         unmapped = [
