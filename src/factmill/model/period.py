@@ -2,6 +2,9 @@
 
 `2011`, `2011-10` and `2011-10-09` are points. `1990/1995-06` is an interval, `1990/..` one that has not ended
 and `../1950` one whose start is unknown. An empty scope says nothing about time.
+
+Two marks say that a value is not known to hold now. `1990/?` has ended, at an unknown time. `>2030/..` and
+`>2030` still lay ahead when their source was written. `period` gives only the dates.
 """
 
 import re
@@ -9,6 +12,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 OPEN = ".."
+UNKNOWN_END, PLANNED = "/?", ">"
 EARLIEST, LATEST = -(2**62), 2**62
 
 _POINT = re.compile(r"(-?\d{4,12})(?:-(0[1-9]|1[0-2])(?:-(0[1-9]|[12]\d|3[01]))?)?", re.A)
@@ -31,9 +35,13 @@ class Period(NamedTuple):
 @lru_cache(maxsize=8192)
 def period(scope: str) -> Period:
     """Raises ValueError for a text that is no scope."""
-    start, slash, end = scope.partition("/")
-    found = Period("", *("" if p == OPEN else p for p in (start, end))) if slash else Period(scope)
-    well_formed = found.scope == scope and all(_POINT.fullmatch(part) for part in found if part)
+    dates = scope.removeprefix(PLANNED)
+    if dates.endswith(UNKNOWN_END):
+        dates = f"{dates.removesuffix(UNKNOWN_END)}/{OPEN}"
+    start, slash, end = dates.partition("/")
+    found = Period("", *("" if p == OPEN else p for p in (start, end))) if slash else Period(dates)
+    whole = (found.scope == dates and scope != PLANNED) or scope == OPEN + UNKNOWN_END
+    well_formed = whole and all(_POINT.fullmatch(part) for part in found if part)
     if not well_formed or (found.start and found.end and _days(found.start)[0] > _days(found.end)[1]):
         raise ValueError(f"{scope!r} is not a time: write 2011, 2011-10-09, 1990/1995 or 1990/..")
     return found
@@ -58,6 +66,8 @@ def bounds(scope: str) -> tuple[int, int]:
     point, start, end = period(scope)
     if point:
         return _days(point)
+    if scope.endswith(UNKNOWN_END):
+        return _days(start) if start else (EARLIEST, EARLIEST)
     return _days(start)[0] if start else EARLIEST, _days(end)[1] if end else LATEST
 
 
@@ -75,26 +85,32 @@ def overlap(one: str, other: str) -> bool:
 def is_later(one: str, other: str) -> bool:
     """Whether `one` begins after every date that `other` names, or takes over from it.
 
-    False if either is empty. `2020` is later than `2010/..`, although they also overlap.
+    False if either is empty or `one` is planned. `2020` is later than `2010/..`, although they overlap.
     """
     begin = period(one).point or period(one).start
-    if not begin or not other or one == other:
+    if not begin or not other or one == other or one.startswith(PLANNED):
         return False
-    return _days(begin)[0] > _days(_last_named(other))[1] or _hands_over(other, one)
+    return _days(begin)[0] > _last_named(other)[1] or _hands_over(other, one)
 
 
 def has_ended(scope: str) -> bool:
-    return bool(period(scope).end)
+    """Or has not begun: either way, it says nothing of the present."""
+    return bool(period(scope).end) or is_marked(scope)
+
+
+def is_marked(scope: str) -> bool:
+    """Whether it says more than its dates do."""
+    return scope.startswith(PLANNED) or scope.endswith(UNKNOWN_END)
 
 
 def recency(scope: str) -> tuple[bool, int]:
     """A sort key, oldest first: what has ended, then the rest by its last date, and the undated last."""
-    return not has_ended(scope), _days(_last_named(scope))[0] if scope else LATEST
+    return not has_ended(scope), _last_named(scope)[0] if scope else LATEST
 
 
-def _last_named(scope: str) -> str:
+def _last_named(scope: str) -> tuple[int, int]:
     point, start, end = period(scope)
-    return point or end or start
+    return _days(point or end or start) if point or end or start else bounds(scope)
 
 
 def _hands_over(earlier: str, later: str) -> bool:

@@ -10,7 +10,7 @@ from factmill.model.claim import CONFLICT, KNOWN, NEW, Evidence, Fact
 from factmill.model.decision import REVIEWER, Decision
 from factmill.model.document import DocumentInfo
 from factmill.model.iri import compact, local_name
-from factmill.model.period import is_scope, period
+from factmill.model.period import PLANNED, UNKNOWN_END, is_scope, period
 from factmill.model.values.units import UNITS
 from factmill.model.vocab import RDF_LANG_STRING, XSD_STRING
 from factmill.store.selection import OVERRULED
@@ -108,9 +108,12 @@ def explanation_lines(explanation: Explanation) -> Iterator[str]:
 
 def shown_time(scope: str) -> str:
     """As it follows a value."""
+    if scope.startswith(PLANNED) and is_scope(scope):
+        return f" (planned for {period(scope).point or period(scope).start})"
     if not scope or not is_scope(scope) or period(scope).point:
         return scope and f" (in {scope})"
     _, start, end = period(scope)
+    end = "an unknown date" if scope.endswith(UNKNOWN_END) else end
     return f" ({start} to {end})" if start and end else f" (since {start})" if start else f" (until {end})"
 
 

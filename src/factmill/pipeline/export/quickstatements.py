@@ -12,7 +12,7 @@ from factmill.model import values
 from factmill.model.claim import CONFLICT, NEW, Fact
 from factmill.model.errors import UsageError
 from factmill.model.iri import host
-from factmill.model.period import is_scope, period
+from factmill.model.period import UNKNOWN_END, is_scope, period
 from factmill.model.values.units import UNITS
 from factmill.model.vocab import RDF_TYPE, RDFS_LABEL, RDFS_SUBCLASS_OF, SCHEMA, SKOS, WD, WDT
 from factmill.pipeline.export.content import Export
@@ -164,6 +164,8 @@ def _qualifiers(scope: str) -> Iterator[str]:
         if point := _POINT.fullmatch(time):
             month, day = (int(part) if part else None for part in point.groups()[1:])
             yield from (name, _time(int(point[1]), month, day))
+    if scope.endswith(UNKNOWN_END):
+        yield from (_TIME_QUALIFIERS[-1], "somevalue")
 
 
 def _time(year: int, month: int | None, day: int | None, precision: int | None = None) -> str:
