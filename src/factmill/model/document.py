@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from msgspec import Struct
+from msgspec import Struct, msgpack
 from xxhash import xxh3_128_hexdigest
 
 from factmill.model.iri import host, mint
@@ -81,6 +81,10 @@ class Document:
     file: str = ""
     """The file it was read from, from the input argument on."""
 
+    to_carry: dict[str, bytes] | None = field(default=None, init=False, repr=False, compare=False)
+    """While a run observes the document: what `carried` has worked out, by name."""
+    brought: dict[str, bytes] = field(default_factory=dict, init=False, repr=False, compare=False)
+    """The same, when the run comes back to extract from it."""
     _shared: dict[Hashable, Any] = field(default_factory=dict, init=False, repr=False, compare=False)
 
     def once(self, work: Callable[["Document"], T], key: Hashable = None) -> T:
@@ -92,6 +96,18 @@ class Document:
         if key not in self._shared:
             self._shared[key] = work(self)
         return self._shared[key]  # type: ignore[no-any-return]
+
+    def carried(self, name: str, kind: type[T], work: Callable[["Document"], T]) -> T:
+        """Like `once`, but a run also keeps the result from observing the document to extracting from it.
+
+        MessagePack must give it back whole as a `kind`, and `name` must cover the settings behind it.
+        """
+        if name not in self._shared:
+            packed = self.brought.pop(name, None)
+            self._shared[name] = work(self) if packed is None else msgpack.decode(packed, type=kind)
+            if self.to_carry is not None:
+                self.to_carry[name] = msgpack.encode(self._shared[name])
+        return self._shared[name]  # type: ignore[no-any-return]
 
     def stamp(self, *, source: str, file: str, lang: str, base: str) -> None:
         """Fill in what the reader left open. The engine calls this before any extractor sees it."""

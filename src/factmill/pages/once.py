@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import wraps
-from typing import TypeVar
+from typing import TypeVar, get_type_hints
 
 from factmill.model.document import Document
 
@@ -15,5 +15,16 @@ def once_a_document(compute: Callable[[Document], T]) -> Callable[[Document], T]
     @wraps(compute)
     def kept(document: Document) -> T:
         return document.once(compute)
+
+    return kept
+
+
+def once_a_run(compute: Callable[[Document], T]) -> Callable[[Document], T]:
+    """The same through `Document.carried`, for a result that is costly and holds no node of the tree."""
+    name, kind = f"{compute.__module__}.{compute.__qualname__}", get_type_hints(compute)["return"]
+
+    @wraps(compute)
+    def kept(document: Document) -> T:
+        return document.carried(name, kind, compute)
 
     return kept

@@ -10,7 +10,7 @@ from msgspec import Struct
 from turbohtml import Element, Node, Text
 
 from factmill.model.document import Document
-from factmill.pages.once import once_a_document
+from factmill.pages.once import once_a_run
 from factmill.pages.raised import raised_value
 from factmill.pages.styles import DEFAULT_BOXES, Box, Styles, page_styles
 from factmill.pages.text import tidy
@@ -100,7 +100,7 @@ def paragraphs(document: Document) -> list[Paragraph]:
     return _read(document)[1]
 
 
-@once_a_document
+@once_a_run
 def _read(document: Document) -> tuple[str, list[Paragraph]]:
     if document.kind != "html":
         return (text := str(document.content)), [Paragraph(0, len(text), "text")]

@@ -11,7 +11,7 @@ from factmill.model.document import Document
 from factmill.model.iri import host, wiki_title
 from factmill.model.values.keys import name_key
 from factmill.pages.markup import resolve
-from factmill.pages.once import once_a_document
+from factmill.pages.once import once_a_run
 from factmill.pages.regions import page_regions
 from factmill.pages.text import page_text, tidy
 from factmill.pages.wiki_links import wikipedia_edition
@@ -58,7 +58,7 @@ class Subject(Struct):
         return self.kind != "entity"
 
 
-@once_a_document
+@once_a_run
 def page_subject(document: Document) -> Subject:
     if document.kind != "html":
         return Subject(names=(document.title,) if document.title else ())

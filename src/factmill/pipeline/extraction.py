@@ -16,6 +16,7 @@ from factmill.extractors.base import Extractor, Learner
 from factmill.model.claim import Claim
 from factmill.model.context import Context
 from factmill.model.document import Document, digest
+from factmill.pipeline.carry import CarriedWork, ShardWork
 from factmill.pipeline.streaming import save_rejects, summarise_notes
 from factmill.sources.files import Inputs, find_files
 from factmill.store.claims import ClaimStore, shard_writer
@@ -29,8 +30,14 @@ _LESSONS = ".lessons"
 class ClaimsJob:
     """Beside each shard it notes the sources of its documents, with the lessons that they were read by."""
 
-    def __init__(self, extractors: Sequence[Extractor], learned: Mapping[str, str] | None = None) -> None:
-        self._extractors = extractors
+    def __init__(
+        self,
+        extractors: Sequence[Extractor],
+        learned: Mapping[str, str] | None = None,
+        carried: CarriedWork | None = None,
+    ) -> None:
+        self._extractors, self._carried = extractors, carried
+        self._brought = ShardWork({})
         self._learned = {name: digest(text) for name, text in (learned or {}).items()}
         self._sources: set[str] = set()
         self.key = digest("claims", extractors_key(extractors))
@@ -38,11 +45,14 @@ class ClaimsJob:
 
     def work(self, document: Document, context: Context) -> list[Claim]:
         self._sources.add(document.source)
+        self._brought.hand_to(document)
         return claims_of(self._extractors, document, context)
 
     @contextmanager
     def open(self, stem: Path) -> Iterator[Write]:
         self._sources = set()
+        if self._carried:
+            self._brought = self._carried.of_shard(stem.name)
         evidence = {(e.name, dataset) for e in self._extractors for dataset in e.evidence}
         with shard_writer(stem, evidence) as write:
             yield write

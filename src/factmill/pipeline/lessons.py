@@ -8,6 +8,7 @@ from factmill.engine.documents import DocumentPass
 from factmill.extractors.apply import extractors_key
 from factmill.extractors.base import Learner, Observed
 from factmill.model.document import digest
+from factmill.pipeline.carry import CarriedWork
 from factmill.pipeline.observations import observe_files, observed_share
 from factmill.pipeline.sources import Source
 from factmill.pipeline.stage import Stage
@@ -17,6 +18,8 @@ from factmill.store.files import unseal
 @dataclass
 class Lessons:
     passes: list[DocumentPass] = field(default_factory=list)
+    carried: dict[str, CarriedWork] = field(default_factory=dict)
+    """By source."""
     texts: dict[str, str] = field(default_factory=dict)
     """What each learner now uses, by its name."""
     learned_from: dict[str, str] = field(default_factory=dict)
@@ -62,7 +65,9 @@ def _observe(
     shares = {kind: observed_share(kind, [file for s in read[kind] for file in s.files]) for kind in kinds}
     for source in sources:
         if learners := [(e, shares[type(e)]) for e in _learners(source) if type(e) in shares]:
-            found, done = observe_files(source.files, learners, source.name, cache, stage.engine, source.lang)
+            found, done, lessons.carried[source.name] = observe_files(
+                source.files, learners, source.name, cache, stage.engine, source.lang, carry=True
+            )
             lessons.passes.append(done)
             files = digest(source.name, source.lang, repr(sorted(done.digests.items())))
             for observed, (learner, share) in zip(found, learners, strict=True):

@@ -1,15 +1,12 @@
 """Passes whose results come back to the main process: observations for learning, and small listings."""
 
 import math
-import struct
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Any
-
-import msgspec
 
 from factmill.engine.core import Engine
 from factmill.engine.documents import DocumentPass
@@ -20,10 +17,11 @@ from factmill.extractors.base import Extractor, Learner, Observed
 from factmill.model.context import Context
 from factmill.model.document import Document, digest
 from factmill.model.errors import FactmillError, Skip
+from factmill.pipeline.carry import CarriedWork, packed_work
 from factmill.sources.files import InputFile, Inputs, find_files
 from factmill.store.files import replacing, scratch_folder
+from factmill.store.items import framed, items_path, read_items
 
-_LENGTH = struct.Struct("<I")
 _MARKUP_ENDINGS = (".htm", ".xhtml", ".warc", ".wacz")
 _TEXT_IN_MARKUP = 0.1
 
@@ -39,34 +37,21 @@ class _ItemsJob:
     key: str
 
     def work(self, document: Document, context: Context) -> list[bytes]:
-        return [b"".join(map(_framed, function(document, context))) for function in self.functions]
+        document.to_carry = {} if self.functions[-1] is packed_work else None
+        return [b"".join(map(framed, function(document, context))) for function in self.functions]
 
     @contextmanager
     def open(self, stem: Path) -> Iterator[Write]:
         with ExitStack() as stack:
-            streams = [stack.enter_context(replacing(_part(stem, n))) for n in range(len(self.functions))]
+            streams = [
+                stack.enter_context(replacing(items_path(stem, n))) for n in range(len(self.functions))
+            ]
 
             def write(document: Document, outputs: list[bytes], context: Context) -> None:
                 for stream, output in zip(streams, outputs, strict=True):
                     stream.write(output)
 
             yield write
-
-
-def _framed(item: Any) -> bytes:
-    data = msgspec.msgpack.encode(item)
-    return _LENGTH.pack(len(data)) + data
-
-
-def _part(stem: Path, number: int) -> Path:
-    return stem.with_name(f"{stem.name}.{number}.items")
-
-
-def _items(stems: Iterable[Path], number: int = 0) -> Iterator[Any]:
-    for stem in stems:
-        with _part(stem, number).open("rb") as stream:
-            while header := stream.read(_LENGTH.size):
-                yield msgspec.msgpack.decode(stream.read(_LENGTH.unpack(header)[0]))
 
 
 def collect(
@@ -79,7 +64,7 @@ def collect(
     """All that `function` yields, in input order, as the plain types that MessagePack gives back."""
     with scratch_folder() as folder:
         done = DocumentPass(_ItemsJob([function], kinds, ""), find_files(inputs), folder, engine)
-        return list(_items(done.stems("reading", ordered=True))), done.summary
+        return list(read_items(done.stems("reading", ordered=True))), done.summary
 
 
 def observed_share(kind: type[Learner], files: Iterable[InputFile]) -> float:
@@ -116,22 +101,29 @@ def observe_files(
     cache: Path,
     engine: Engine,
     lang: str = "",
-) -> tuple[list[Observed], DocumentPass]:
+    *,
+    carry: bool = False,
+) -> tuple[list[Observed], DocumentPass, CarriedWork]:
     """Each learner comes with the share of the documents that it is to observe."""
+    observers: list[Observer] = [
+        partial(_observations, e, share, len(learners) == 1) for e, share in learners
+    ]
     job = _ItemsJob(
-        [partial(_observations, learner, share, len(learners) == 1) for learner, share in learners],
+        [*observers, packed_work] if carry else observers,
         {kind for learner, _ in learners for kind in learner.accepts},
-        digest("observe", *(f"{extractors_key([learner])} {share}" for learner, share in learners)),
+        digest("observe", str(carry), *(f"{extractors_key([e])} {share}" for e, share in learners)),
     )
     done = DocumentPass(job, files, cache, engine, lang)
     stems = list(done.stems(f"observing {source}", ordered=False))
-    return [Observed(e, source, partial(_items, stems, n)) for n, (e, _) in enumerate(learners)], done
+    observed = [Observed(e, source, partial(read_items, stems, n)) for n, (e, _) in enumerate(learners)]
+    kept = frozenset(stem.name for stem in stems if carry)
+    return observed, done, CarriedWork(done.folder, len(observers), kept)
 
 
 def observe(inputs: Inputs, learner: Learner, engine: Engine, folder: Path) -> tuple[Observed, Summary]:
     """A learner's look at some inputs. The observations stay on disk, in `folder`."""
     files = find_files(inputs)
-    (observed,), done = observe_files(
+    (observed,), done, _ = observe_files(
         files, [(learner, observed_share(type(learner), files))], "", folder, engine
     )
     return observed, done.summary

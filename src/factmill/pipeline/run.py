@@ -194,7 +194,7 @@ class _Running:
         stems: dict[Path, None] = {}
         for source in self.sources:
             survey(source.extractors, source.files, self.stage.engine, self.output / WORK / "survey")
-            job = ClaimsJob(source.extractors, lessons.texts)
+            job = ClaimsJob(source.extractors, lessons.texts, lessons.carried.get(source.name))
             passes.append(DocumentPass(job, source.files, self.shards, self.stage.engine, source.lang))
             job.forget_outdated(passes[-1].folder)
             stems.update(dict.fromkeys(passes[-1].stems(f"reading {source.name}", ordered=False)))

@@ -6,7 +6,7 @@ from itertools import islice
 from factmill.model.context import Context
 from factmill.model.document import Document
 from factmill.model.errors import Reject
-from factmill.pages.once import once_a_document
+from factmill.pages.once import once_a_document, once_a_run
 from factmill.pages.tables.grid import GridReader
 from factmill.pages.tables.headers import is_year
 from factmill.pages.tables.interpret import interpret
@@ -41,7 +41,7 @@ def _tables(document: Document) -> list[Table]:
     return [interpret(grid) for grid, _ in _grids(document)]
 
 
-@once_a_document
+@once_a_run
 def _grids(document: Document) -> list[tuple[Grid, str]]:
     """Each with the reason why it was not read, if any."""
     if document.kind == "table":
