@@ -1,5 +1,6 @@
 """Small graphs for the tests of identity."""
 
+import random
 import tempfile
 from pathlib import Path
 from typing import NamedTuple
@@ -33,6 +34,23 @@ def thing(name, /, source=None, node=False, **properties):
     return claims
 
 
+def towns(count, seed):
+    draw = random.Random(seed)
+
+    def word():
+        return "".join(draw.choice("bdklmnrstv") + draw.choice("aeiou") for _ in range(4)).title()
+
+    return [
+        {
+            "name": word(),
+            "mayor": f"{word()} {word()}",
+            "people": draw.randrange(900, 90_000),
+            "shire": f"S{n % 4}",
+        }
+        for n in range(count)
+    ]
+
+
 def store_of(things, folder):
     write_table(
         to_table([claim for claims in things for claim in claims], CLAIM_SCHEMA), folder / "claims.parquet"
@@ -45,14 +63,16 @@ class Resolved(NamedTuple):
     """Short names, each with the one that survives it."""
     refused: set
     report: dict
+    merges: list
 
 
-def resolved(*things, kb=None, links=(), base="https://minted.example/", **settings):
+def resolved(*things, kb=None, links=(), base="https://minted.example/", engine=None, **settings):
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        with resolve(store_of(things, folder), IdentitySettings(**settings), links, kb, base) as resolution:
+        claims = store_of(things, folder)
+        with resolve(claims, IdentitySettings(**settings), links, kb, base, engine=engine) as resolution:
             path = resolution.write_links(folder / "links.parquet")
             rows = read_table(path).to_pylist() if path else []
             short = {row["subject"].rpartition("/")[2]: row["canonical"].rpartition("/")[2] for row in rows}
             report = resolution.report()
-            return Resolved(short, set(report["refused"]), report)
+            return Resolved(short, set(report["refused"]), report, list(resolution.merges()))

@@ -1,10 +1,9 @@
 import gzip
 import json
-import random
 import re
 
 import pytest
-from identities import V, iri, resolved, thing
+from identities import V, iri, resolved, thing, towns
 from msgspec import structs
 
 from factmill.kb import clusters
@@ -12,23 +11,6 @@ from factmill.store.rdf_out import nquads
 
 LIKELIEST = {"threshold": 0.5, "corroborate": False}
 ORRIN = {"label": "Lake Orrin", "area": 41.5, "outflow": "Tessel"}
-
-
-def towns(count, seed):
-    draw = random.Random(seed)
-
-    def word():
-        return "".join(draw.choice("bdklmnrstv") + draw.choice("aeiou") for _ in range(4)).title()
-
-    return [
-        {
-            "name": word(),
-            "mayor": f"{word()} {word()}",
-            "people": draw.randrange(900, 90_000),
-            "shire": f"S{n % 4}",
-        }
-        for n in range(count)
-    ]
 
 
 def test_a_run_merges_what_agrees_in_name_and_more():

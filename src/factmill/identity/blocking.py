@@ -42,14 +42,16 @@ WITH sized AS (
           UNION ALL SELECT *, true FROM token JOIN sized USING (owner) WHERE id IN (FROM decoy_record))
     QUALIFY row_number() OVER (PARTITION BY id, decoy ORDER BY size, token) <= $1
 ), scored AS (
-    SELECT a.id AS one, b.id AS other, b.owner, sum(a.rarity) / sqrt(any_value(b.length)) AS score
+    SELECT a.id AS one, b.id AS other, a.owner AS one_owner, b.owner AS other_owner,
+           sum(a.rarity) / sqrt(any_value(b.length)) AS score
     FROM probe a JOIN (FROM token JOIN sized USING (owner)) b USING (token)
     WHERE CASE WHEN decoy THEN a.owner = b.owner AND a.id <> b.id ELSE a.place < b.place END GROUP BY ALL
 ), best AS (
-    FROM scored
-    QUALIFY row_number() OVER (PARTITION BY one, owner ORDER BY score DESC, hash(one, other)) <= $2
+    SELECT *, first_value(other) OVER ranked AS favourite FROM scored
+    WINDOW ranked AS (PARTITION BY one, other_owner ORDER BY score DESC, hash(one, other))
+    QUALIFY row_number() OVER ranked <= $2
 )
-SELECT one, other FROM best
+SELECT * EXCLUDE score FROM best
 QUALIFY row_number() OVER (PARTITION BY one ORDER BY score DESC, hash(one, other)) <= $3
 """
 _DECOY_SAMPLE = "CREATE TABLE decoy_record AS SELECT id FROM record ORDER BY hash(iri), id LIMIT ?"

@@ -1,9 +1,11 @@
 """Merges by shared keys, such as an ISBN."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
+from functools import partial
+from itertools import chain, islice
 
 from factmill.identity.settings import KEY_CLASS
-from factmill.identity.tables import Tables
+from factmill.identity.tables import BATCH, Rows, Tables
 from factmill.kb.clusters import KEY, TOO_LARGE, TWO_IN_KB
 from factmill.kb.interface import KnowledgeBase
 from factmill.model import values
@@ -60,7 +62,7 @@ def propose_keys(space: Tables, keys: Sequence[str], kb: KnowledgeBase | None, m
     for name in used:
         isbn = _holds_isbns([text for _, text, _ in space.run(f"{_VALUES} LIMIT 200", name)])
         label = ISBN if isbn else compact(name)
-        space.insert("key", _normalised(space.rows(_VALUES, name), label))
+        space.fill("key", partial(_normalised, label), _VALUES, name)
         if kb:
             spellings = [name, *(predicate for predicate, to in aliases.items() if to == name)]
             _add_kb_keys(space, kb, spellings, label)
@@ -78,17 +80,15 @@ def _holds_isbns(sample: Sequence[str]) -> bool:
     return 2 * sum(values.isbn_key(text) is not None for text in texts) >= max(len(texts), 1)
 
 
-def _normalised(found: Iterable[tuple[str, ...]], label: str) -> Iterator[tuple[str, str, str]]:
-    for subject, lexical, datatype in found:
-        if value := key_value(lexical, datatype):
-            yield subject, label, value
+def _normalised(label: str, found: Rows) -> Rows:
+    return [(subject, label, key) for subject, text, datatype in found if (key := key_value(text, datatype))]
 
 
 def _add_kb_keys(space: Tables, kb: KnowledgeBase, predicates: Iterable[str], label: str) -> None:
     space.run("CREATE OR REPLACE TABLE kb_key AS FROM key LIMIT 0")
-    facts = (
-        fact for predicate in predicates for fact in kb.facts_with(predicate, added=True) if not fact.node
-    )
-    space.insert("kb_key", _normalised(((fact.subject, fact.object, fact.datatype) for fact in facts), label))
+    facts = (fact for predicate in predicates for fact in kb.facts_with(predicate, added=True))
+    found = ((fact.subject, fact.object, fact.datatype) for fact in facts if not fact.node)
+    batches = iter(lambda: list(islice(found, BATCH)), [])
+    space.insert("kb_key", chain.from_iterable(space.map(partial(_normalised, label), batches)))
     space.run("INSERT INTO in_kb SELECT iri FROM kb_key")
     space.run("INSERT INTO key FROM kb_key")

@@ -1,7 +1,6 @@
 """Whether two records' classes rule out that they are one thing, as a film's and a book's do."""
 
 from collections.abc import Iterable
-from functools import cache
 
 from factmill.identity.tables import Tables
 from factmill.kb import roles
@@ -19,9 +18,8 @@ class Kinds:
         for child, parent in (*below, *equivalent, *((b, a) for a, b in equivalent)):
             parents.setdefault(child, []).append(parent)
         self._above = {name: frozenset(roles.reachable([name], parents)) for name in classes}
-        self.compatible = cache(self._compatible)
 
-    def _compatible(self, one: frozenset[str], other: frozenset[str]) -> bool:
+    def compatible(self, one: frozenset[str], other: frozenset[str]) -> bool:
         """Classes of different vocabularies prove nothing. Within one, a class must hold the other's."""
         one, other = self._narrowest(one), self._narrowest(other)
         if _vocabularies(one).isdisjoint(_vocabularies(other)):

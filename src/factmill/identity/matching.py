@@ -1,94 +1,125 @@
-"""Merges by similarity, with no labelled pairs: block, compare, weigh."""
+"""Merges by similarity, with no labelled pairs: block here, and have the workers compare and weigh."""
 
-import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import chain, groupby, islice
+from operator import itemgetter
 
 import numpy as np
-from numpy.typing import NDArray
 
 from factmill.identity.blocking import find_pairs
-from factmill.identity.comparing import Compared, compare_pairs
-from factmill.identity.fields import NAME
+from factmill.identity.comparing import VALUE_COLUMNS, FieldSample, PairBatch, PairComparer, profile_fields
+from factmill.identity.judging import JUDGED_COLUMNS, Part, PartJudge
 from factmill.identity.kinds import Kinds
-from factmill.identity.model import MatchEstimate, estimate
+from factmill.identity.model import Floats
+from factmill.identity.parts import DECOYS, divide_pairs
 from factmill.identity.settings import IdentitySettings
-from factmill.identity.similarity import EQUAL, NEAR
-from factmill.identity.tables import Tables
+from factmill.identity.tables import BATCH, Tables
 from factmill.kb.clusters import ONE_SOURCE, SIMILARITY
 from factmill.kb.interface import KnowledgeBase
-from factmill.model.iri import local_name
+from factmill.model.vocab import RDF_TYPE
 
 UNCORROBORATED = "not corroborated"
 
-_SECOND_OPINION = math.log(10)
-"""What the fields other than the strongest must weigh together."""
-_STEADY_MATCHES, _STEADY_SHARE = 4.5, 0.99
-"""A field is steady if at least this many matches, and this share of them, are equal in it."""
-_FAR_LEVEL = 3
+_SAMPLED_VALUES = 60_000
+
+_FIELDS = """
+CREATE TABLE holder AS SELECT DISTINCT id, owner, field FROM value;
+CREATE TABLE compared AS
+SELECT part, a.field, count(*) AS pairs FROM placed JOIN holder a ON a.id = one
+JOIN holder b ON b.id = other AND a.field = b.field WHERE one_owner <> other_owner GROUP BY ALL;
+CREATE TABLE field AS
+SELECT field, sum(size) AS records, (sum(size) * sum(size) - sum(size * size)) / 2 AS possible
+FROM (SELECT field, owner, count(*) AS size FROM holder GROUP BY ALL)
+SEMI JOIN compared USING (field) GROUP BY field;
+DROP TABLE holder;
+"""
+_FIELD_PAIRS = """
+SELECT possible * coalesce(share, 1) FROM field LEFT JOIN (
+    SELECT field, sum(pairs) FILTER (part = ?) / sum(pairs) AS share FROM compared GROUP BY field
+) USING (field) ORDER BY field
+"""
+_SAMPLE = f"""
+SELECT {VALUE_COLUMNS} FROM value SEMI JOIN field USING (field)
+QUALIFY dense_rank() OVER (PARTITION BY field ORDER BY hash(id), id) <= ?
+ORDER BY field, hash(id), {VALUE_COLUMNS}
+"""
+# Sorted by batch, so that fetching one batch does not read the others.
+_BATCH_VALUES = f"""
+CREATE TABLE batch_value AS
+FROM (SELECT batch, one AS id FROM placed UNION SELECT batch, other FROM placed) JOIN (
+    SELECT {VALUE_COLUMNS} FROM value SEMI JOIN field USING (field)
+    UNION ALL BY NAME SELECT id, '{RDF_TYPE}' AS field, class AS object FROM typed
+) USING (id) ORDER BY batch
+"""
+# A part knows only its own candidates for a record, so those of the other parts are set against them here.
 _PROPOSE = """
-INSERT INTO merge SELECT a.iri, b.iri, ?, score, evidence, outcome
-FROM similar_pair JOIN record a ON a.id = one JOIN record b ON b.id = other
+INSERT INTO merge
+WITH offer AS (SELECT DISTINCT other, owner, part, offered FROM judged
+), contested AS (
+    SELECT other, owner, sum(offered ORDER BY part) AS all_offered FROM offer
+    SEMI JOIN (SELECT other, owner FROM offer GROUP BY ALL HAVING count(*) > 1) USING (other, owner)
+    GROUP BY ALL
+), scored AS (
+    SELECT *, round(probability * coalesce((1 + offered) / (1 + all_offered), 1), 4) AS score
+    FROM judged LEFT JOIN contested USING (other, owner) WHERE evidence IS NOT NULL
+)
+SELECT a.iri, b.iri, $1, score, evidence,
+       CASE WHEN score > $2 THEN if(supported, '', $3) WHEN score < 0.95 * unrivalled THEN $4 ELSE $3 END
+FROM scored JOIN record a ON a.id = one JOIN record b ON b.id = other
 """
 
 
 def propose_similar(space: Tables, settings: IdentitySettings, kb: KnowledgeBase | None) -> None:
     """Needs the tables of `records.build_records`."""
     decoy_trials = find_pairs(space, whole_values=settings.corroborate)
-    compared = compare_pairs(space, Kinds(space, kb), decoy_trials)
-    if compared:
-        space.run(
-            "CREATE TABLE similar_pair (one BIGINT, other BIGINT, score DOUBLE, evidence TEXT, outcome TEXT)"
+    if not space.number("SELECT count(*) FROM pair WHERE one_owner <> other_owner"):
+        return
+    batches = divide_pairs(space)
+    space.run(_FIELDS)
+    sizes = dict(space.run("SELECT field, records FROM field ORDER BY field"))
+    profiles = space.map(profile_fields, _samples(space, sizes), "sampling properties")
+    fields, random_levels = zip(*chain.from_iterable(profiles), strict=True)
+    comparer = PairComparer(list(sizes), fields, Kinds(space, kb))
+    identifying = [field.identifying for field in fields]
+    judge = PartJudge(list(sizes), identifying, np.array(random_levels), decoy_trials, settings)
+    space.run(f"CREATE TABLE judged ({JUDGED_COLUMNS})")
+    for judged in space.map(judge, _compared_parts(space, comparer, batches)):
+        space.append("judged", judged)
+    space.run(_PROPOSE, SIMILARITY, settings.threshold, UNCORROBORATED, ONE_SOURCE)
+
+
+def _samples(space: Tables, sizes: Mapping[str, int]) -> Iterator[list[FieldSample]]:
+    sample = space.rows(_SAMPLE, min(3000, max(200, _SAMPLED_VALUES // len(sizes))))
+    task: list[FieldSample] = []
+    count = 0
+    for name, rows in groupby(sample, itemgetter(1)):
+        if count >= BATCH:
+            yield task
+            task, count = [], 0
+        task.append(FieldSample(name, sizes[name], list(rows)))
+        count += len(task[-1].rows)
+    yield task
+
+
+def _compared_parts(
+    space: Tables, comparer: PairComparer, batches: Mapping[int, Sequence[int]]
+) -> Iterator[Part]:
+    """Each part as soon as its pairs have been compared, so that only a few are ever in memory."""
+    space.run(_BATCH_VALUES)
+    tasks = (
+        PairBatch(
+            space.arrow("SELECT pair, one, other FROM placed WHERE batch = ? ORDER BY pair", batch),
+            space.arrow(f"SELECT {VALUE_COLUMNS} FROM batch_value WHERE batch = ? ORDER BY ALL", batch),
         )
-        space.insert("similar_pair", _proposals(compared, estimate(compared.candidates), settings))
-        space.run(_PROPOSE, SIMILARITY)
-
-
-def _proposals(
-    compared: Compared, result: MatchEstimate, settings: IdentitySettings
-) -> Iterator[tuple[int, int, float, str, str]]:
-    """The likely pairs, and with a refusal those that only a rival or a lack of support holds back."""
-    candidates = compared.candidates
-    pair, field = candidates.comparisons[:2]
-    starts = np.searchsorted(pair, np.arange(len(candidates.left) + 1))
-    supported = _corroborated(compared, result) | (not settings.corroborate)
-    names = [local_name(name) for name in compared.fields]
-    twins = candidates.twin & (np.diff(starts) > 1) & (result.unrivalled > 0)
-    for number in np.flatnonzero(twins | (result.unrivalled > settings.threshold)):
-        probability = round(float(result.probability[number]), 4)
-        outcome = "" if supported[number] else UNCORROBORATED
-        if probability <= settings.threshold:
-            outcome = ONE_SOURCE if probability < 0.95 * result.unrivalled[number] else UNCORROBORATED
-        own = range(starts[number], starts[number + 1])
-        evidence = ", ".join(f"{names[field[i]]} {result.weights[i] / math.log(2):+.1f}" for i in own)
-        yield int(candidates.left[number]), int(candidates.right[number]), probability, evidence, outcome
-
-
-def _corroborated(compared: Compared, result: MatchEstimate) -> NDArray[np.bool_]:
-    pair, field, level, _ = compared.candidates.comparisons
-    strongest = np.zeros(len(result.probability))
-    np.maximum.at(strongest, pair, result.weights)
-    second_opinion = np.bincount(pair, result.weights) - strongest
-    # A clash counts only in a field that matches usually share, unlike a shop's own article number.
-    matched = result.probability[pair]
-    usually_equal = (np.bincount(field, matched * (level == EQUAL)) + 2.4) / (
-        np.bincount(field, matched) + 3
-    ) > 0.5
-    is_name = np.array([name == NAME for name in compared.fields])
-    vetoes = np.bincount(pair, compared.clash & (usually_equal[field] | is_name[field]))
-    return np.asarray((second_opinion >= _SECOND_OPINION) & (vetoes == 0) & ~_odd_ones_out(compared, result))
-
-
-def _odd_ones_out(compared: Compared, result: MatchEstimate) -> NDArray[np.bool_]:
-    """The pairs that differ where the other matches never do, as twins do in gender and editions in year.
-
-    Between equal names, a small difference is taken for a source's mistake.
-    """
-    pair, field, level, _ = compared.candidates.comparisons
-    is_name = np.array([name == NAME for name in compared.fields])[field]
-    one_name = np.bincount(pair, is_name & (level == EQUAL)) > 0
-    matched = result.probability[pair]
-    agreeing = np.bincount(field, matched * (level == EQUAL))[field]
-    others = np.bincount(field, matched)[field] - matched
-    steady = (agreeing >= _STEADY_MATCHES) & (agreeing >= _STEADY_SHARE * others) & ~is_name
-    differs = level < np.where(one_name[pair], _FAR_LEVEL, NEAR)
-    return np.asarray(np.bincount(pair, steady & differs) > 0)
+        for batch in chain.from_iterable(batches.values())
+    )
+    decoys: list[Floats] = []
+    results = space.map(comparer, tasks, "comparing subjects")
+    for part, own in batches.items():
+        if part == DECOYS:
+            decoys += islice(results, len(own))
+            continue
+        pairs = space.arrow("FROM placed WHERE part IN (?, ?) ORDER BY pair", DECOYS, part)
+        field_pairs = np.array(space.run(_FIELD_PAIRS, part), np.float64).ravel()
+        yield Part(part, pairs, np.concatenate([*decoys, *islice(results, len(own))]), field_pairs)
+    next(results, None)  # The engine's pass ends, and with it the progress bar.

@@ -48,8 +48,11 @@ class CandidatePairs:
     """Alike in every field. Such a decoy is probably one entity that its source lists twice."""
     pattern: Ints
     """Which of the identifying fields are equal, as bits."""
-    owner: Ints
-    """Of each record."""
+    owners: tuple[Ints, Ints]
+    sizes: tuple[Floats, Floats]
+    """Of each pair's two owners, in records."""
+    share: Floats
+    """Of all the candidates between each pair's two owners, the share that is among these."""
     random_levels: Floats
     """For each field, how the levels fall among pairs that are no candidates."""
     field_pairs: Floats
@@ -64,6 +67,8 @@ class MatchEstimate(NamedTuple):
     """The probability if neither record had another candidate."""
     weights: Floats
     """Each comparison's log likelihood ratio."""
+    offered: Floats
+    """The odds that the right record is matched by any of its candidates from the left one's owner."""
 
 
 def level_counts(index: Ints, level: Floats, weight: Floats, size: int) -> Floats:
@@ -87,18 +92,19 @@ def estimate(candidates: CandidatePairs) -> MatchEstimate:
 class _Model:
     def __init__(self, candidates: CandidatePairs) -> None:
         self.data = candidates
-        owners = candidates.owner[candidates.left], candidates.owner[candidates.right]
+        owners = candidates.owners
         self.decoy = owners[0] == owners[1]
-        sizes = np.bincount(candidates.owner).astype(np.float64)
+        count = max(owners[0].max(), owners[1].max()) + 1
         # A group is a pair of owners: each has its own overlap and its own ways of disagreeing.
-        groups, self.group = np.unique(owners[0] * len(sizes) + owners[1], return_inverse=True)
-        self.sizes = sizes[groups // len(sizes)], sizes[groups % len(sizes)]
+        _, first, self.group = np.unique(owners[0] * count + owners[1], True, True)
+        self.sizes = candidates.sizes[0][first], candidates.sizes[1][first]
+        self.share = candidates.share[first]
         self.fields = len(candidates.field_pairs)
         pair, field = candidates.comparisons[:2]
         slots, self.slot = np.unique(self.group[pair] * self.fields + field, return_inverse=True)
         self.slot_field = slots % self.fields
         self.contests = [
-            np.unique(record * len(sizes) + other, return_inverse=True)[1]
+            np.unique(record * count + other, return_inverse=True)[1]
             for record, other in ((candidates.left, owners[1]), (candidates.right, owners[0]))
         ]
 
@@ -109,9 +115,10 @@ class _Model:
         odds = prior * np.exp(np.clip(total, -30, 300))
         believed = odds if first else prior * np.exp(np.clip(self._calibrated(total, probability), -30, 30))
         # Decoys say how far to believe a weight, but the full weights still rank the rivals.
-        share = self._compete(odds) * (1 + odds) / np.maximum(odds, 1e-300)
+        won, offered = self._compete(odds)
+        share = won * (1 + odds) / np.maximum(odds, 1e-300)
         unrivalled = believed / (1 + believed)
-        return MatchEstimate(unrivalled * np.minimum(share, 1.0), unrivalled, weights)
+        return MatchEstimate(unrivalled * np.minimum(share, 1.0), unrivalled, weights, offered)
 
     def _weights(self, probability: Floats, first: bool) -> Floats:
         pair, field, level, chance = self.data.comparisons
@@ -141,8 +148,8 @@ class _Model:
     def _prior_odds(self, probability: Floats, first: bool) -> Floats:
         """Of one pair, if each record has at most one match in the other source."""
         smaller = np.minimum(*self.sizes)
-        matches = smaller * 0.3 if first else np.bincount(self.group, probability, len(smaller)) + 0.5
-        matches = np.minimum(matches, smaller * 0.9)
+        found = np.bincount(self.group, probability, len(smaller)) / self.share
+        matches = np.minimum(smaller * 0.3 if first else found + 0.5, smaller * 0.9)
         odds: Floats = matches / ((self.sizes[0] - matches + 1) * (self.sizes[1] - matches + 1))
         return odds
 
@@ -158,7 +165,7 @@ class _Model:
             believed[alike] = np.interp(total[alike], _GRID, np.maximum.accumulate(ratio))
         return np.minimum(total, believed)
 
-    def _compete(self, odds: Floats) -> Floats:
+    def _compete(self, odds: Floats) -> tuple[Floats, Floats]:
         """Belief propagation over the constraint that a record has one match at most in each other source."""
         rows, columns = self.contests
         free = np.ones(len(odds))
@@ -166,7 +173,8 @@ class _Model:
             offer = odds / (1 + _of_rivals(odds * free, rows))
             free = 1 / (1 + _of_rivals(offer, columns))
         claim = odds * free
-        return claim / (1 + claim + _of_rivals(claim, rows))
+        won = claim / (1 + claim + _of_rivals(claim, rows))
+        return won, np.bincount(columns, offer)[columns].astype(np.float64)
 
 
 def _of_rivals(amounts: Floats, contest: Ints) -> Floats:

@@ -4,9 +4,10 @@ A name alone is too little for similarity. As the value of one property of one s
 """
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import NamedTuple
 
-from factmill.identity.tables import NOT_DESCRIBING, Tables
+from factmill.identity.tables import NOT_DESCRIBING, Rows, Tables
 from factmill.kb import roles
 from factmill.kb.clusters import ROLE, Merge
 from factmill.kb.interface import KnowledgeBase
@@ -53,15 +54,17 @@ def propose_nested(space: Tables, kb: KnowledgeBase | None, base: str, threshold
     """Needs the table `link`, which says whose values they are."""
     space.run(_NESTED, list(roles.LABELS), NOT_DESCRIBING, base)
     space.run("CREATE TABLE cast_as (holder TEXT, predicate TEXT, name TEXT, iri TEXT, evidence TEXT)")
-    for rows in space.batches("FROM nested ORDER BY ALL"):
-        batch = [_Nested(*row) for row in rows]
-        space.insert(
-            "cast_as", ((n.holder, n.predicate, loose_key(n.name), n.iri, n.evidence) for n in batch)
-        )
-        known = list(_in_kb(batch, kb, threshold)) if kb else []
+    for cast, known in space.map(partial(_read, kb, threshold), space.batches("FROM nested ORDER BY ALL")):
+        space.insert("cast_as", cast)
         space.insert("in_kb", ((merge.other,) for merge in known))
         space.propose(known)
     space.run(_PROPOSE, ROLE)
+
+
+def _read(kb: KnowledgeBase | None, threshold: float, rows: Rows) -> tuple[Rows, list[Merge]]:
+    batch = [_Nested(*row) for row in rows]
+    cast: Rows = [(n.holder, n.predicate, loose_key(n.name), n.iri, n.evidence) for n in batch]
+    return cast, list(_in_kb(batch, kb, threshold)) if kb else []
 
 
 def _in_kb(batch: Sequence[_Nested], kb: KnowledgeBase, threshold: float) -> Iterator[Merge]:

@@ -1,9 +1,9 @@
 """Subjects as records to compare: each has an owner, which lists an entity once, and values in fields."""
 
-from collections.abc import Iterator
+from functools import partial
 
 from factmill.identity.fields import NAME, build_values
-from factmill.identity.tables import NOT_DESCRIBING, Tables
+from factmill.identity.tables import NOT_DESCRIBING, Rows, Tables
 from factmill.kb import roles
 from factmill.kb.interface import KnowledgeBase
 from factmill.kb.records import NameKind
@@ -102,18 +102,23 @@ def _add_namesakes(space: Tables, kb: KnowledgeBase) -> None:
     names = (
         "SELECT DISTINCT object FROM fielded WHERE field = ? AND owner <> ? AND datatype <> '' ORDER BY ALL"
     )
-    for batch in space.batches(names, NAME, _KB_OWNER):
-        found = kb.candidates(name for (name,) in batch).values()
-        named = ([(c.iri,) for c in candidates if c.kind != NameKind.ANCHOR] for candidates in found)
-        space.insert("namesake", (row for rows in named for row in rows[:_MOST_NAMESAKES]))
+    space.fill("namesake", partial(_namesakes, kb), names, NAME, _KB_OWNER)
     space.run("INSERT INTO in_kb FROM namesake")
-    space.insert("statement", _kb_statements(space, kb))
-
-
-def _kb_statements(space: Tables, kb: KnowledgeBase) -> Iterator[tuple[object, ...]]:
     sql = "SELECT predicate FROM statement UNION SELECT predicate FROM alias UNION SELECT property FROM alias"
-    wanted = {predicate for (predicate,) in space.run(sql)}
-    for batch in space.batches("SELECT DISTINCT iri FROM namesake ORDER BY iri"):
-        found = kb.facts((iri for (iri,) in batch), added=True)
-        for f in (fact for facts in found.values() for fact in facts if fact.predicate in wanted):
-            yield f.subject, _KB_OWNER, f.predicate, f.object, f.datatype, f.language, f.unit, f.precision
+    statements = partial(_kb_statements, kb, {predicate for (predicate,) in space.run(sql)})
+    space.fill("statement", statements, "SELECT DISTINCT iri FROM namesake ORDER BY iri")
+
+
+def _namesakes(kb: KnowledgeBase, names: Rows) -> Rows:
+    found = kb.candidates(name for (name,) in names).values()
+    named = ([(c.iri,) for c in candidates if c.kind != NameKind.ANCHOR] for candidates in found)
+    return [row for rows in named for row in rows[:_MOST_NAMESAKES]]
+
+
+def _kb_statements(kb: KnowledgeBase, predicates: set[str], iris: Rows) -> Rows:
+    return [
+        (f.subject, _KB_OWNER, f.predicate, f.object, f.datatype, f.language, f.unit, f.precision)
+        for facts in kb.facts((iri for (iri,) in iris), added=True).values()
+        for f in facts
+        if f.predicate in predicates
+    ]

@@ -1,5 +1,6 @@
 """Identity from start to end: gather the proposed merges, decide them, and give the result."""
 
+import os
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -10,6 +11,7 @@ from typing import Any
 import pyarrow as pa
 from msgspec import structs
 
+from factmill.engine.core import Engine
 from factmill.identity.keys import propose_keys
 from factmill.identity.matching import propose_similar
 from factmill.identity.nested import propose_nested
@@ -33,6 +35,8 @@ from factmill.store.parquet import parquet_writer
 LINK_SCHEMA = pa.schema([("subject", pa.string()), ("canonical", pa.string())])
 
 _EXAMPLES = 50
+_MOST_THREADS = 8
+_THREAD_MB = 300
 _CLUSTERS = """
 SELECT canonical, list(subject ORDER BY subject) FILTER (subject IN (SELECT iri FROM voice)),
        list(subject ORDER BY subject) FILTER (subject NOT IN (SELECT iri FROM voice))
@@ -98,13 +102,18 @@ def resolve(
     kb: KnowledgeBase | None = None,
     base: str = DEFAULT_BASE,
     earlier: Sequence[Path] = (),
+    engine: Engine | None = None,
 ) -> Iterator[Resolution]:
     """`links` are further owl:sameAs and owl:differentFrom statements. IRIs under `base` yield to others.
 
-    `earlier` are the fact files of the last run, whose subjects keep their IRIs.
+    `earlier` are Parquet files with the subjects of the last run, which keep their IRIs.
+    Grouping and joining are done in this process, and all else by the `engine`, if it has several workers.
     """
-    with database() as connection:
-        space = Tables(connection, claims, earlier)
+    workers = 1 if engine is None else None if engine.options.spark else engine.options.workers
+    threads = min(max((os.cpu_count() or 1) if workers is None else workers, 2), _MOST_THREADS)
+    with database(threads) as connection:
+        connection.execute(f"SET memory_limit = '{threads * _THREAD_MB}MB'")
+        space = Tables(connection, claims, earlier, None if workers in (0, 1) else engine)
         sources = [name for (name,) in space.run("SELECT DISTINCT source FROM voice ORDER BY ALL")]
         preference = Preference(settings.prefer, base)
 

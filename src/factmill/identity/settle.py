@@ -1,13 +1,16 @@
 """Deciding all proposed merges, a batch of connected ones at a time so that memory stays bounded."""
 
 from collections.abc import Iterator
+from functools import partial
+from itertools import groupby
+from operator import itemgetter
 
 import numpy as np
 import pyarrow as pa
 from msgspec import structs
 
 from factmill.identity.survivor import Preference
-from factmill.identity.tables import Tables
+from factmill.identity.tables import Tables, as_rows, as_table
 from factmill.kb.clusters import TOO_LARGE, Clusters, Member, Merge, components
 
 _BATCH_IRIS = 50_000
@@ -26,33 +29,54 @@ _EDGES = """
 SELECT a.id AS one, b.id AS other FROM proposed p
 JOIN numbered a ON a.iri = p.subject JOIN numbered b ON b.iri = p.other
 """
-_MEMBERS = """
-WITH member AS (SELECT iri FROM batched WHERE batch = ?)
-SELECT iri, coalesce(sources, []), iri IN (SELECT iri FROM in_kb), coalesce(keys, []), coalesce(others, []),
-       coalesce(names, [])
-FROM member
-LEFT JOIN (SELECT iri, list(source) AS sources FROM voice
-           SEMI JOIN member USING (iri) GROUP BY iri) USING (iri)
-LEFT JOIN (SELECT iri, list([property, value]) AS keys FROM key
-           SEMI JOIN member USING (iri) GROUP BY iri) USING (iri)
-LEFT JOIN (SELECT iri, list(other) AS others FROM (FROM different UNION SELECT other, iri FROM different)
-           SEMI JOIN member USING (iri) GROUP BY iri) USING (iri)
-LEFT JOIN (SELECT iri, list(name) AS names FROM linked_name
-           SEMI JOIN member USING (iri) GROUP BY iri) USING (iri)
+# Sorted by batch, so that fetching one batch does not read the others.
+_BATCHED = """
+CREATE OR REPLACE TABLE trait AS
+SELECT batch, iri, kind, name, value FROM batched JOIN (
+    SELECT iri, 'member' AS kind, '' AS name, '' AS value FROM numbered
+    UNION ALL SELECT iri, 'source', '', source FROM voice
+    UNION ALL SELECT DISTINCT iri, 'in_kb', '', '' FROM in_kb
+    UNION ALL SELECT iri, 'key', property, value FROM key
+    UNION ALL SELECT iri, 'different', '', other FROM different
+    UNION ALL SELECT other, 'different', '', iri FROM different
+    UNION ALL SELECT iri, 'name', '', name FROM linked_name
+    UNION ALL SELECT iri, 'given', '', '' FROM numbered WHERE iri IN (SELECT subject FROM earlier)
+) USING (iri) ORDER BY batch;
+CREATE OR REPLACE TABLE proposal AS
+SELECT batch, proposed.* FROM proposed JOIN batched ON iri = subject ORDER BY batch;
 """
-_GIVEN = "SELECT iri FROM batched WHERE batch = ? AND iri IN (SELECT subject FROM earlier)"
-_PROPOSALS = "FROM proposed WHERE subject IN (SELECT iri FROM batched WHERE batch = ?) ORDER BY ALL"
+_TRAITS = "SELECT * EXCLUDE batch FROM trait WHERE batch = ? ORDER BY ALL"
+_PROPOSALS = "SELECT * EXCLUDE batch FROM proposal WHERE batch = ? ORDER BY ALL"
+_TANGLED = -1
 
 
 def settle(space: Tables, preference: Preference, max_cluster: int) -> None:
     """Fill the tables `link`, and `decided` with each proposal and its outcome."""
     space.connection.execute(_NUMBER)
-    for batch in _batches(space):
-        clusters = Clusters((Member(*row) for row in space.run(_MEMBERS, batch)), max_cluster)
-        decided = clusters.decide(Merge(*row) for row in space.run(_PROPOSALS, batch))
-        space.insert("decided", map(structs.astuple, decided))
-        given = {iri for (iri,) in space.run(_GIVEN, batch)}
-        space.insert("link", _links(clusters, preference, given))
+    if not (size := space.number("SELECT count(*) FROM numbered")):
+        return
+    tasks = ((space.arrow(_TRAITS, n), space.arrow(_PROPOSALS, n)) for n in _batches(space, size))
+    for decided, links in space.map(partial(_decide, preference, max_cluster), tasks, "merging subjects"):
+        space.append("decided", decided)
+        space.append("link", links)
+
+
+def _decide(
+    preference: Preference, max_cluster: int, batch: tuple[pa.Table, pa.Table]
+) -> tuple[pa.Table, pa.Table]:
+    traits, proposals = list(as_rows(batch[0])), as_rows(batch[1])
+    clusters = Clusters((_member(iri, own) for iri, own in groupby(traits, itemgetter(0))), max_cluster)
+    decided = [structs.astuple(merge) for merge in clusters.decide(Merge(*row) for row in proposals)]
+    given = {iri for iri, kind, _, _ in traits if kind == "given"}
+    return as_table(decided), as_table(list(_links(clusters, preference, given)))
+
+
+def _member(iri: str, traits: Iterator[tuple[str, ...]]) -> Member:
+    found: dict[str, list[tuple[str, str]]] = {}
+    for _, kind, name, value in traits:
+        found.setdefault(kind, []).append((name, value))
+    sources, different, names = ([v for _, v in found.get(k, ())] for k in ("source", "different", "name"))
+    return Member(iri, sources, "in_kb" in found, found.get("key", ()), different, names)
 
 
 def _links(clusters: Clusters, preference: Preference, given: set[str]) -> Iterator[tuple[str, str]]:
@@ -61,18 +85,18 @@ def _links(clusters: Clusters, preference: Preference, given: set[str]) -> Itera
         yield from ((member.iri, survivor) for member in members if member.iri != survivor)
 
 
-def _batches(space: Tables) -> list[int]:
-    """Put the IRIs into the table `batched`. A tangle too large for any batch is refused whole."""
-    size = space.number("SELECT count(*) FROM numbered")
+def _batches(space: Tables, size: int) -> list[int]:
+    """Fill the tables `trait` and `proposal`. A tangle too large for any batch is refused whole."""
     batch = np.zeros(size, np.int64) if size <= _BATCH_IRIS else _batch_of_each(space, size)
     space.connection.register("batch_of", pa.table({"id": np.arange(size), "batch": batch}))
     space.run("CREATE OR REPLACE TABLE batched AS SELECT iri, batch FROM numbered JOIN batch_of USING (id)")
-    space.run(f"INSERT INTO decided SELECT * REPLACE (? AS outcome) FROM ({_PROPOSALS})", TOO_LARGE, -1)
-    return [int(number) for number in np.unique(batch[batch >= 0])]
+    space.connection.execute(_BATCHED)
+    space.run(f"INSERT INTO decided SELECT * REPLACE (? AS outcome) FROM ({_PROPOSALS})", TOO_LARGE, _TANGLED)
+    return [int(number) for number in np.unique(batch[batch != _TANGLED])]
 
 
 def _batch_of_each(space: Tables, size: int) -> np.ndarray:
     edges = space.connection.execute(_EDGES).fetchnumpy()
     component = components(size, edges["one"], edges["other"])
     sizes = np.bincount(component)
-    return np.asarray(np.where(sizes > _BATCH_IRIS, -1, np.cumsum(sizes) // _BATCH_IRIS)[component])
+    return np.asarray(np.where(sizes > _BATCH_IRIS, _TANGLED, np.cumsum(sizes) // _BATCH_IRIS)[component])

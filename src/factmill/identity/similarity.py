@@ -2,10 +2,10 @@
 
 import math
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterable, Sequence
-from functools import lru_cache
+from collections.abc import Callable, Iterable, Sequence
+from functools import cached_property, lru_cache
 from operator import itemgetter
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from factmill.identity.text_similarity import ComparedText, Vector, Vocabulary, cosine
 from factmill.model import values
@@ -66,8 +66,17 @@ class ComparedField:
         # A handful of records cannot show that a plain word, such as a country, is not shared by many.
         self._perhaps_category = 0.0 if is_name else 2 / (len(sample) + 2) ** 2
         self.identifying = is_name or (repeated <= 0.3 and not self._mostly_typed)
-        self._item = lru_cache(_CACHED)(self._prepare)
-        self._joined = lru_cache(_CACHED)(self._join)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name not in ("_item", "_joined")}
+
+    @cached_property
+    def _item(self) -> Callable[[FieldValue], ComparedValue]:
+        return lru_cache(_CACHED)(self._prepare)
+
+    @cached_property
+    def _joined(self) -> Callable[[Cell], Vector]:
+        return lru_cache(_CACHED)(self._join)
 
     def cell(self, found: Iterable[FieldValue]) -> Cell:
         return tuple({item.key: item for item in map(self._item, found)}.values())

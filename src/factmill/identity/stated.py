@@ -1,10 +1,11 @@
 """Merges that someone has stated: the claims, link files, the knowledge base or the settings."""
 
 from collections.abc import Iterable
+from functools import partial
 from itertools import combinations
 
 from factmill.identity.settings import IdentitySettings
-from factmill.identity.tables import Tables
+from factmill.identity.tables import Rows, Tables
 from factmill.kb import roles
 from factmill.kb.clusters import KB, SAME_AS, SETTING, Merge
 from factmill.kb.interface import KnowledgeBase
@@ -55,18 +56,28 @@ def name_linked(space: Tables, kb: KnowledgeBase | None) -> None:
     """Note the names of all that owl:sameAs joins, by which a chain of links is checked."""
     space.run(_LINKED, SAME_AS)
     space.run(_LINKED_NAMES, list(roles.NAMES))
-    named = space.rows("FROM stated_name")
-    space.insert("linked_name", ((iri, loose_key(name)) for iri, name in named))
+    space.fill("linked_name", _name_keys, "FROM stated_name")
     if kb:
-        for batch in space.batches("FROM linked"):
-            known = kb.names(iri for (iri,) in batch)
-            space.insert("linked_name", ((iri, loose_key(name)) for iri in known for name in known[iri]))
+        space.fill("linked_name", partial(_kb_name_keys, kb), "FROM linked")
+
+
+def _name_keys(named: Rows) -> Rows:
+    return [(iri, loose_key(name)) for iri, name in named]
+
+
+def _kb_name_keys(kb: KnowledgeBase, iris: Rows) -> Rows:
+    known = kb.names(iri for (iri,) in iris)
+    return [(iri, loose_key(name)) for iri in known for name in known[iri]]
 
 
 def propose_known(space: Tables, kb: KnowledgeBase) -> None:
     """Note the IRIs that the KB writes, and join to them those that it knows as other names."""
     space.run(_MENTIONED)
-    for batch in space.batches("SELECT iri FROM mentioned ORDER BY iri"):
-        written = kb.resolve(iri for (iri,) in batch)
-        space.insert("in_kb", ((iri,) for iri in written.values()))
-        space.propose(Merge(iri, to, KB) for iri, to in written.items() if iri != to)
+    space.run("CREATE TABLE written (iri TEXT, own TEXT)")
+    space.fill("written", partial(_as_written, kb), "SELECT iri FROM mentioned ORDER BY iri")
+    space.run("INSERT INTO in_kb SELECT own FROM written")
+    space.run("INSERT INTO merge SELECT iri, own, ?, 1, '', '' FROM written WHERE iri <> own", KB)
+
+
+def _as_written(kb: KnowledgeBase, iris: Rows) -> Rows:
+    return list(kb.resolve(iri for (iri,) in iris).items())

@@ -58,7 +58,8 @@ def match(
         claims, summary = extract_claims(inputs, [reader], folder, engine, output=output)
         if not claims.count():
             raise FactmillError("the inputs hold no RDF statements: match reads N-Quads, N-Triples or Turtle")
-        with resolve(claims, settings, link_statements(settings.links), kb, base) as resolution:
+        stated = link_statements(settings.links)
+        with resolve(claims, settings, stated, kb, base, engine=engine) as resolution:
             with open_output(output, syntax.layout) as write:
                 links = (Quad(one, OWL_SAME_AS, other) for one, other in resolution.pairs())
                 while batch := list(islice(links, 10_000)):
