@@ -82,6 +82,7 @@ class Planner:
         if not (result.reusable and all(is_intact(self._folder / n, c) for n, c in result.files.items())):
             return None
         result.summary.reused, result.summary.shards_reused = result.summary.read, 1
+        result.summary.seconds = {}
         return Finished(result)
 
     def _finished_groups(self, pieces: list[Piece]) -> Generator[Planned, None, list[Piece]]:

@@ -15,6 +15,7 @@ from factmill.engine.summary import Rejected, Summary
 from factmill.model.context import Context
 from factmill.model.document import Document
 from factmill.model.errors import CutOff, FactmillError, Reject, Skip
+from factmill.model.stopwatch import shard_time
 from factmill.sources.cuts import ByteRange
 from factmill.sources.files import InputFile
 from factmill.sources.framing import Event, Framed, Framer, Mishap
@@ -25,6 +26,7 @@ from factmill.store.integrity import checksum
 Write = Callable[[Document, Any, Context], None]
 
 _EXTRA_TIME_BYTES = 6 << 20
+_PARSING, _STORING = "unpacking and parsing", "storing"
 _UNWANTED = "nothing here reads {} documents"
 
 
@@ -97,8 +99,10 @@ class ShardRunner:
     options: Options
 
     def __call__(self, shard: Shard) -> ShardResult:
+        shard_time.restart(_STORING)
         with written_files() as written:
             result = self._read(shard)
+        result.summary.seconds = shard_time.seconds()
         result.files = {path.name: checksum(path) for path in written if path.parent == self.folder}
         with replacing(result_path(self.folder, shard.key)) as stream:
             stream.write(msgspec.json.encode(result))
@@ -107,11 +111,13 @@ class ShardRunner:
     def _read(self, shard: Shard) -> ShardResult:
         with ExitStack() as stack:
             state = _Pass(self, stack.enter_context(self.job.open(self.folder / shard.key)))
+            shard_time.switch(_PARSING)
             for ordinal, event in enumerate(self._events(shard), 1):
                 if isinstance(event, Mishap):
                     state.mishap(event)
                 else:
                     state.record(ordinal, event)
+            shard_time.switch(_STORING)
         touched = [p for p in shard.pieces if any(f.was_touched() for f in (p.file, *p.file.sequels))]
         for piece in touched:
             if piece.file.differs_from(piece.digest, head_only=self.options.limit is not None):
@@ -166,8 +172,10 @@ class _Pass:
         done: list[tuple[Document, Any]] = []
         name, skipped = self._compute(framed, context, guard.doomed.get(ordinal), done)
         guard.leave()
+        shard_time.switch(_STORING)
         for document, output in done:
             self._write(document, output, context)
+        shard_time.switch(_PARSING)
         self._account(framed, context, name, skipped)
 
     def _compute(

@@ -1,9 +1,11 @@
 """The accounts of a pass over documents: read = used + skipped + rejected."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, TypeVar
 
 from msgspec import Struct
+
+N = TypeVar("N", int, float)
 
 REJECTED_SHARE = 0.01
 """Above this, a command ends with status 3."""
@@ -44,6 +46,8 @@ class Summary(Struct):
     rejects_file: str = ""
     details: dict[str, Any] = {}
     """Report sections, by name."""
+    seconds: dict[str, float] = {}
+    """What the workers spent on each activity. A shard of an earlier run adds nothing."""
 
     @property
     def read(self) -> int:
@@ -69,8 +73,9 @@ class Summary(Struct):
         self.details.update(other.details)
         _add_counts(self.skipped, other.skipped)
         _add_counts(self.counts, other.counts)
+        _add_counts(self.seconds, other.seconds)
 
 
-def _add_counts(total: dict[str, int], more: Mapping[str, int]) -> None:
+def _add_counts(total: dict[str, N], more: Mapping[str, N]) -> None:
     for name, count in more.items():
         total[name] = total.get(name, 0) + count

@@ -19,6 +19,7 @@ from factmill.model.errors import FactmillError, Reject, Skip
 from factmill.model.iri import is_iri, is_resource, language_tag
 from factmill.model.mentions import MENTIONS
 from factmill.model.period import is_scope
+from factmill.model.stopwatch import shard_time
 
 # A bool is an int and a datetime is a date, so the narrower types come first.
 _DATATYPES = (
@@ -61,6 +62,7 @@ def claims_of(
     readers = [extractor for extractor in extractors if document.kind in extractor.accepts]
     for extractor in readers:
         first_note = len(context.notes)
+        shard_time.switch(extractor.name)
         try:
             claims += _extracted(extractor, document, context, stamped)
         except Skip as skip:

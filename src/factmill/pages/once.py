@@ -5,6 +5,7 @@ from functools import wraps
 from typing import TypeVar, get_type_hints
 
 from factmill.model.document import Document
+from factmill.model.stopwatch import shard_time
 
 T = TypeVar("T")
 
@@ -25,6 +26,7 @@ def once_a_run(compute: Callable[[Document], T]) -> Callable[[Document], T]:
 
     @wraps(compute)
     def kept(document: Document) -> T:
-        return document.carried(name, kind, compute)
+        with shard_time.during("finding text, tables and records"):
+            return document.carried(name, kind, compute)
 
     return kept

@@ -9,11 +9,13 @@ import pyarrow as pa
 
 from factmill.model.context import Context
 from factmill.model.document import Document, digest
+from factmill.model.stopwatch import shard_time
 from factmill.store.items import read_items
 
 
 def packed_work(document: Document, context: Context) -> Iterator[tuple[str, int, bytes]]:
     """An observer that comes after the learners, and keeps what they asked `Document.carried` for."""
+    shard_time.switch("storing")
     if document.to_carry:
         data = msgspec.msgpack.encode(document.to_carry)
         yield _name(document), len(data), pa.compress(data, "zstd", asbytes=True)

@@ -34,8 +34,10 @@ def learn(sources: list[Source], stage: Stage, cache: Path, learned_from: Mappin
             pupils.setdefault(type(learner), []).append(learner)
     edited = {kind: stage.learned.edited(f"{kind.name}.toml") for kind in pupils}
     lessons = Lessons()
+    stage.time.switch("observing")
     seen = _observe(sources, [kind for kind in pupils if edited[kind] is None], stage, cache, lessons)
     for kind, members in pupils.items():
+        stage.time.switch(f"learning: {kind.name}")
         name, text = f"{kind.name}.toml", edited[kind]
         if text is None:
             settings = digest(*sorted({extractors_key([learner]) for learner in members}))

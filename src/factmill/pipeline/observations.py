@@ -17,6 +17,7 @@ from factmill.extractors.base import Extractor, Learner, Observed
 from factmill.model.context import Context
 from factmill.model.document import Document, digest
 from factmill.model.errors import FactmillError, Skip
+from factmill.model.stopwatch import shard_time
 from factmill.pipeline.carry import CarriedWork, packed_work
 from factmill.sources.files import InputFile, Inputs, find_files
 from factmill.store.files import replacing, scratch_folder
@@ -84,6 +85,7 @@ def _observations(
     """One learner's trouble with a document costs the others nothing."""
     if document.kind not in learner.accepts or int(digest(document.identity)[:8], 16) >= share * 2**32:
         return []
+    shard_time.switch(learner.name)
     try:
         return list(learner.observe(document, context))
     except Exception as error:

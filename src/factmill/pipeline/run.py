@@ -31,7 +31,7 @@ from factmill.pipeline.streaming import summarise_notes
 from factmill.pipeline.supplied_files import given_files
 from factmill.report.html import render_report
 from factmill.report.rejects import count_rejects
-from factmill.report.run import run_report
+from factmill.report.run import run_report, time_spent
 from factmill.store.claims import CLAIM_SCHEMA, ClaimStore
 from factmill.store.commit import commit, previous_run
 from factmill.store.decisions import DecisionsFile, decisions_path
@@ -141,15 +141,19 @@ class _Running:
             self._write(name, text.encode())
         learned_from = self.previous.manifest.learned_from if self.previous and not relearn else {}
         lessons = learn(self.sources, stage, self.shards, learned_from)
+        stage.time.switch("extracting")
         passes, claims = self._extract(lessons)
+        stage.time.switch("identity")
         claims = link_new_entities(claims, stage)
 
         claims = review.rewrite(claims)
         merging = review.identity(keys.identity, claims)
         links, identity = identity_stage(claims, merging, stage)
+        stage.time.switch("trust and fusion")
         extractors = [extractor for source in self.sources for extractor in source.extractors]
         trusted, facts, fused = fusion_stage(claims, links, keys.fusion, stage, merging, extractors, review)
 
+        stage.time.switch("reporting")
         inputs = list_inputs(zip((source.name for source in self.sources), passes, strict=True))
         sections = {"identity": identity, **fused, "decisions": review.report()}
         sections["changes"] = describe_changes(self.previous, inputs, facts)
@@ -169,6 +173,7 @@ class _Running:
             for source in self.sources
             for e in source.extractors
         }
+        report["seconds"] = time_spent(stage.time, (done.summary for done in (*lessons.passes, *passes)))
         self._write("report.json", msgspec.json.format(msgspec.json.encode(report)) + b"\n")
         self._write("report.html", render_report(report).encode())
         self._write("inputs.json", msgspec.json.encode(inputs, order="sorted"))

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from factmill.engine.core import Engine
+from factmill.model.stopwatch import Stopwatch
 from factmill.store.files import is_lost, seal, unseal, was_edited, write_bytes
 from factmill.store.run_layout import WORK
 from factmill.store.text import decode
@@ -66,6 +67,7 @@ class Stage:
     attachments: dict[str, Path] = field(default_factory=dict)
     previous: "RunFolder | None" = None
     """The last run that succeeded in this folder."""
+    time: Stopwatch = field(default_factory=lambda: Stopwatch("opening the knowledge base"))
 
     @property
     def base(self) -> str:

@@ -25,7 +25,7 @@ class Matrix(NamedTuple):
     cells: list[list[Mapping[str, Any] | None]]
 
 
-def count_bars(counts: Mapping[str, int]) -> list[Bar]:
+def count_bars(counts: Mapping[str, float]) -> list[Bar]:
     """The largest first."""
     most = max(counts.values(), default=0) or 1
     ordered = sorted(counts.items(), key=lambda item: (-item[1], item[0]))

@@ -16,7 +16,7 @@ _SHARES = {
     *("held-out accuracy", "voting accuracy", "copying"),
 }
 _LATER_KEYS = dict.fromkeys(
-    ("new_entities", "updates", "conflicts", "disputes", "disagreements", "advice", "evidence"), 0
+    ("new_entities", "updates", "conflicts", "disputes", "disagreements", "advice", "evidence", "seconds"), 0
 )
 """Those that the report of an earlier version lacks."""
 _TRUST = (

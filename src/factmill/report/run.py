@@ -1,7 +1,7 @@
 """A run's counters as `report.json`."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
@@ -13,6 +13,7 @@ from factmill.engine.summary import Summary
 from factmill.model.claim import CONFLICT, KNOWN, NEW, UPDATE
 from factmill.model.iri import expand
 from factmill.model.mentions import MENTIONS
+from factmill.model.stopwatch import Stopwatch
 from factmill.model.vocab import RDFS_LABEL
 from factmill.report.disputes import ITEM, disputes
 from factmill.report.outcome import advice
@@ -56,6 +57,15 @@ def run_report(
         "labels": _labels(summary.details, kb) if kb else {},
     }
     return report | {"advice": advice(report, has_kb=kb is not None, foreign=_foreign(claims, kb))}
+
+
+def time_spent(stages: Stopwatch, passes: Iterable[Summary]) -> dict[str, dict[str, float]]:
+    """By the clock for the stages, and summed over all workers for what was done with the documents."""
+    total = Summary()
+    for summary in passes:
+        total.add(summary)
+    parts = {"stages": stages.seconds(), "documents": total.seconds}
+    return {key: {name: round(seconds, 2) for name, seconds in part.items()} for key, part in parts.items()}
 
 
 def _labels(sections: dict[str, Any], kb: "KnowledgeBase") -> dict[str, str]:
