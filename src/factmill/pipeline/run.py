@@ -18,7 +18,7 @@ from factmill.pipeline.changes import describe_changes, list_inputs
 from factmill.pipeline.config import DEFAULT_NAME, Project
 from factmill.pipeline.extraction import ClaimsJob
 from factmill.pipeline.fusion import fusion_stage
-from factmill.pipeline.identity import identity_stage
+from factmill.pipeline.identity import identity_stage, keep_iris
 from factmill.pipeline.lessons import Lessons, learn
 from factmill.pipeline.new_entities import link_new_entities
 from factmill.pipeline.observations import survey
@@ -152,6 +152,7 @@ class _Running:
         stage.time.switch("trust and fusion")
         extractors = [extractor for source in self.sources for extractor in source.extractors]
         trusted, facts, fused = fusion_stage(claims, links, keys.fusion, stage, merging, extractors, review)
+        keep_iris(facts, stage)
 
         stage.time.switch("reporting")
         inputs = list_inputs(zip((source.name for source in self.sources), passes, strict=True))

@@ -8,6 +8,6 @@ BUILT_KB = "kb"
 TABLES = ("claims", "documents", "excerpts", "evidence", "facts", "index")
 OWN_NAMES = (
     *(*TABLES, "given", "learned", MANIFEST, "inputs.json", "report.json", "report.html"),
-    *("rejects.jsonl", "merges.jsonl", "disagreements.jsonl", "decisions.json"),
+    *("rejects.jsonl", "merges.jsonl", "disagreements.jsonl", "decisions.json", "iris.parquet"),
 )
 """What a run may write or delete in its folder."""
