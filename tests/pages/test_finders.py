@@ -115,3 +115,11 @@ def test_the_subject_is_named_without_the_site():
 )
 def test_pages_without_one_subject_are_known(url, body, kind):
     assert page_subject(page(body, url)).kind == kind
+
+
+@pytest.mark.parametrize("query", ["oldid=601797427", "curid=12"])
+def test_a_permanent_link_without_a_title_is_about_the_article_that_the_page_names(query):
+    head = "<title>Tarn Water - Wikipedia, the free encyclopedia</title>"
+    document = page("", f"https://en.wikipedia.org/w/index.php?{query}", head)
+    assert page_subject(document).wiki == ("en", "Tarn Water")
+    assert page_subject(page("", f"{document.url}&action=history", head)).wiki is None

@@ -63,7 +63,7 @@ def page_subject(document: Document) -> Subject:
     if document.kind != "html":
         return Subject(names=(document.title,) if document.title else ())
     addresses = tuple(dict.fromkeys(_addresses(document)))
-    wiki = next(filter(None, map(_article, addresses)), None)
+    wiki = next(filter(None, (_article(address, document.title) for address in addresses)), None)
     names = [wiki[1]] if wiki else []
     names = names or [name for name in _names(document) if 0 < len(name) <= _LONGEST_NAME]
     return Subject(addresses, wiki, tuple(dict.fromkeys(names)), _kind(document, wiki))
@@ -86,12 +86,15 @@ def _is_home(address: str) -> bool:
     return not parts.query and _HOME_PATH.fullmatch(parts.path) is not None
 
 
-def _article(address: str) -> tuple[str, str] | None:
+def _article(address: str, page_title: str) -> tuple[str, str] | None:
+    """A permanent link may give only a number, and then the page's own title names the article."""
     if not (edition := wikipedia_edition(address)):
         return None
     parts = urlsplit(address)
-    in_path = parts.path.startswith("/wiki/")
-    title = unquote(parts.path[6:]) if in_path else dict(parse_qsl(parts.query)).get("title")
+    query = dict(parse_qsl(parts.query))
+    title = unquote(parts.path[6:]) if parts.path.startswith("/wiki/") else query.get("title")
+    if not title and query and query.keys() <= {"oldid", "curid"}:
+        title = page_title
     return (edition, wiki_title(title)) if title else None
 
 

@@ -61,6 +61,7 @@ class ListChooser:
     def __init__(self, document: Document, outline: Outline) -> None:
         self._outline = outline
         self._regions = page_regions(document)
+        self._asides: dict[Part, bool] = {}
 
     def lists(self, repeats: list[list[Part]]) -> list[Repeat]:
         """The best first. No two have a text in common."""
@@ -93,11 +94,13 @@ class ListChooser:
 
     def _is_aside(self, holder: Part) -> bool:
         """What holds most of the page is a wrapper, whatever its name."""
-        return any(
-            part.tag in ("aside", "header") or any(map(_SIDE_NAME.search, part.classes))
-            for part in (holder, *holder.ancestors())
-            if 2 * part.size < len(self._outline.texts)
-        )
+        if holder not in self._asides:
+            self._asides[holder] = 2 * holder.size < len(self._outline.texts) and (
+                holder.tag in ("aside", "header")
+                or any(map(_SIDE_NAME.search, holder.classes))
+                or (holder.parent is not None and self._is_aside(holder.parent))
+            )
+        return self._asides[holder]
 
 
 def _evenness(candidate: Repeat) -> float:

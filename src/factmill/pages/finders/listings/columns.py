@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import groupby, pairwise
 
 from turbohtml import Node, Text
@@ -49,10 +50,11 @@ class ListColumn:
     def texts(self) -> list[str]:
         return [own[0].text or own[0].shown for own in self.values.values()]
 
-    def share(self, pattern: re.Pattern[str]) -> float:
-        return sum(pattern.fullmatch(text) is not None for text in self.texts()) / len(self.values)
+    @cached_property
+    def has_prices(self) -> bool:
+        return sum(_PRICE.fullmatch(text) is not None for text in self.texts()) > 0.7 * len(self.values)
 
-    @property
+    @cached_property
     def cell(self) -> Slot | None:
         """The cell of the record's row that it lies in, if the record is a row."""
         slot = self.slot
@@ -60,7 +62,7 @@ class ListColumn:
             slot = slot.parent
         return slot if slot.tag in ("td", "th") else None
 
-    @property
+    @cached_property
     def is_heading(self) -> bool:
         slot: Slot | None = self.slot
         while slot and slot.tag not in HEADINGS:
@@ -245,7 +247,7 @@ def _joined(columns: list[ListColumn]) -> list[ListColumn]:
 def _kinship(one: ListColumn, other: ListColumn) -> int:
     if one.is_struck != other.is_struck or one.label != other.label:
         return 0
-    are_prices = one.share(_PRICE) > 0.7 and other.share(_PRICE) > 0.7
+    are_prices = one.has_prices and other.has_prices
     are_namesakes = one.steps[0] == other.steps[0] and one.cell is other.cell
     are_headings = one.is_heading and other.is_heading
     return bool(one.label) + 2 * are_namesakes + are_prices * (one.cell is other.cell) + are_headings
