@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import msgspec
-import pyarrow as pa
+from isal import isal_zlib
 
 from factmill.model.context import Context
 from factmill.model.document import Document, digest
@@ -13,12 +13,11 @@ from factmill.model.stopwatch import shard_time
 from factmill.store.items import read_items
 
 
-def packed_work(document: Document, context: Context) -> Iterator[tuple[str, int, bytes]]:
+def packed_work(document: Document, context: Context) -> Iterator[tuple[str, bytes]]:
     """An observer that comes after the learners, and keeps what they asked `Document.carried` for."""
     shard_time.switch("storing")
     if document.to_carry:
-        data = msgspec.msgpack.encode(document.to_carry)
-        yield _name(document), len(data), pa.compress(data, "zstd", asbytes=True)
+        yield _name(document), isal_zlib.compress(msgspec.msgpack.encode(document.to_carry))
 
 
 @dataclass(frozen=True)
@@ -31,17 +30,16 @@ class CarriedWork:
 
     def of_shard(self, key: str) -> "ShardWork":
         items = read_items([self.folder / key], self.number) if key in self.shards else ()
-        return ShardWork({name: (size, data) for name, size, data in items})
+        return ShardWork(dict(items))
 
 
 @dataclass(frozen=True)
 class ShardWork:
-    _packed: dict[str, tuple[int, bytes]]
+    _packed: dict[str, bytes]
 
     def hand_to(self, document: Document) -> None:
         if found := self._packed.get(_name(document)):
-            size, data = found
-            document.brought = msgspec.msgpack.decode(pa.decompress(data, size, "zstd", asbytes=True))
+            document.brought = msgspec.msgpack.decode(isal_zlib.decompress(found))
 
 
 def _name(document: Document) -> str:
