@@ -83,7 +83,9 @@ class PartJudge:
             "offered": result.offered,
             "supported": _corroborated(compared, result) | (not self.settings.corroborate),
         }
-        reasons = pa.array([evidence(number) if proposed[number] else None for number in kept], pa.string())
+        reasons = pa.array(
+            [evidence(number) if proposed[number] else None for number in kept.tolist()], pa.string()
+        )
         return pa.table({name: column[kept] for name, column in columns.items()} | {"evidence": reasons})
 
     def _compared(self, part: Part) -> Compared:

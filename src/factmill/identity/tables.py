@@ -74,7 +74,7 @@ class Tables:
         connection.execute(_TABLES)
         self.run(_VOICES, NOT_DESCRIBING)
 
-    def run(self, sql: str, *parameters: Any) -> Rows:
+    def run(self, sql: str, *parameters: Any) -> list[tuple[Any, ...]]:
         return self.connection.execute(sql, parameters).fetchall()
 
     def number(self, sql: str, *parameters: Any) -> int:

@@ -21,6 +21,7 @@ from factmill.store.text import decode
 Location = str | os.PathLike[str]
 
 MANIFEST = "manifest.json"
+_BUFFER_BYTES = 1 << 18
 _RUN_MARK = b'"factmill_run"'
 _OBJECT_STORES = frozenset({"s3", "s3a", "gs", "gcs", "az", "abfs", "abfss"})
 _written: ContextVar[list[Path] | None] = ContextVar("written", default=None)
@@ -126,7 +127,7 @@ def _renaming(path: Any, durable: bool) -> Iterator[IO[bytes]]:
     # The leading dot hides it from readers of Parquet folders.
     temporary = path.with_name(f".{path.name}.{secrets.token_hex(4)}.tmp")
     try:
-        with temporary.open("wb") as stream:
+        with temporary.open("wb", _BUFFER_BYTES) if is_local(path) else temporary.open("wb") as stream:
             yield stream
         sync([temporary] if durable else [])
         if is_local(path):
