@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from enum import IntEnum
+from itertools import filterfalse
 from typing import Any, Generic, Protocol, TypeVar
 
 from msgspec import Struct, msgpack
@@ -94,10 +95,10 @@ class CachedTable(Generic[T]):
             # A new dictionary, since another thread may still be reading the old one.
             self._cache = {}
         cache, wanted = self._cache, dict.fromkeys(keys)
-        if missing := [key for key in wanted if key not in cache]:
-            stored = self._backend.get(self._name, missing)
-            for key in missing:
-                cache[key] = self._decode(stored[key]) if key in stored else None
+        if missing := list(filterfalse(cache.__contains__, wanted)):
+            stored, fetched = self._backend.get(self._name, missing), dict.fromkeys(missing)
+            fetched.update(zip(stored, map(self._decode, stored.values()), strict=True))
+            cache.update(fetched)
         return {key: record for key in wanted if (record := cache[key]) is not None}
 
     def scan(self, prefix: str = "") -> Iterator[tuple[str, T]]:

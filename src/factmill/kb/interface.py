@@ -8,7 +8,7 @@ import zlib
 from collections.abc import Collection, Iterable, Iterator
 from functools import cached_property
 from itertools import chain, groupby, islice
-from typing import Any
+from typing import Any, cast
 
 from msgspec import msgpack
 
@@ -126,6 +126,8 @@ class KnowledgeBase:
         """Under the IRIs asked for. For a redirect or a joined IRI, `Entity.iri` is the one to write."""
         wanted = list(iris)
         found = self._entities.get(wanted)
+        if len(found) == len(set(wanted)) and str not in map(type, found.values()):
+            return cast(dict[str, Entity], found)
         moved = {iri: to for iri in wanted if isinstance(to := found.get(iri) or normalise(iri), str)}
         moved = {iri: to for iri, to in moved.items() if to != iri}
         if moved:

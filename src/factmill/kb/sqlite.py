@@ -57,7 +57,7 @@ class SqliteBackend:
 
     def get(self, table: str, keys: Collection[str]) -> dict[str, bytes]:
         query = f'SELECT t.key, t.value FROM json_each(?) AS j CROSS JOIN "{table}" AS t ON t.key = j.value'
-        return dict(self._rows(query, json.dumps(list(keys))))
+        return dict(self._rows(query, json.dumps(sorted(keys))))
 
     def scan(self, table: str, prefix: str = "") -> Iterator[tuple[str, bytes]]:
         start = prefix.encode(errors="replace").decode()

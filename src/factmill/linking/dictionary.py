@@ -1,21 +1,25 @@
 """Which words of a language are ordinary, by simplemma's dictionaries and wordfreq's frequencies."""
 
+import gzip
 import math
 import re
 from bisect import bisect_left
 from collections.abc import Mapping, Sequence
 from functools import cache, cached_property
-from itertools import islice, takewhile
+from importlib.util import find_spec
+from itertools import filterfalse, islice, repeat, takewhile
+from pathlib import Path
 
 from babel import Locale
 from babel.core import get_global
 from babel.localedata import exists
+from msgspec import msgpack
 
 from factmill.model.values.keys import name_key
 from factmill.model.values.names import fold
 
 EVERYDAY, COMMON, KNOWN = 3, 2, 1
-_LEVELS = ((2.5e-5, EVERYDAY), (6e-6, COMMON))
+_EVERYDAY_SHARE, _COMMON_SHARE = 2.5e-5, 6e-6
 """The share of all running words from which a word has each level."""
 _FUNCTION_SHARE = 8e-4
 _UNLISTED_SHARE = 4e-4
@@ -62,7 +66,8 @@ class Dictionary:
 
     def rarity(self, key: str) -> float:
         """Of a folded word: in how many running words it occurs once, as a power of ten."""
-        return self._rarities.get(key, _RAREST)
+        share = self._frequencies.get(key) or sum(map(self._frequencies.__getitem__, self._accented.get(key, ())))
+        return -math.log10(share) if share else _RAREST
 
     def base_form(self, word: str) -> str:
         """Of an inflected name: `Warszawie` is `Warszawa`. Any other word is its own."""
@@ -72,7 +77,7 @@ class Dictionary:
     @cached_property
     def frequent(self) -> frozenset[str]:
         """The words in lower case that are as frequent as a common word."""
-        return frozenset(fold(w) for w in self._above(_LEVELS[-1][0]) if self._lemmas.get(w, "").islower())
+        return frozenset(fold(w) for w in self._above(_COMMON_SHARE) if self._lemmas.get(w, "").islower())
 
     @cached_property
     def most_frequent(self) -> frozenset[str]:
@@ -81,7 +86,7 @@ class Dictionary:
         return frozenset(key for key in keys if self.commonness(key) == EVERYDAY)
 
     def _above(self, share: float) -> list[str]:
-        return list(takewhile(lambda word: self._frequencies[word] >= share, self._frequencies))
+        return list(islice(self._frequencies, sum(1 for _ in takewhile(share.__le__, self._frequencies.values()))))
 
     def _spellings(self, key: str) -> list[str]:
         return [key, *self._accented.get(key, ())]
@@ -105,9 +110,11 @@ class Dictionary:
 
     def _word_level(self, word: str, lemma: str, share: float) -> int:
         is_proper = not self._noun_endings and self._is_proper(word.title())
-        if not is_proper and share < _LEVELS[-1][0]:
+        if not is_proper and share < _COMMON_SHARE:
             return KNOWN
-        if forms := self._other_forms(word, lemma):
+        # Forms beyond this share could not raise its level.
+        enough = share * (3 if is_proper else 1) / _OVER_ITS_FORMS
+        if forms := self._other_forms(word, lemma, enough):
             return _level_of(min(share, forms * _OVER_ITS_FORMS / (3 if is_proper else 1)))
         # Words with no other form are also `lol` and `ok`, which are no everyday words of written text.
         return 0 if is_proper else min(_level_of(share), EVERYDAY if share >= _UNLISTED_SHARE else COMMON)
@@ -130,15 +137,18 @@ class Dictionary:
         forms = (stem + ending for stem in {lemma, with_umlaut} for ending in self._noun_endings)
         return _level_of(share) if is_inflected or any(self._lemmas.get(f) == lemma for f in forms) else 0
 
-    def _other_forms(self, word: str, lemma: str) -> float:
-        """How frequent the other forms of its lemma are."""
-        frequencies, stem = self._frequencies, lemma[: max(3, len(lemma) - 2)]
-        alike = takewhile(
-            lambda w: w.startswith(stem), self._sorted[(at := bisect_left(self._sorted, stem)) : at + 300]
-        )
-        close = (w for w in alike if len(w) <= len(lemma) + 3 and w != word and "'" not in w)
-        forms = (w for w in islice(close, _MOST_FORMS) if w == lemma or self._lemmas.get(w) == lemma)
-        return sum(map(frequencies.__getitem__, forms))
+    def _other_forms(self, word: str, lemma: str, enough: float) -> float:
+        """How frequent the other forms of its lemma are, counted until that is more than `enough`."""
+        frequencies, stem, longest = self._frequencies, lemma[: max(3, len(lemma) - 2)], len(lemma) + 3
+        first = bisect_left(self._sorted, stem)
+        alike = self._sorted[first : min(first + 300, bisect_left(self._sorted, stem + "\U0010ffff", first))]
+        total = 0.0
+        for form in [w for w in alike if len(w) <= longest and w != word and "'" not in w][:_MOST_FORMS]:
+            if form == lemma or self._lemmas.get(form) == lemma:
+                total += frequencies[form]
+                if total > enough:
+                    break
+        return total
 
     @cached_property
     def countries(self) -> frozenset[str]:
@@ -156,33 +166,20 @@ class Dictionary:
         return self.countries.union(map(name_key, cities))
 
     @cached_property
-    def _rarities(self) -> dict[str, float]:
-        shares = {key: sum(map(self._frequencies.__getitem__, some)) for key, some in self._accented.items()}
-        return {key: -math.log10(share) for key, share in (shares | self._frequencies).items()}
-
-    @cached_property
     def _sorted(self) -> list[str]:
         return sorted(self._frequencies)
 
     @cached_property
     def _accented(self) -> dict[str, list[str]]:
         found: dict[str, list[str]] = {}
-        for word in self._frequencies:
-            if not word.isascii():
-                found.setdefault(fold(word), []).append(word)
+        for word in filterfalse(str.isascii, self._frequencies):
+            found.setdefault(fold(word), []).append(word)
         return found
 
     @cached_property
     def _frequencies(self) -> dict[str, float]:
         """The most frequent first."""
-        import wordfreq
-
-        code = _FREQUENCY_CODES.get(self.language, self.language)
-        return (
-            wordfreq.get_frequency_dict(code, "small")
-            if code in wordfreq.available_languages("small")
-            else {}
-        )
+        return _read_frequencies(_FREQUENCY_CODES.get(self.language, self.language))
 
     @cached_property
     def _lemmas(self) -> Mapping[str, str]:
@@ -200,5 +197,20 @@ def english() -> Dictionary:
     return Dictionary("en")
 
 
+def _read_frequencies(code: str) -> dict[str, float]:
+    """From wordfreq's file, since importing the package takes ten times as long as reading it.
+
+    After its header, the file has a list of words for each frequency in centibels, from 0 down.
+    """
+    spec = find_spec("wordfreq")
+    if spec is None or spec.origin is None:
+        raise ModuleNotFoundError("No module named 'wordfreq'", name="wordfreq")
+    path = Path(spec.origin).with_name("data") / f"small_{code}.msgpack.gz"
+    frequencies: dict[str, float] = {}
+    for centibels, listed in enumerate(msgpack.decode(gzip.decompress(path.read_bytes()))[1:] if path.is_file() else ()):
+        frequencies.update(zip(listed, repeat(10 ** (-centibels / 100))))
+    return frequencies
+
+
 def _level_of(share: float) -> int:
-    return next((level for least, level in _LEVELS if share >= least), KNOWN)
+    return EVERYDAY if share >= _EVERYDAY_SHARE else COMMON if share >= _COMMON_SHARE else KNOWN

@@ -18,7 +18,7 @@ _LONGEST_RUN = 8
 def with_inflected_names(tokens: Tokens, runs: list[list[NameHit]], kb: KnowledgeBase) -> list[list[NameHit]]:
     """The runs, with neighbouring words joined where their base form is a name of the graph."""
     stretches = {
-        (hit := NameHit(left.first, right.stop)): tokens.surface(*hit)
+        NameHit(left.first, right.stop): tokens.surface(left.first, right.stop)
         for run in runs
         for left, right in combinations(run[:_LONGEST_RUN], 2)
         if right.stop - left.first <= _MOST_WORDS

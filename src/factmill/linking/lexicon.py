@@ -57,6 +57,8 @@ class Lexicon:
         self.capital_particles = self._words("particles", "en")
         self.shortened = self._words("shortened", "en")
         self.boilerplate = self._words("boilerplate", "en")
+        self.seldom_names = self.function | self.calendar | self.boilerplate
+        self.bridges = self.particles.union(phrase[0] for phrase in self.of)
         self.towns = self._words("towns", "en")
         self.kinds = _by_word(_lists("en")["kinds"]) | _by_word(own.get("kinds", {}))
         self.spellings: dict[str, str] = own.get("spellings", {})
@@ -70,19 +72,19 @@ class Lexicon:
         self.team_words = self._words("team_words")
         self._demonym_endings = tuple(own.get("endings", ()))
         self._also_names = self._words("also_names", "en")
-        self._levels = dict.fromkeys(self.function | self._words("also_ordinary"), EVERYDAY)
+        self._everyday = self.function | self._words("also_ordinary")
 
     def _words(self, name: str, also: str = "") -> frozenset[str]:
         return frozenset(words(f"{self._own.get(name, '')} {_lists(also).get(name, '')}"))
 
     def commonness(self, key: str) -> int:
         """From 0, for a word that is only a name or unknown, to `EVERYDAY`."""
-        return self._levels.get(key) or self.dictionary.commonness(key)
+        return EVERYDAY if key in self._everyday else self.dictionary.commonness(key)
 
     @cached_property
     def never_first(self) -> frozenset[str]:
         """The common words with which no name in lower case is expected to start."""
-        return self.dictionary.frequent.union(self._levels) - self.openers
+        return self.dictionary.frequent.union(self._everyday) - self.openers
 
     def is_also_a_name(self, key: str) -> bool:
         """Whether people or places are often called by this ordinary word, as by `bill`."""

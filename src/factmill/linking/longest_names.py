@@ -3,8 +3,11 @@
 import math
 import re
 from collections.abc import Callable, Iterable, Mapping
+from itertools import compress, count
 from operator import attrgetter
-from typing import NamedTuple, TypeVar
+from typing import TypeVar
+
+from msgspec import Struct
 
 from factmill.kb.interface import KnowledgeBase
 from factmill.kb.records import Name, NameKind
@@ -15,6 +18,8 @@ T = TypeVar("T")
 
 MAX_WORDS = 12
 _INSIDE_A_NAME = re.compile(r"[ \t\u00a0]{0,4}(?:\r?\n[ \t]{0,16})?|[-‐‑–'’.·]| ?& ?|['’] ")
+_ENDS_ANY_NAME = re.compile(r"\n\n|[;|•]|\)[.,]|\.[”\")]")
+_LONGEST_ABBREVIATION = 6
 _SMALL_GRAPH = 10_000
 """So few entities were each put there on purpose, so their labels are wanted in any case."""
 _TECHNICAL = 5.6
@@ -25,32 +30,47 @@ _LINK_WORTHY = 0.3
 """The link probability from which a phrase in lower case counts as a name."""
 
 
-class NameHit(NamedTuple):
+class NameHit(Struct, frozen=True, gc=False):
     first: int
     stop: int
 
 
+def goes_on(tokens: Tokens) -> list[bool]:
+    """For each word, whether a name may go on after it."""
+    ending = set(filter(_ENDS_ANY_NAME.search, tokens.distinct_gaps))
+    found = [
+        gap == " "
+        or not (
+            gap in ending
+            or (gap == ". " and len(word) > _LONGEST_ABBREVIATION)
+            or (gap == ", " and following.islower())
+        )
+        for word, gap, following in zip(tokens.words, tokens.gaps[1:], tokens.words[1:], strict=False)
+    ]
+    return [*found, False]
+
+
 def phrases(
     tokens: Tokens,
-    firsts: Iterable[int],
+    firsts: list[int],
+    open_ended: list[bool],
     lookup: Callable[[Iterable[str]], Mapping[str, T]],
     extends: Callable[[T], bool],
 ) -> list[dict[int, T]]:
     """The phrases from these words on that `lookup` knows, by their first word: those of one word, of two, …
 
-    It is asked once for each length.
+    It is asked once for each length. `open_ended` is what `goes_on` gave.
     """
-    keys, gaps, count = tokens.keys, tokens.gaps, len(tokens)
+    keys = tokens.keys
     growing = {first: keys[first] for first in firsts}
     by_length: list[dict[int, T]] = []
-    while growing and len(by_length) < MAX_WORDS:
+    while growing and (last := len(by_length)) < MAX_WORDS:
         found = lookup(growing.values())
-        by_length.append({first: found[key] for first, key in growing.items() if key in found})
-        longer, length = {key for key, entry in found.items() if extends(entry)}, len(by_length)
+        by_length.append(known := {first: found[key] for first, key in growing.items() if key in found})
         growing = {
-            first: f"{key} {keys[following]}"
-            for first, key in growing.items()
-            if key in longer and (following := first + length) < count and "\n\n" not in gaps[following]
+            first: f"{growing[first]} {keys[first + last + 1]}"
+            for first in compress(known, map(extends, known.values()))
+            if open_ended[first + last]
         }
     return by_length
 
@@ -65,54 +85,70 @@ def leftmost_longest(hits: Iterable[NameHit]) -> list[NameHit]:
 
 def is_unbroken(tokens: Tokens, hit: NameHit) -> bool:
     """No comma, bracket or sentence end lies between its words."""
-    return all(
-        tokens.gaps[i] == " " or _INSIDE_A_NAME.fullmatch(tokens.gaps[i]) or tokens.follows_abbreviation(i)
-        for i in range(hit.first + 1, hit.stop)
-    )
+    gaps = tokens.gaps
+    for i in range(hit.first + 1, hit.stop):
+        if gaps[i] != " " and not _INSIDE_A_NAME.fullmatch(gaps[i]) and not tokens.follows_abbreviation(i):
+            return False
+    return True
 
 
-def known_names(tokens: Tokens, kb: KnowledgeBase) -> list[NameHit]:
-    """The names of the graph in the text, in order and without overlaps."""
-    by_length = phrases(tokens, _firsts(tokens, kb), kb.lookup, attrgetter("extends"))
-    longest = {first: length for length, found in enumerate(by_length, 1) for first in found}
+def known_names(tokens: Tokens, kb: KnowledgeBase) -> dict[int, int]:
+    """The names of the graph in the text, without overlaps: where each stops, by its first word.
+
+    Those that are one capitalised word are left out, since such a word is spotted whether known or not.
+    """
+    open_ended = goes_on(tokens)
+    by_length = phrases(tokens, _firsts(tokens, open_ended, kb), open_ended, kb.lookup, attrgetter("extends"))
+    capital, cased = tokens.capital, tokens.cased
+    longest = {
+        first: length
+        for length, found in enumerate(by_length, 1)
+        for first, name in found.items()
+        if (length > 1 or not (capital[first] and cased[first])) and name.candidates
+    }
     is_small = kb.info.counts.get("entities", 0) < _SMALL_GRAPH
-    hits, stop = [], 0
-    for first, most in longest.items():
-        for length in range(most, 0, -1) if first >= stop else ():
+    stops, stop = {}, 0
+    for first in sorted(longest):
+        length = longest[first] if first >= stop else 0
+        while length:
             name = by_length[length - 1][first]
-            if name.candidates and _is_name(tokens, hit := NameHit(first, first + length), name, is_small):
-                hits.append(hit)
-                stop = hit.stop
+            if name.candidates and _is_name(tokens, NameHit(first, first + length), name, is_small):
+                stop = stops[first] = first + length
                 break
-    return hits
+            length -= 1
+    return stops
 
 
-def _firsts(tokens: Tokens, kb: KnowledgeBase) -> list[int]:
+def _firsts(tokens: Tokens, open_ended: list[bool], kb: KnowledgeBase) -> list[int]:
     """A graph with anchors has a name that starts with nearly any word, and looking them all up is slow."""
-    keys, capital, gaps = tokens.keys, tokens.capital, tokens.gaps
+    keys, gaps, cased = tokens.keys, tokens.gaps, tokens.cased
     passed = tokens.lexicon.never_first if kb.info.counts.get("anchors") else tokens.lexicon.function
     return [
         n
-        for n, key in enumerate(keys)
-        if capital[n] or (key not in passed and (not key.isdigit() or _leads_to_a_word(keys, gaps, n)))
+        for n, key, is_capital in zip(count(), keys, tokens.capital)
+        if (
+            open_ended[n] or not cased[n]
+            if is_capital
+            else key not in passed
+            and (not key.isdigit() or (open_ended[n] and _leads_to_a_word(keys, gaps, n)))
+        )
     ]
 
 
 def _leads_to_a_word(keys: list[str], gaps: list[str], index: int) -> bool:
     """Whether a number may start a name, as in `1990–91 Serie A`."""
-    for following in range(index + 1, min(index + 3, len(keys))):
-        if "\n" in gaps[following]:
-            return False
-        if not keys[following].isdigit():
-            return True
-    return False
+    if "\n" in gaps[index + 1]:
+        return False
+    if not keys[index + 1].isdigit():
+        return True
+    return index + 2 < len(keys) and "\n" not in gaps[index + 2] and not keys[index + 2].isdigit()
 
 
 def _is_name(tokens: Tokens, hit: NameHit, name: Name, is_small: bool) -> bool:
     first, last = hit.first, hit.stop - 1
     if first == last and tokens.capital[first]:
         return True
-    if not any(tokens.capital[first : hit.stop]):
+    if True not in tokens.capital[first : hit.stop]:
         if tokens.words[first].isupper():  # Such as 3M.
             return _is_spelled(tokens, hit, name, NameKind.SHORT)
         return _is_lower_case_name(tokens, hit, name, is_small)
@@ -143,7 +179,7 @@ def _is_name(tokens: Tokens, hit: NameHit, name: Name, is_small: bool) -> bool:
 
 def _is_spelled(tokens: Tokens, hit: NameHit, name: Name, trusted: NameKind, links: float = math.inf) -> bool:
     """Whether it is spelled just so, but for closing punctuation, in a trusted name or in so many links."""
-    surface = tokens.surface(*hit).replace("’", "'")
+    surface = tokens.surface(hit.first, hit.stop).replace("’", "'")
     return any(
         (candidate.kind <= trusted or count >= links) and spelling.rstrip(".!?)") == surface
         for candidate in name.candidates
@@ -153,10 +189,11 @@ def _is_spelled(tokens: Tokens, hit: NameHit, name: Name, trusted: NameKind, lin
 
 def _is_lower_case_name(tokens: Tokens, hit: NameHit, name: Name, is_small: bool) -> bool:
     """Such as `ibuprofen` in a graph of drugs, or `barack obama` from someone who types no capitals."""
-    lexicon, keys, surface = tokens.lexicon, tokens.keys[hit.first : hit.stop], tokens.surface(*hit)
+    surface = tokens.surface(hit.first, hit.stop)
     counts = name.link_counts.get(surface)
     if len(surface) < 4 or (counts and counts[0] / (counts[1] + 2) < _LINK_WORTHY):
         return False
+    lexicon, keys = tokens.lexicon, tokens.keys[hit.first : hit.stop]
     labelled = [candidate for candidate in name.candidates if candidate.kind == NameKind.LABEL]
     if not (labelled or counts) or keys[-1] in lexicon.function or not any(map(str.isalpha, keys)):
         return False

@@ -9,14 +9,15 @@ _MONTHS_AND_PEOPLE = ("april", "may", "june", "august")
 _ADDRESS = re.compile(
     r"(?i)(?:https?|ftp)://|www\.|\w@\w[\w.-]*\.\w|\w\.(?:html?|php|aspx?|pdf|jpe?g|png|gif)\b"
 )
-_INSIDE_AN_ADDRESS = frozenset({".", "/", "@", "://", "_", "-", "=", "?", "#", "&", "/~"})
+INSIDE_AN_ADDRESS = frozenset({".", "/", "@", "://", "_", "-", "=", "?", "#", "&", "/~"})
 _LONGEST_ADDRESS = 200
 
 
 def is_never_a_name(tokens: Tokens, unit: NameHit) -> bool:
+    """Only if it starts with a number or one of `Lexicon.seldom_names`, or has a gap of an address beside it."""
     index, lexicon = unit.first, tokens.lexicon
     key, word = tokens.keys[index], tokens.words[index]
-    is_glued = tokens.gaps[index] in _INSIDE_AN_ADDRESS or tokens.gaps[unit.stop] in _INSIDE_AN_ADDRESS
+    is_glued = tokens.gaps[index] in INSIDE_AN_ADDRESS or tokens.gaps[unit.stop] in INSIDE_AN_ADDRESS
     if is_glued and _is_in_an_address(tokens, unit):
         return True
     if unit.stop - index > 1:
@@ -60,4 +61,5 @@ def _is_in_an_address(tokens: Tokens, unit: NameHit) -> bool:
     """Of a page, a file or a mailbox."""
     text, start = tokens.text, tokens.starts[unit.first]
     before = text[max(0, start - _LONGEST_ADDRESS) : start + 1].rsplit(maxsplit=1)[-1]
-    return bool(_ADDRESS.search(before[:-1] + text[start : start + _LONGEST_ADDRESS].split(maxsplit=1)[0]))
+    whole = before[:-1] + text[start : start + _LONGEST_ADDRESS].split(maxsplit=1)[0]
+    return ("." in whole or ":" in whole) and bool(_ADDRESS.search(whole))

@@ -14,24 +14,28 @@ _YEAR_DIGITS = 4
 
 def with_numbers(tokens: Tokens, hits: list[NameHit], kb: KnowledgeBase) -> list[NameHit]:
     """Each name with the number after it, if that reads as a part of it or the graph has such a series."""
-    starts = {hit.first for hit in hits}
-    doubtful = [hit for hit in hits if hit.stop not in starts and _is_before_a_number(tokens, hit)]
+    keys, gaps, last = tokens.keys, tokens.gaps, len(tokens)
+    doubtful = [
+        hit
+        for hit, following in zip(hits, [*hits[1:], None], strict=False)
+        if gaps[hit.stop] == " "
+        and hit.stop < last
+        and keys[hit.stop].isdecimal()
+        and not (following and following.first == hit.stop)
+        and _may_take_the_number(tokens, hit)
+    ]
     if not doubtful:
         return hits
     series = {hit: _series(tokens, hit) for hit in doubtful}
     names = kb.lookup(key for keys in series.values() for key in keys)
     labelled = {key for key, name in names.items() if any(c.kind <= NameKind.SHORT for c in name.candidates)}
-    numbered = {hit for hit in doubtful if not labelled.isdisjoint(series[hit]) or _is_a_model(tokens, hit)}
-    return [NameHit(hit.first, hit.stop + 1) if hit in numbered else hit for hit in hits]
+    numbered = {hit.first for hit in doubtful if not labelled.isdisjoint(series[hit]) or _is_a_model(tokens, hit)}
+    return [NameHit(hit.first, hit.stop + 1) if hit.first in numbered else hit for hit in hits]
 
 
-def _is_before_a_number(tokens: Tokens, hit: NameHit) -> bool:
-    if tokens.gaps[hit.stop] != " " or hit.stop == len(tokens):
-        return False
-    number = tokens.keys[hit.stop]
+def _may_take_the_number(tokens: Tokens, hit: NameHit) -> bool:
     return (
-        number.isdecimal()
-        and len(number) <= _YEAR_DIGITS
+        len(tokens.keys[hit.stop]) <= _YEAR_DIGITS
         and tokens.capital[hit.stop - 1]
         and not _NUMBER_GOES_ON.match(tokens.text, tokens.ends[hit.stop])
         and tokens.key(hit.stop + 1) not in tokens.lexicon.calendar

@@ -6,7 +6,7 @@ from factmill.kb.interface import KnowledgeBase
 from factmill.kb.names import name_key
 from factmill.kb.records import Sense
 from factmill.linking.dictionary import EVERYDAY
-from factmill.linking.longest_names import NameHit, is_unbroken, leftmost_longest, phrases
+from factmill.linking.longest_names import NameHit, goes_on, is_unbroken, leftmost_longest, phrases
 from factmill.linking.mention import Choice, Mention
 from factmill.linking.tokens import Tokens
 
@@ -35,10 +35,10 @@ def with_slang(tokens: Tokens, mentions: list[Mention], kb: KnowledgeBase, *, sp
 
 def _spotted(tokens: Tokens, mentions: Iterable[Mention], kb: KnowledgeBase) -> list[tuple[int, int]]:
     taken = {i for m in mentions if m.iri or m.type for i in range(*tokens.covering(m.start, m.end))}
-    by_length = enumerate(phrases(tokens, range(len(tokens)), kb.slang, lambda _: True), 1)
+    by_length = enumerate(phrases(tokens, list(range(len(tokens))), goes_on(tokens), kb.slang, lambda _: True), 1)
     known = (NameHit(first, first + n) for n, found in by_length for first, senses in found.items() if senses)
     hits = (
-        h for h in known if taken.isdisjoint(range(*h)) and is_unbroken(tokens, h) and _stands_out(tokens, h)
+        h for h in known if taken.isdisjoint(range(h.first, h.stop)) and is_unbroken(tokens, h) and _stands_out(tokens, h)
     )
     return [(tokens.starts[hit.first], tokens.ends[hit.stop - 1]) for hit in leftmost_longest(hits)]
 

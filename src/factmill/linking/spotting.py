@@ -3,23 +3,23 @@
 A known name inside a longer run is a fragment, and only the run is spotted.
 """
 
-import re
-from collections.abc import Iterator
-from itertools import compress
+from itertools import compress, count
+from operator import and_
 
 from msgspec import Struct
 
 from factmill.kb.interface import KnowledgeBase
+from factmill.kb.records import Name
 from factmill.linking.dictionary import COMMON
 from factmill.linking.inflections import with_inflected_names
 from factmill.linking.longest_names import MAX_WORDS, NameHit, known_names
-from factmill.linking.non_names import is_never_a_name
+from factmill.linking.non_names import INSIDE_AN_ADDRESS, is_never_a_name
 from factmill.linking.numbered_names import with_numbers
 from factmill.linking.tokens import Tokens, spelling
 
 _JOINERS = frozenset({"-", "‐", "‑", "'", "’", "&", " & "})
-_CLOSERS = frozenset(".!)")
-_SIGNS = re.compile(r"\+\+?|#")
+_INNER_GAPS = _JOINERS | {" ", ". ", "."}
+_CLOSERS = (".", "!", ")", "+", "#")
 
 
 class Spot(Struct, gc=False):
@@ -35,7 +35,7 @@ class Spot(Struct, gc=False):
     """A person or a recogniser says that this is a name."""
     type: str = ""
     """The IRI of the class that a recogniser gave it."""
-    cues: list[str] = []
+    cues: tuple[str, ...] = ()
 
 
 def given_spot(tokens: Tokens, start: int, end: int, type: str = "") -> Spot:
@@ -45,73 +45,89 @@ def given_spot(tokens: Tokens, start: int, end: int, type: str = "") -> Spot:
 
 def spot(tokens: Tokens, kb: KnowledgeBase) -> list[Spot]:
     """In order, without overlaps."""
-    runs = list(_runs(tokens, _units(tokens, known_names(tokens, kb))))
+    runs = _runs(tokens, known_names(tokens, kb))
     if tokens.lexicon.inflects_names:
         runs = with_inflected_names(tokens, runs, kb)
-    hits = [hit for run in runs for hit in _names(tokens, run)]
-    return [
-        _spot(tokens, hit, kb) for hit in with_numbers(tokens, hits, kb) if hit.stop - hit.first <= MAX_WORDS
-    ]
+    text, starts, ends = tokens.text, tokens.starts, tokens.ends
+    spots = []
+    for hit in with_numbers(tokens, _names(tokens, runs), kb):
+        first, stop = hit.first, hit.stop
+        if stop - first <= MAX_WORDS:
+            start, end = starts[first], ends[stop - 1]
+            written = text[start:end]
+            name = written if stop - first == 1 and written.isascii() else spelling(written)
+            spots.append(Spot(start, end, written, name, first, stop))
+    _add_closers(tokens, spots, kb)
+    return spots
 
 
-def _spot(tokens: Tokens, hit: NameHit, kb: KnowledgeBase) -> Spot:
-    first, stop = hit
-    start, end = tokens.starts[first], tokens.ends[stop - 1]
-    after = tokens.gaps[stop][:1]
-    if after in _CLOSERS and _keeps(tokens, hit, after, kb):
-        end += 1
-    elif after in ("+", "#") and (signs := _SIGNS.match(tokens.gaps[stop])):
-        name = tokens.text[start:end] + signs[0]
-        end += len(signs[0]) if kb.candidates([name], exact=True) else 0
-    text = tokens.text[start:end]
-    return Spot(start, end, text, spelling(text), first, stop)
+def _add_closers(tokens: Tokens, spots: list[Spot], kb: KnowledgeBase) -> None:
+    """Take in the mark after a name where it belongs to it, as in `U.S.`, `Calif.`, `Yahoo!` and `C++`."""
+    gaps, closing = tokens.gaps, {gap for gap in tokens.distinct_gaps if gap.startswith(_CLOSERS)}
+    closed = [one for one in spots if gaps[one.stop] in closing]
+    keys = [" ".join(tokens.keys[one.first : one.stop]) for one in closed]
+    names = kb.lookup(keys)
+    for one, key in zip(closed, keys, strict=True):
+        closer = gaps[one.stop][0]
+        if closer in "+#":
+            closer = "++" if gaps[one.stop].startswith("++") else closer
+            is_kept = bool(kb.candidates([one.text + closer], exact=True))
+        else:
+            is_kept = _keeps(tokens, one, closer, key, names.get(key))
+        if is_kept:
+            one.end, one.text, one.name = one.end + len(closer), one.text + closer, one.name + closer
 
 
-def _keeps(tokens: Tokens, hit: NameHit, closer: str, kb: KnowledgeBase) -> bool:
-    """Whether the mark after a name belongs to it, as in `U.S.`, `Calif.` and `Yahoo!`."""
-    surface, key = tokens.surface(*hit), " ".join(tokens.keys[hit.first : hit.stop])
+def _keeps(tokens: Tokens, one: Spot, closer: str, key: str, name: Name | None) -> bool:
+    surface = one.name
     if closer == ")":
         return surface.count("(") > surface.count(")")
     if closer == "." and (
-        (hit.stop - hit.first > 1 and tokens.gaps[hit.stop - 1] == "." and len(tokens.keys[hit.stop - 1]) < 3)
+        (one.stop - one.first > 1 and tokens.gaps[one.stop - 1] == "." and len(tokens.keys[one.stop - 1]) < 3)
         or (key in tokens.lexicon.abbreviations and surface.istitle())
-        or (len(surface) == 2 and surface.istitle() and tokens.gaps[hit.first] == ", ")
+        or (len(surface) == 2 and surface.istitle() and tokens.gaps[one.first] == ", ")
     ):
         return True
-    name = kb.lookup([key]).get(key)
     spellings = name.candidates[0].spellings if name and name.candidates else {}
     return surface + closer in spellings and surface not in spellings
 
 
-def _units(tokens: Tokens, hits: list[NameHit]) -> list[NameHit]:
-    """The known names, and each capitalised word between them."""
-    free = tokens.capital.copy()
-    for first, stop in hits:
-        free[first:stop] = [False] * (stop - first)
-    words = [NameHit(n, n + 1) for n in compress(range(len(free)), free) if _is_cased(tokens, n)]
-    return sorted(hits + words)
-
-
-def _runs(tokens: Tokens, units: list[NameHit]) -> Iterator[list[NameHit]]:
-    run: list[NameHit] = []
-    for unit in units:
-        if is_never_a_name(tokens, unit):
+def _runs(tokens: Tokens, stops: dict[int, int]) -> list[list[NameHit]]:
+    """The known names and the capitalised words between them, grouped where they read as one name."""
+    keys, gaps, capital, cased, lexicon = tokens.keys, tokens.gaps, tokens.capital, tokens.cased, tokens.lexicon
+    seldom_names, bridges, has_capital_nouns = lexicon.seldom_names, lexicon.bridges, lexicon.capitalises_nouns
+    opening = list(map(and_, capital, cased))
+    for first in stops:
+        opening[first] = True
+    runs: list[list[NameHit]] = []
+    stop, run_stop = 0, -MAX_WORDS
+    for first in compress(count(), opening):
+        if first < stop:
             continue
-        if run and not _continues(tokens, run[-1], unit):
-            yield run
-            run = []
-        run.append(unit)
-    if run:
-        yield run
+        stop, gap = stops[first] if first in stops else first + 1, gaps[first]  # noqa: SIM401
+        unit = NameHit(first, stop)
+        if (
+            keys[first] in seldom_names
+            or gap in INSIDE_AN_ADDRESS
+            or gaps[stop] in INSIDE_AN_ADDRESS
+            or not capital[first]
+        ) and is_never_a_name(tokens, unit):
+            continue
+        if gap not in _INNER_GAPS or first - run_stop > 2 or not (cased[first] and cased[run_stop - 1]):
+            goes_on = False
+        elif first > run_stop:
+            goes_on = keys[run_stop] in bridges and _is_bridged(tokens, runs[-1][-1], unit)
+        else:
+            goes_on = (gap == " " and not has_capital_nouns) or _adjoins(tokens, runs[-1][-1], unit)
+        if goes_on:
+            runs[-1].append(unit)
+        else:
+            runs.append([unit])
+        run_stop = stop
+    return runs
 
 
-def _continues(tokens: Tokens, left: NameHit, right: NameHit) -> bool:
-    if right.first - left.stop > 2 or "\n" in tokens.gaps[right.first]:
-        return False
-    if not (_is_cased(tokens, left.stop - 1) and _is_cased(tokens, right.first)):
-        return False
-    if right.first > left.stop:
-        return _is_bridged(tokens, left, right)
+def _adjoins(tokens: Tokens, left: NameHit, right: NameHit) -> bool:
     gap = tokens.gaps[right.first]
     if tokens.lexicon.capitalises_nouns and _opens_a_noun_phrase(tokens, left, right):
         return False
@@ -129,10 +145,6 @@ def _opens_a_noun_phrase(tokens: Tokens, left: NameHit, right: NameHit) -> bool:
         return _is_a_noun(tokens, tokens.keys[right.first])
     key = tokens.keys[left.stop - 1]
     return key.endswith("s") and key[:-1] in tokens.lexicon.dictionary.countries
-
-
-def _is_cased(tokens: Tokens, index: int) -> bool:
-    return tokens.words[index].lower() != tokens.words[index]
 
 
 def _is_bridged(tokens: Tokens, left: NameHit, right: NameHit) -> bool:
@@ -154,13 +166,24 @@ def _is_demonym(tokens: Tokens, unit: NameHit) -> bool:
     return key in tokens.lexicon.demonyms or key.endswith(("ian", "ese", "can"))
 
 
-def _names(tokens: Tokens, run: list[NameHit]) -> list[NameHit]:
-    """A run less its titles and the words that have a capital only because of where they stand."""
-    if len(run) == 1:
-        return run if run[0].stop - run[0].first > 1 or not _is_mere_title(tokens, run[0].first) else []
-    first, stop = run[0].first, run[-1].stop
-    if not _may_fall_apart(tokens, first, stop):
-        return [NameHit(first, stop)]
+def _names(tokens: Tokens, runs: list[list[NameHit]]) -> list[NameHit]:
+    """The runs less their titles and the words that have a capital only because of where they stand."""
+    keys, shortened = tokens.keys, tokens.lexicon.shortened
+    names = []
+    for run in runs:
+        first, stop = run[0].first, run[-1].stop
+        if len(run) == 1:
+            may_be_a_title = stop - first == 1 and (len(keys[first]) == 1 or keys[first] in shortened)
+            if not (may_be_a_title and _is_mere_title(tokens, first)):
+                names.append(run[0])
+        elif _may_fall_apart(tokens, first, stop):
+            names += _pieces(tokens, run)
+        else:
+            names.append(NameHit(first, stop))
+    return names
+
+
+def _pieces(tokens: Tokens, run: list[NameHit]) -> list[NameHit]:
     names: list[NameHit] = []
     is_open = False
     for unit, is_apart in zip(run, _set_apart(tokens, run), strict=True):
@@ -177,11 +200,13 @@ def _may_fall_apart(tokens: Tokens, first: int, stop: int) -> bool:
     lexicon, keys = tokens.lexicon, tokens.keys[first:stop]
     if lexicon.capitalises_nouns or first in tokens.headlines or not lexicon.titles.isdisjoint(keys):
         return True
-    return first in tokens.openers and (keys[0] in tokens.lower_case or bool(lexicon.commonness(keys[0])))
+    if first not in tokens.openers or keys[0] in lexicon.openers:
+        return False
+    return (keys[0] in tokens.lower_case or bool(lexicon.commonness(keys[0]))) and not lexicon.is_also_a_name(keys[0])
 
 
 def _is_mere_title(tokens: Tokens, index: int) -> bool:
-    if _SIGNS.match(tokens.gaps[index + 1]):
+    if tokens.gaps[index + 1].startswith(("+", "#")):
         return False
     key = tokens.keys[index]
     return (len(key) == 1 and key.isascii()) or (

@@ -4,9 +4,9 @@ import math
 import re
 import unicodedata
 from bisect import bisect_left, bisect_right
-from functools import cached_property
-from itertools import accumulate, compress, pairwise
-from operator import not_
+from functools import cached_property, lru_cache
+from itertools import accumulate, compress, count, filterfalse, pairwise
+from operator import and_, ne, not_
 
 from factmill.kb.names import WORD, fold, words
 from factmill.linking.lexicon import lexicon_for
@@ -20,7 +20,6 @@ _MARKED_OR_UNSPACED = re.compile("[^\x00-\u02ff\u0370-\u058f\u1e00-\u3040]")
 _ASCII_SPLIT = re.compile("([A-Za-z0-9]+)")
 _SENTENCE_BREAK = re.compile(r"[.!?:]\S{0,8}\s|[\n|•—]|--|\s[\"“‘(\[]?[-–*]\s|,\s[\"“]")
 _SENTENCE_END = re.compile(r"[.!?…][\"”’»“)\]]*(\s+)|[。！？][”」』）]*(\s*)|(\s*\n\s*)")
-_STEMS = (("ies", "y"), ("s", ""), ("er", ""))
 _HEADLINE_WORDS = 5
 _WIDEST_WRAP = 100
 _SMALL_IN_HEADLINES = frozenset(words("a an and as at by for from in of on or s t the to vs with"))
@@ -37,8 +36,13 @@ def _splitter(text: str, is_hyphenated: bool) -> re.Pattern[str]:
     """The simplest pattern that finds the words of `WORD` in this text, since that one is slow."""
     if text.isascii():
         return _ASCII_SPLIT
-    word = WORD.pattern if _MARKED_OR_UNSPACED.search(text) else r"[^\W_]+"
+    word = WORD.pattern if _MARKED_OR_UNSPACED.search(text) else r"[^\W_]+" if "_" in text else r"\w+"
     return re.compile(f"((?:{word})(?:{_HYPHENATION.pattern}(?:{word}))*)" if is_hyphenated else f"({word})")
+
+
+@lru_cache(maxsize=4096)
+def _tidied(gap: str) -> str:
+    return _ONE_SPACE.sub(" ", gap)
 
 
 class Tokens:
@@ -58,22 +62,34 @@ class Tokens:
         self.words: list[str] = parts[1::2]
         if is_hyphenated:
             self.words = [_HYPHENATION.sub("", word) for word in self.words]
-        self.keys = [word.lower() if word.isascii() else fold(word) for word in self.words]
-        # A script without capitals gives no sign either way, so any of its words may start a name.
-        self.capital = [not word.islower() and not word[0].isdigit() for word in self.words]
+        self.keys = list(map(str.lower, self.words))
+        self.cased = list(map(ne, self.keys, self.words))
+        """Whether each word has a capital letter."""
+        self.capital = list(map(and_, self.cased, map("A".__le__, self.words)))
+        """Whether each may be a name by its case: it has a capital, and does not start with a digit."""
+        if not text.isascii():
+            self._read_other_scripts()
         self.gaps: list[str] = parts[::2]
+        self.distinct_gaps = set(self.gaps)
         self._tidy_gaps()
 
+    def _read_other_scripts(self) -> None:
+        for index in compress(count(), map(not_, map(str.isascii, self.words))):
+            word = self.words[index]
+            self.keys[index] = fold(word)
+            # A script without capitals gives no sign either way, so any of its words may start a name.
+            self.capital[index] = not word.islower() and not word[0].isdigit()
+
     def _tidy_gaps(self) -> None:
-        gaps = self.gaps
-        distinct = set(gaps)
-        tidy = {gap: plain for gap in distinct if (plain := _ONE_SPACE.sub(" ", gap)) != gap}
+        gaps, distinct = self.gaps, self.distinct_gaps
+        tidy = {gap: plain for gap in distinct if (plain := _tidied(gap)) != gap}
         if breaks := set(filter(_ONE_LINE_BREAK.fullmatch, distinct)):
-            before = [index for index, gap in enumerate(gaps[:-1]) if gap in breaks and index]
+            before = list(compress(range(1, len(self)), map(breaks.__contains__, gaps[1:])))
             if self._is_wrapped(before):
                 tidy |= {gap: _ONE_LINE_BREAK.sub(" ", gap) for gap in distinct if gap.count("\n") == 1}
         if tidy:
             self.gaps = list(map(tidy.get, gaps, gaps))
+            self.distinct_gaps = set(map(tidy.get, distinct, distinct))
 
     def _is_wrapped(self, line_starts: list[int]) -> bool:
         """Whether lines were broken to fit a width, so that the end of one means nothing.
@@ -98,15 +114,18 @@ class Tokens:
         return self.keys[index] if 0 <= index < len(self.keys) else ""
 
     def surface(self, first: int, stop: int) -> str:
-        return spelling(self.text[self.starts[first] : self.ends[stop - 1]])
+        text = self.text[self.starts[first] : self.ends[stop - 1]]
+        return text if stop - first == 1 and text.isascii() else spelling(text)
 
     def covering(self, start: int, end: int) -> tuple[int, int]:
         """The range of the words that overlap a span of characters."""
         return bisect_right(self.ends, start), bisect_left(self.starts, end)
 
     def follows_abbreviation(self, index: int) -> bool:
-        before = self.key(index - 1)
-        return self.gaps[index] in (". ", ".") and (
+        if self.gaps[index] not in (". ", ".") or not index:
+            return False
+        before = self.keys[index - 1]
+        return (
             before in self.lexicon.shortened
             or (len(before) == 1 and self.capital[index - 1])
             or (self.lexicon.capitalises_nouns and len(before) < 3 and before.isdigit())
@@ -118,22 +137,25 @@ class Tokens:
 
     @cached_property
     def openers(self) -> frozenset[int]:
-        breaks = set(filter(_SENTENCE_BREAK.search, set(self.gaps)))
-        found = compress(range(len(self)), map(breaks.__contains__, self.gaps))
-        return frozenset([0, *(n for n in found if self.gaps[n] != ". " or not self.follows_abbreviation(n))])
+        gaps, breaks = self.gaps, set(filter(_SENTENCE_BREAK.search, self.distinct_gaps))
+        found = compress(range(len(self)), map(breaks.__contains__, gaps))
+        return frozenset([0, *[n for n in found if gaps[n] != ". " or not self.follows_abbreviation(n)]])
 
     def sentences(self) -> list[tuple[int, int]]:
         """Their spans in code points."""
-        spans, start = [], len(self.text) - len(self.text.lstrip())
-        for index, gap in enumerate(self.gaps[1:-1], 1):
-            if gap == " ":
+        text, starts, ends, gaps = self.text, self.starts, self.ends, self.gaps
+        spans, start = [], len(text) - len(text.lstrip())
+        breaks = set(filter(_SENTENCE_END.search, self.distinct_gaps))
+        for index in compress(range(1, len(self)), map(breaks.__contains__, gaps[1:])):
+            if gaps[index] == "\n\n":
+                spans.append((start, ends[index - 1]))
+                start = starts[index]
                 continue
-            end = _SENTENCE_END.search(self.text[self.ends[index - 1] : self.starts[index]])
+            end = _SENTENCE_END.search(text, ends[index - 1], starts[index])
             if end and self._ends_sentence(index, end):
-                first, last = end.span(end.lastindex or 0)
-                spans.append((start, self.ends[index - 1] + first))
-                start = self.ends[index - 1] + last
-        return [*spans, (start, len(self.text.rstrip()))] if self.words else []
+                spans.append((start, end.start(end.lastindex or 0)))
+                start = end.end(end.lastindex or 0)
+        return [*spans, (start, len(text.rstrip()))] if self.words else []
 
     def _ends_sentence(self, index: int, end: re.Match[str]) -> bool:
         gap, word = self.gaps[index], self.words[index]
@@ -150,27 +172,24 @@ class Tokens:
         """The words of sentences in title case or capitals, where a capital tells nothing."""
         found: list[int] = []
         for first, stop in pairwise([*sorted(self.openers), len(self)]):
-            if stop - first >= _HEADLINE_WORDS and all(map(self._fits_headline, range(first, stop))):
-                found += range(first, stop)
+            if stop - first >= _HEADLINE_WORDS:
+                small = compress(self.keys[first:stop], map(not_, self.capital[first:stop]))
+                word = next(filterfalse(_SMALL_IN_HEADLINES.__contains__, small), "0")
+                if word[0].isdigit() and all(key[0].isdigit() or key in _SMALL_IN_HEADLINES for key in small):
+                    found += range(first, stop)
         return frozenset(found)
 
-    def _fits_headline(self, index: int) -> bool:
-        key = self.keys[index]
-        return self.capital[index] or key[0].isdigit() or key in _SMALL_IN_HEADLINES
-
     @cached_property
-    def vocabulary(self) -> frozenset[str]:
+    def vocabulary(self) -> set[str]:
         """Its words, and their stems: a text on `counties` and a `cricketer` has `county` and `cricket`."""
-        found = frozenset(self.keys)
-        inflected = [key for key in found if len(key) > 5 and key.endswith(("s", "er"))]
-        return found.union(
-            [
-                key[: -len(ending)] + stem
-                for ending, stem in _STEMS
-                for key in inflected
-                if key.endswith(ending)
-            ]
+        found = set(self.keys)
+        inflected = [key for key in found if key[-1] in "sr" and len(key) > 5]
+        found.update(
+            [key[:-1] for key in inflected if key[-1] == "s"],
+            [key[:-3] + "y" for key in inflected if key[-3:] == "ies"],
+            [key[:-2] for key in inflected if key[-2:] == "er"],
         )
+        return found
 
     @cached_property
     def rarity(self) -> float:
@@ -191,10 +210,8 @@ class Tokens:
     @cached_property
     def rivalry(self) -> float:
         """From 0 to 1: how often someone plays against a name."""
-        count = sum(
-            key in self.lexicon.rivalry and self.capital[n] for n, key in enumerate(self.keys[:-1], 1)
-        )
-        return min(1.0, count * 100 / (len(self) + 100))
+        after = compress(self.capital[1:], map(self.lexicon.rivalry.__contains__, self.keys))
+        return min(1.0, sum(after) * 100 / (len(self) + 100))
 
     @cached_property
     def is_careless(self) -> bool:
