@@ -3,6 +3,7 @@
 import math
 
 from factmill.linking.cues import AFTER_A_TITLE, SPEAKING
+from factmill.linking.dictionary import COMMON, EVERYDAY
 from factmill.linking.options import END, NameEntry, Option
 from factmill.linking.questions import Question
 from factmill.linking.spotting import Spot
@@ -15,12 +16,13 @@ NOUN_AFTER_AN_ARTICLE = "context: a town with the name of a noun, after an artic
 def is_a_mere_word(tokens: Tokens, question: Question) -> bool:
     """A common word that has a capital only where it opens a sentence, as in `Reading is fun`."""
     entry = question.entry
+    if " " in entry.key or question.spots[0].first not in tokens.openers or not entry.name.istitle():
+        return False
+    level = tokens.lexicon.commonness(entry.key)
     return (
-        entry.ordinary > 0.5
-        and " " not in entry.key
-        and entry.name.istitle()
-        and all(tokens.starts_sentence(spot.first) for spot in question.spots)
-        and (entry.ordinary == 1 or not tokens.lexicon.is_also_a_name(entry.key))
+        level >= COMMON
+        and tokens.openers.issuperset([spot.first for spot in question.spots])
+        and (level == EVERYDAY or not tokens.lexicon.is_also_a_name(entry.key))
         and not any(
             "coherence: lies in the name after its comma" in evidence for evidence in question.evidence
         )
@@ -35,8 +37,8 @@ def pair_evidence(entry: NameEntry, best: Option) -> Features:
     is_a_country = best.profile.kind == "country"
     features = {
         "always": 1.0,
-        f"graph: no anchors, of a {side}": "absent: with no anchors" in entry.absent,
-        f"graph: labels alone, of a {side}": "absent: with no popularity" in entry.absent,
+        f"graph: no anchors, of a {side}": entry.absent.get("absent: with no anchors", 0.0),
+        f"graph: labels alone, of a {side}": entry.absent.get("absent: with no popularity", 0.0),
         "entity: fame": best.profile.fame - 2,
         f"entity: {best.profile.kind}": 1.0,
         f"name: rarity, of a {side}": entry.rarity * 2 - 1,

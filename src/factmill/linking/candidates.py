@@ -1,7 +1,7 @@
 """The entities that a name can stand for: by the name itself, by its variants, and by search."""
 
-import math
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Mapping, Sequence
+from itertools import filterfalse, repeat
 
 from factmill.kb.interface import KnowledgeBase
 from factmill.kb.names import name_key, short_name
@@ -29,11 +29,11 @@ _MAX_INDIRECT = 4
 _MAX_LONGER = 300
 _MAX_SURNAMED = 20
 _MAX_LIKELY = 4
-_RARE_ENOUGH = 12
 _LEAST_BESIDE_THE_BEST = 0.008
 _AS_GOOD_AS_THE_NAME = ("abbreviation", "demonym")
 _PEOPLED = ("country", "place", "thing")
-_TRUST = {NameKind.LABEL: 1.0, NameKind.SHORT: 0.5, NameKind.REDIRECT: 0.5}
+_TRUST = (1.0, 0.5, 0.5, 0.1, 0.1)
+"""By `NameKind`."""
 
 
 class Candidates:
@@ -41,20 +41,18 @@ class Candidates:
         self.kb = kb
         self.profiles = Profiles(kb)
         self.graph = GraphTraits.of(kb.info)
-        self._entries: dict[tuple[str, bool, str], NameEntry] = {}
+        self._entries: dict[tuple[bool, str], dict[str, NameEntry]] = {}
 
-    def get(self, names: Iterable[str], lexicon: Lexicon, *, search: bool) -> dict[str, NameEntry]:
+    def get(self, names: list[str], lexicon: Lexicon, *, search: bool) -> list[NameEntry]:
         """With `search`, also names that are only similar: worth the time where a span is surely a name."""
-        if len(self._entries) > _CACHED:
+        if sum(map(len, list(self._entries.values()))) > _CACHED:
             self._entries = {}
-        entries, wanted, language = self._entries, dict.fromkeys(names), lexicon.language
-        if missing := [name for name in wanted if (name, search, language) not in entries]:
-            entries.update(
-                {(entry.name, search, language): entry for entry in self._make(missing, lexicon, search)}
-            )
-        return {name: entries[name, search, language] for name in wanted}
+        entries = self._entries.setdefault((search, lexicon.language), {})
+        if missing := list(dict.fromkeys(filterfalse(entries.__contains__, names))):
+            entries.update(zip(missing, self._make(missing, lexicon, search), strict=True))
+        return list(map(entries.__getitem__, names))
 
-    def completed(self, entry: NameEntry, vocabulary: frozenset[str]) -> list[Option]:
+    def completed(self, entry: NameEntry, vocabulary: set[str]) -> list[Option]:
         """Entities with a longer name whose other words the text uses: `Somerset` in a text on cricket."""
         implied = entry.words | entry.lexicon.team_words | entry.lexicon.function
         keys = [
@@ -72,23 +70,22 @@ class Candidates:
         return options
 
     def _make(self, names: list[str], lexicon: Lexicon, search: bool) -> list[NameEntry]:
-        entries = [_entry(name, lexicon) for name in names]
-        variants = [list(_variants(entry.name, entry.key, lexicon)) for entry in entries]
-        known = self.kb.lookup([*(e.key for e in entries), *(key for some in variants for _, key in some)])
+        keys = list(map(name_key, names))
+        entries = list(map(NameEntry, names, keys, repeat(lexicon)))
+        variants = list(map(_variants, names, keys, repeat(lexicon)))
+        known = self.kb.lookup(keys + [key for some in variants for _, key in some])
         found = [
-            self._named(entry, known, some) if some or entry.key in known else []
-            for entry, some in zip(entries, variants, strict=True)
+            self._named(entry, known, some) if some or key in known else []
+            for entry, key, some in zip(entries, keys, variants, strict=True)
         ]
         if search:
             self._search(entries, found)
         elif self.graph.anchors:
-            found = [_likely(some) for some in found]
+            found = [_likely(some) if len(some) > 1 else some for some in found]
         elif self.graph.descriptions or self.profiles.has_a_class_of_people:
             self._add_surnames(entries, found)
-        profiles = self.profiles.get(one.candidate.iri for some in found for one in some)
+        profiles = self.profiles.get([one.candidate.iri for some in found for one in some])
         for entry, some in zip(entries, found, strict=True):
-            if entry.key in known and (counts := known[entry.key].link_counts.get(entry.name)):
-                entry.link_probability = (counts[0] + 0.3) / (counts[1] + 1)
             if some:
                 self._fill(entry, some, profiles)
         return entries
@@ -97,21 +94,33 @@ class Candidates:
         self, entry: NameEntry, known: Mapping[str, Name], variants: list[tuple[str, str]]
     ) -> list[FoundCandidate]:
         limit = _MAX_WITH_ANCHORS if self.graph.anchors else _MAX_CANDIDATES
-        own = known[entry.key].candidates if entry.key in known else ()
-        if entry.name.endswith(("+", "#")):  # C, C++ and C# share a key.
-            own = tuple(candidate for candidate in own if entry.name in candidate.spellings)
-        labelled = [candidate for candidate in own[limit:200] if candidate.kind == NameKind.LABEL]
-        found = [FoundCandidate("", candidate) for candidate in (*own[:limit], *labelled[:_MAX_INDIRECT])]
-        entry.namesakes, entry.links = len(own), sum(one.candidate.count for one in found)
+        found: list[FoundCandidate] = []
+        if name := known.get(entry.key):
+            own = name.candidates
+            if counts := name.link_counts.get(entry.name):
+                entry.link_probability = (counts[0] + 0.3) / (counts[1] + 1)
+            if entry.name.endswith(("+", "#")):  # C, C++ and C# share a key.
+                own = tuple(candidate for candidate in own if entry.name in candidate.spellings)
+            entry.namesakes = len(own)
+            if len(own) > limit:
+                labelled = [candidate for candidate in own[limit:200] if candidate.kind == NameKind.LABEL]
+                own = (*own[:limit], *labelled[:_MAX_INDIRECT])
+            for candidate in own:
+                found.append(FoundCandidate("", candidate))
+                entry.links += candidate.count
         for route, key in variants:
-            others = known[key].candidates if key in known else ()
+            if key not in known:
+                continue
+            others = known[key].candidates
             if route == "demonym":
                 found += [FoundCandidate(route, c) for c in others[:2] if c.kind <= NameKind.SHORT]
             else:
-                found += [FoundCandidate(route, c) for c in others[: _MAX_INDIRECT if own else limit]]
+                found += [FoundCandidate(route, c) for c in others[: _MAX_INDIRECT if entry.namesakes else limit]]
         return found
 
     def _search(self, entries: list[NameEntry], found: list[list[FoundCandidate]]) -> None:
+        for entry in entries:
+            entry.read_words()
         self._find_longer(entries)
         unknown = [entry.name for entry, some in zip(entries, found, strict=True) if not some]
         similar = self.kb.fuzzy(unknown, limit=3, cutoff=0.8)
@@ -129,7 +138,10 @@ class Candidates:
         single = [
             (entry, some)
             for entry, some in zip(entries, found, strict=True)
-            if len(entry.words) == 1 and entry.name.istitle() and entry.ordinary < 1 and len(entry.key) > 3
+            if " " not in entry.key
+            and entry.name.istitle()
+            and len(entry.key) > 3
+            and entry.lexicon.commonness(entry.key) < EVERYDAY
         ]
         holding = self.kb.containing([entry.key for entry, _ in single], limit=_MAX_SURNAMED)
         for entry, _ in single:
@@ -154,7 +166,7 @@ class Candidates:
                     key for key in holders if key != entry.key and content.issubset(key.split(" "))
                 ]
 
-    def _labelled(self, entry: NameEntry, longer: list[str]) -> list[FoundCandidate]:
+    def _labelled(self, entry: NameEntry, longer: Sequence[str]) -> list[FoundCandidate]:
         return [
             FoundCandidate(_part(entry.key, key), candidate)
             for key, name in self.kb.lookup(longer).items()
@@ -165,18 +177,22 @@ class Candidates:
     def _fill(
         self, entry: NameEntry, found: list[FoundCandidate], profiles: Mapping[str, EntityProfile]
     ) -> None:
+        entry.read_words()
         options: dict[str, Option] = {}
         for one in found:
             profile = profiles.get(one.candidate.iri)
             if profile is None or (one.route == "demonym" and profile.kind not in _PEOPLED):
                 continue
-            if profile.iri in options and one.route not in _AS_GOOD_AS_THE_NAME:
+            if (option := options.get(profile.iri)) is None:
+                option = options[profile.iri] = option_for(entry, one, profile, self.graph)
+                option.prior = _weight(one)
+            elif one.route in _AS_GOOD_AS_THE_NAME:
+                option.prior = max(option.prior, _weight(one))
+            else:
                 continue
-            option = options.setdefault(profile.iri, option_for(entry, one, profile, self.graph))
-            option.prior = max(option.prior, _weight(one))
             if one.route:
                 option.features[f"route: {one.route}"] = 1.0
-            entry.is_demonym |= one.route == "demonym" and profile.fame > 2
+                entry.is_demonym |= one.route == "demonym" and profile.fame > 2
         if options:
             entry.options = list(options.values())
             compare(entry, self.graph)
@@ -184,47 +200,38 @@ class Candidates:
 
 def _likely(found: list[FoundCandidate]) -> list[FoundCandidate]:
     """For a name that was only spotted, a candidate that anchors put far behind could never be linked."""
-    if len(found) < 2:
-        return found
-    ranked = sorted(found, key=_weight, reverse=True)
-    least = _weight(ranked[0]) * _LEAST_BESIDE_THE_BEST
-    return [one for one in ranked[:_MAX_LIKELY] if _weight(one) >= least]
+    weights = list(map(_weight, found))
+    ranked = sorted(range(len(found)), key=weights.__getitem__, reverse=True)
+    least = weights[ranked[0]] * _LEAST_BESIDE_THE_BEST
+    return [found[n] for n in ranked[:_MAX_LIKELY] if weights[n] >= least]
 
 
-def _entry(name: str, lexicon: Lexicon) -> NameEntry:
-    key = name_key(name)
-    words = frozenset(key.split(" "))
-    rarities = sorted(zip(map(lexicon.dictionary.rarity, words), words, strict=True), reverse=True)
-    level = EVERYDAY
-    for _, word in rarities:
-        if not (level := min(level, lexicon.commonness(word))):
-            break
-    rarity = min(sum([rarity for rarity, _ in rarities]) / _RARE_ENOUGH, 1.0)
-    return NameEntry(name, key, words, lexicon, level / EVERYDAY, rarity)
-
-
-def _variants(name: str, key: str, lexicon: Lexicon) -> Iterator[tuple[str, str]]:
+def _variants(name: str, key: str, lexicon: Lexicon) -> list[tuple[str, str]]:
     """Other keys under which the graph may know the name, each after the route to it."""
-    words = key.split(" ")
+    first, _, rest = key.partition(" ")
+    spaces, found = key.count(" "), []
     if key in lexicon.abbreviations and (name.endswith(".") or not lexicon.commonness(key)):
-        yield "abbreviation", lexicon.abbreviations[key]
-    if len(words) > 1 and len(key) == 2 * len(words) - 1:
-        yield "abbreviation", "".join(words)
-    elif len(words) == 1 and name.isupper() and 2 <= len(key) <= 4:
-        yield "respelled", " ".join(key)
-    if len(words) <= 3 and name[:1].isupper():
-        yield from (("demonym", place) for place in lexicon.places_of(key))
-    if len(words) > 1:
-        if words[0] in lexicon.spellings:
-            yield "respelled", " ".join([lexicon.spellings[words[0]], *words[1:]])
-        if words[0] == "the" or words[0] in lexicon.honorifics or words[0] in lexicon.offices:
-            yield "trimmed", " ".join(words[1:])
-        if words[-1] in ("s", "inc", "ltd", "corp"):
-            yield "trimmed", " ".join(words[:-1])
+        found.append(("abbreviation", lexicon.abbreviations[key]))
+    if rest:
+        if len(key) == 2 * spaces + 1:
+            found.append(("abbreviation", key.replace(" ", "")))
+    elif name.isupper() and 2 <= len(key) <= 4:
+        found.append(("respelled", " ".join(key)))
+    if spaces < 3 and (places := lexicon.places_of(key)) and name[:1].isupper():
+        found += [("demonym", place) for place in places]
+    start, _, last = key.rpartition(" ")
+    if rest:
+        if first in lexicon.spellings:
+            found.append(("respelled", f"{lexicon.spellings[first]} {rest}"))
+        if first == "the" or first in lexicon.honorifics or first in lexicon.offices:
+            found.append(("trimmed", rest))
+        if last in {"s", "inc", "ltd", "corp"}:
+            found.append(("trimmed", start))
         if ("," in name or "(" in name) and (short := short_name(name)) != name:
-            yield "before the comma", name_key(short)
-    if len(words[-1]) > 3 and name.endswith("s") and lexicon.language == "en":
-        yield "plural", key[:-1]
+            found.append(("before the comma", name_key(short)))
+    if len(last) > 3 and name[-1] == "s" and lexicon.language == "en":
+        found.append(("plural", key[:-1]))
+    return found
 
 
 def _part(key: str, longer: str) -> str:
@@ -235,6 +242,6 @@ def _part(key: str, longer: str) -> str:
 
 def _weight(found: FoundCandidate) -> float:
     candidate = found.candidate
-    trust = _TRUST.get(candidate.kind, 0.1) + candidate.count
+    trust = _TRUST[candidate.kind] + candidate.count
     discount = 0.05 if found.route and found.route not in _AS_GOOD_AS_THE_NAME else 1.0
-    return trust * discount * math.sqrt(1 + max(0.0, candidate.popularity))
+    return trust * discount * ((1 + candidate.popularity) ** 0.5 if candidate.popularity > 0 else 1.0)

@@ -7,7 +7,7 @@ from typing import Any
 from factmill.kb.open import GivenKb, open_kb
 from factmill.linking.acceptance import is_a_mere_word, pair_evidence, spot_evidence, text_evidence
 from factmill.linking.candidates import Candidates
-from factmill.linking.coherence import add_coherence
+from factmill.linking.coherence import add_coherence, add_lists
 from factmill.linking.context_words import add_wording
 from factmill.linking.coreference import corefer
 from factmill.linking.inflections import base_names
@@ -104,9 +104,12 @@ class Linker:
 
     def ask(self, tokens: Tokens, spans: Sequence[Span] | None = None) -> list[Question]:
         """The names of a text with their options and all the evidence, but no weight applied yet."""
-        found = questions(tokens, self._spots(tokens, spans), self.candidates)
+        spots = self._spots(tokens, spans)
+        by_spot = questions(tokens, spots, self.candidates)
+        found = list(dict.fromkeys(by_spot))
         corefer(tokens, found)
-        add_coherence(tokens, found, self.candidates.profiles)
+        add_coherence([question for question in found if question.options], self.candidates.profiles)
+        add_lists(tokens, spots, by_spot)
         asked = [q for q in found if q.given or (spans is None and not is_a_mere_word(tokens, q))]
         for question in asked:
             if question.options:
@@ -122,10 +125,12 @@ class Linker:
                 if self.recogniser
                 else []
             )
-        # The other names are context even where only the given ones are wanted.
-        taken = {index for one in given for index in range(one.first, one.stop)}
-        spotted = [one for one in spot(tokens, self.kb) if taken.isdisjoint(range(one.first, one.stop))]
-        spots = sorted([*given, *spotted], key=lambda one: (one.start, one.end))
+        spots = spot(tokens, self.kb)
+        if given:
+            # The other names are context even where only the given ones are wanted.
+            taken = {index for one in given for index in range(one.first, one.stop)}
+            spots = [one for one in spots if taken.isdisjoint(range(one.first, one.stop))]
+            spots = sorted([*given, *spots], key=lambda one: (one.start, one.end))
         if tokens.lexicon.inflects_names:
             bases = base_names(tokens, {one.name for one in spots}, self.kb)
             for one in spots:

@@ -1,18 +1,20 @@
 """An entity as a possible meaning of a name, with the evidence that needs no document."""
 
 import math
-from typing import NamedTuple
+from collections.abc import Sequence
 
 from msgspec import Struct
 from rapidfuzz.fuzz import ratio
 
 from factmill.kb.records import Candidate, Info, NameKind
+from factmill.linking.dictionary import EVERYDAY
 from factmill.linking.lexicon import Lexicon
 from factmill.linking.profiles import EntityProfile, fame_of
 from factmill.model.linear import Features, Model, log_odds
 
 START, END, WORDS = PARTS = ("start of its name", "end of its name", "words of its name")
 GUESSES = ("similar", *PARTS)
+_RARE_ENOUGH = 12
 _KIND_NAMES = {
     NameKind.LABEL: "name: its label",
     NameKind.SHORT: "name: its label, shortened",
@@ -22,7 +24,7 @@ _KIND_NAMES = {
 }
 
 
-class FoundCandidate(NamedTuple):
+class FoundCandidate(Struct, gc=False):
     route: str
     """How the name leads to it, such as `demonym`. Empty if it bears the name itself."""
     candidate: Candidate
@@ -52,9 +54,10 @@ class NameEntry(Struct, gc=False):
 
     name: str
     key: str
-    words: frozenset[str]
     lexicon: Lexicon
-    ordinary: float
+    words: frozenset[str] = frozenset()
+    """This and the next two are set by `read_words`. Most names have no option, and never need them."""
+    ordinary: float = 0.0
     """From 0 to 1: how ordinary its least ordinary word is."""
     rarity: float = 0.0
     """From 0 to 1: how unlikely its words are to come together by chance."""
@@ -64,16 +67,30 @@ class NameEntry(Struct, gc=False):
     """How often it is the text of a link."""
     link_probability: float | None = None
     is_demonym: bool = False
-    longer: list[str] = []
+    longer: Sequence[str] = ()
     """The keys of longer names that hold it, most popular first. Only for a span that is surely a name."""
-    short_forms: list[tuple[str, str]] | None = None
-    """How it may be shortened, and to which key, once that was asked."""
-    options: list[Option] = []
+    is_personal: bool | None = None
+    """Whether it reads as a person's name, once that was asked."""
+    options: Sequence[Option] = ()
     absent: Features = {}
     """The evidence on whether it means something that the graph lacks."""
 
+    def read_words(self) -> None:
+        if self.words:
+            return
+        words, lexicon = frozenset(self.key.split(" ")), self.lexicon
+        if len(words) == 1:
+            (word,) = words
+            rarity, level = lexicon.dictionary.rarity(word), lexicon.commonness(word)
+        else:
+            rarities = sorted(zip(map(lexicon.dictionary.rarity, words), words, strict=True), reverse=True)
+            rarity, level = 0.0, EVERYDAY
+            for more, word in rarities:
+                rarity, level = rarity + more, level and min(level, lexicon.commonness(word))
+        self.ordinary, self.rarity, self.words = level / EVERYDAY, min(rarity / _RARE_ENOUGH, 1.0), words
 
-class GraphTraits(NamedTuple):
+
+class GraphTraits(Struct, frozen=True):
     """What a knowledge base has. Evidence weighs more where there is no better."""
 
     anchors: bool
@@ -81,6 +98,8 @@ class GraphTraits(NamedTuple):
     popularity: bool
     smallness: float
     """From 0 to 1. In a small graph every entity ranks high, which makes none of them likelier."""
+    lacking: str
+    """What ends the names of the features that weigh differently without anchors."""
 
     @classmethod
     def of(cls, info: Info) -> "GraphTraits":
@@ -88,11 +107,8 @@ class GraphTraits(NamedTuple):
         described = counts.get("descriptions", 0) * 5 > counts.get("entities", 0)
         is_uneven = bool(ranks) and ranks[min(6, len(ranks) // 3)] > 3 * ranks[-1]
         smallness = fame_of(2 * counts.get("entities", 0)) / fame_of(1)
-        return cls(bool(counts.get("anchors")), described, is_uneven, smallness)
-
-    @property
-    def lacking(self) -> str:
-        return "" if self.anchors else ", with no anchors"
+        anchors = bool(counts.get("anchors"))
+        return cls(anchors, described, is_uneven, smallness, "" if anchors else ", with no anchors")
 
 
 def option_for(entry: NameEntry, found: FoundCandidate, profile: EntityProfile, graph: GraphTraits) -> Option:
@@ -109,13 +125,11 @@ def option_for(entry: NameEntry, found: FoundCandidate, profile: EntityProfile, 
     if graph.smallness:
         features[f"graph: small, {_closeness(found)}"] = graph.smallness
     if len(entry.words) > 1:
-        unexplained = entry.words - profile.label_words - profile.proper_words - entry.lexicon.function
+        unexplained = entry.words - profile.label_words
+        if unexplained:
+            unexplained = unexplained.difference(profile.proper_words) - entry.lexicon.function
         features["name: words it does not explain"] = len(unexplained) / len(entry.words)
-    return Option(profile, present(features), found.route, found.candidate.kind <= NameKind.SHORT)
-
-
-def present(features: Features) -> Features:
-    return {feature: value for feature, value in features.items() if value}
+    return Option(profile, features, found.route, found.candidate.kind <= NameKind.SHORT)
 
 
 def _closeness(found: FoundCandidate) -> str:
@@ -203,26 +217,30 @@ def _spelling(name: str, candidate: Candidate) -> str:
 def compare(entry: NameEntry, graph: GraphTraits) -> None:
     """Add the evidence that comes from seeing a name's options side by side."""
     options = entry.options
-    total = sum(option.prior for option in options)
-    most = max(option.profile.entity.popularity for option in options)
+    total, most, is_unknown = 0.0, -math.inf, True
     for option in options:
-        option.prior /= total
-        option.features["prior: share"] = option.prior
-        option.features["prior: log share"] = math.log10(option.prior + 1e-4)
-        if lag := math.log10((option.profile.entity.popularity + 1) / (most + 1)):
-            option.features["prior: popularity beside the greatest"] = lag
-            option.features["prior: popularity beside the greatest, in a small graph"] = lag * graph.smallness
-    is_unknown = all(option.route for option in options)
-    for place, option in enumerate(option for option in options if option.route in PARTS):
-        option.features["search: names that hold it"] = math.log1p(len(entry.longer))
-        option.features["search: the most popular that holds it"] = place == 0
-        option.features["search: nothing closer"] = is_unknown
-        option.features["search: holds several words"] = len(entry.words) > 1
+        total += option.prior
+        most = max(most, option.profile.entity.popularity)
+        is_unknown = is_unknown and bool(option.route)
+    is_first_holder = True
+    for option in options:
+        features, popularity = option.features, option.profile.entity.popularity
+        option.prior = features["prior: share"] = option.prior / total
+        features["prior: log share"] = math.log10(option.prior + 1e-4)
+        if popularity != most:
+            lag = features["prior: popularity beside the greatest"] = math.log10((popularity + 1) / (most + 1))
+            features["prior: popularity beside the greatest, in a small graph"] = lag * graph.smallness
+        if option.route in PARTS:
+            features["search: names that hold it"] = math.log1p(len(entry.longer))
+            features["search: the most popular that holds it"] = is_first_holder
+            features["search: nothing closer"] = is_unknown
+            features["search: holds several words"] = len(entry.words) > 1
+            is_first_holder = False
     entry.absent = _absent(entry, graph, is_unknown)
 
 
 def _absent(entry: NameEntry, graph: GraphTraits, is_unknown: bool) -> Features:
-    features = {
+    return {
         "absent: always": 1.0,
         "absent: with no anchors": not graph.anchors,
         "absent: with no descriptions": not graph.descriptions,
@@ -242,4 +260,3 @@ def _absent(entry: NameEntry, graph: GraphTraits, is_unknown: bool) -> Features:
         "absent: link probability": entry.link_probability or 0.0,
         "absent: often seen": entry.link_probability is not None,
     }
-    return present(features)

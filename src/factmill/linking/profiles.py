@@ -5,7 +5,7 @@ import re
 from bisect import bisect_right
 from collections.abc import Iterable
 from functools import cached_property
-from itertools import takewhile
+from itertools import compress, count, filterfalse
 from operator import neg
 
 from msgspec import Struct
@@ -26,7 +26,8 @@ _FAMOUS, _OBSCURE = 30, 200_000
 _AFTER_THE_HEAD = frozenset(
     ["at", "based", "by", "for", "from", "in", "located", "of", "on", "that", "which", "who", "with"]
 )
-_ASCII_WORD = re.compile("[A-Za-z0-9]+")
+_ONLY_WORDS = bytes(byte if bytes([byte]).isalnum() else ord(" ") for byte in range(256))
+_REGIONS = frozenset({"", "place", "country"})
 _NONE: frozenset[str] = frozenset()
 _DEFINING_VERB = re.compile(r" (?:is|was|are|were) ")
 
@@ -40,20 +41,17 @@ class EntityProfile(Struct, gc=False):
     """From 0 to nearly 4: how many powers of ten its rank by popularity lies above the obscure."""
     kind: str
     """One of the lexicon's kinds, or `thing`."""
+    is_place: bool
     is_town: bool
     links: frozenset[str]
     label_words: frozenset[str]
     qualifier: frozenset[str]
     """The words that tell it from its namesakes, as in `Paris, Texas`."""
-    proper_words: frozenset[str]
-    common_words: frozenset[str]
-    """Of its description."""
+    proper_words: tuple[str, ...]
+    common_words: tuple[str, ...]
+    """Of its description, each once."""
     position: tuple[float, float, float] | None
     """On the unit sphere."""
-
-    @property
-    def is_place(self) -> bool:
-        return self.kind in ("place", "country")
 
 
 class Profiles:
@@ -64,14 +62,15 @@ class Profiles:
         self.lexicon = lexicon_for(languages_of(kb.info)[0])
         self._no_content = self.lexicon.function | self.lexicon.calendar
         self._profiles: dict[str, EntityProfile] = {}
-        self._words_of_classes: dict[tuple[str, ...], list[str]] = {}
+        self._kinds: dict[tuple[str, ...], tuple[str, bool]] = {}
+        self._fames: dict[float, float] = {}
 
     def get(self, iris: Iterable[str]) -> dict[str, EntityProfile]:
         if len(self._profiles) > _CACHED:
-            self._profiles = {}
+            self._profiles, self._fames = {}, {}
         known, wanted = self._profiles, list(iris)
-        for iri, entity in self.kb.entities([iri for iri in wanted if iri not in known]).items():
-            known[iri] = self._profile(entity)
+        if missing := list(filterfalse(known.__contains__, wanted)):
+            known.update({iri: self._profile(entity) for iri, entity in self.kb.entities(missing).items()})
         return {iri: known[iri] for iri in wanted if iri in known}
 
     @cached_property
@@ -79,24 +78,31 @@ class Profiles:
         """Among very many classes, one is taken for granted."""
         if self.kb.info.counts.get("classes", 0) > _CLASSES_READ:
             return True
-        return any(self._first_kind(self._class_words((iri,))) == "person" for iri in self.kb.classes())
+        return any(self._stated_kind((iri,))[0] == "person" for iri in self.kb.classes())
 
     def _profile(self, entity: Entity) -> EntityProfile:
-        short = short_name(entity.label)
+        label, function = entity.label, self.lexicon.function
+        short = short_name(label)
         own = words(short)
-        qualifier = words(entity.label[len(short) :]) if short != entity.label else []
+        qualifier = words(label[len(short) :]) if short != label else []
         description = entity.description[:_MAX_DESCRIPTION]
-        proper, common = _content_words(description, self._no_content, own) if description else (_NONE, _NONE)
+        proper, common = _content_words(description, self._no_content, own) if description else ((), ())
+        stated, is_town = self._stated_kind(entity.types)
+        key = " ".join(own)
+        kind = self._kind(entity, stated, own, qualifier, description)
+        if (fame := self._fames.get(entity.popularity)) is None:
+            fame = self._fames[entity.popularity] = fame_of(self._rank(entity.popularity))
         return EntityProfile(
             entity,
             entity.iri,
-            " ".join(own),
-            fame_of(self._rank(entity.popularity)),
-            self._kind(entity, own, qualifier, description),
-            not self.lexicon.towns.isdisjoint(self._class_words(entity.types)),
+            key,
+            fame,
+            kind,
+            kind in {"place", "country"},
+            is_town,
             frozenset(entity.links[:_MAX_LINKS]) if entity.links else _NONE,
-            frozenset(own + qualifier) - self.lexicon.function,
-            frozenset(qualifier) - self.lexicon.function if qualifier else _NONE,
+            frozenset(filterfalse(function.__contains__, own + qualifier)),
+            frozenset(qualifier) - function if qualifier else _NONE,
             proper,
             common,
             _position(*entity.coordinates) if entity.coordinates else None,
@@ -111,34 +117,41 @@ class Profiles:
         high, low = math.log1p(marks[above - 1]), math.log1p(marks[above])
         return float(2 ** (above - 1 + (high - math.log1p(popularity)) / (high - low)))
 
-    def _kind(self, entity: Entity, own: list[str], qualifier: list[str], description: str) -> str:
-        stated = self._first_kind(self._class_words(entity.types))
-        described = self._first_kind(qualifier[-1:]) or self._defined_kind(description)
-        may_be_one = not (qualifier or entity.coordinates) and {stated, described} <= {"", "place", "country"}
+    def _kind(self, entity: Entity, stated: str, own: list[str], qualifier: list[str], description: str) -> str:
+        kinds = self.lexicon.kinds
+        named = kinds.get(own[-1], "") if len(own) > 1 else ""
+        described = kinds.get(qualifier[-1], "") if qualifier else ""
+        if description and not described and stated != "person":
+            described = self._defined_kind(description)
+        may_be_one = not (qualifier or entity.coordinates) and stated in _REGIONS and described in _REGIONS
         if may_be_one and " ".join(own) in self.lexicon.dictionary.countries:
             return "country"
-        if (named := self._first_kind(own[1:][-1:])) in ("team", "language", "people") and stated != "person":
+        if named in {"team", "language", "people"} and stated != "person":
             return named
         if (stated, described) in (("place", "country"), ("organisation", "team")):
             return described
         return stated or described or named or ("place" if entity.coordinates else "thing")
 
-    def _class_words(self, types: tuple[str, ...]) -> list[str]:
-        """Of these classes and all above them: the nearest class first, and its last word first."""
-        if types not in self._words_of_classes:
+    def _stated_kind(self, types: tuple[str, ...]) -> tuple[str, bool]:
+        """The kind that these classes give, the nearest by its last word first, and whether it is a town."""
+        if types not in self._kinds:
             classes = [iri for above in self.kb.ancestors(types).values() for iri in above]
             labels = self.kb.classes(classes)
             names = (labels[iri].label if iri in labels else readable(local_name(iri)) for iri in classes)
-            self._words_of_classes[types] = [word for name in names for word in reversed(words(name))]
-        return self._words_of_classes[types]
+            found = [word for name in names for word in reversed(words(name))]
+            self._kinds[types] = self._first_kind(found), not self.lexicon.towns.isdisjoint(found)
+        return self._kinds[types]
 
     def _first_kind(self, folded: Iterable[str]) -> str:
         return next(filter(None, map(self.lexicon.kinds.get, folded)), "")
 
     def _defined_kind(self, description: str) -> str:
         """By the head of the defining phrase: `a rugby league club in Wigan` is a team."""
-        found = words(_DEFINING_VERB.split(description, 1)[-1])[:14]
-        phrase = list(takewhile(lambda word: word not in _AFTER_THE_HEAD, found))
+        definition = _DEFINING_VERB.split(description, 1)[-1]
+        found = (_split(definition.lower()) if definition.isascii() else words(definition))[:14]
+        if self.lexicon.kinds.keys().isdisjoint(found):
+            return ""
+        phrase = found[: next(compress(count(), map(_AFTER_THE_HEAD.__contains__, found)), None)]
         return self._first_kind(reversed(phrase)) or self._first_kind(found)
 
 
@@ -146,14 +159,24 @@ def fame_of(rank: float) -> float:
     return math.log10(_OBSCURE / min(max(rank, _FAMOUS), _OBSCURE))
 
 
+def _split(ascii_text: str) -> list[str]:
+    """Its words, several times faster than a regular expression finds them."""
+    return ascii_text.encode().translate(_ONLY_WORDS).decode().split()
+
+
 def _content_words(
     description: str, ignored: frozenset[str], own: list[str]
-) -> tuple[frozenset[str], frozenset[str]]:
-    is_ascii = description.isascii()
-    found, folded = (_ASCII_WORD if is_ascii else WORD).findall(description), str.lower if is_ascii else fold
-    common = filter(str.islower, found) if is_ascii else map(fold, filter(str.islower, found))
-    proper = map(folded, filter(str.istitle, found))
-    return (frozenset(proper) - ignored).difference(own), (frozenset(common) - ignored).difference(own)
+) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    if description.isascii():
+        found = list(filterfalse(ignored.__contains__, _split(description)))
+        proper, common = set(map(str.lower, filter(str.istitle, found))), set(filter(str.islower, found))
+    else:
+        found = WORD.findall(description)
+        proper = set(map(fold, filter(str.istitle, found)))
+        common = set(map(fold, filter(str.islower, found))) - ignored
+    proper.difference_update(own, proper & ignored)
+    common.difference_update(own)
+    return tuple(proper), tuple(common)
 
 
 def _position(latitude: float, longitude: float) -> tuple[float, float, float]:

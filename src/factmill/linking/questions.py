@@ -14,7 +14,7 @@ _COMMAS = (", ", "., ")
 OUTSIDER = "coherence: only a namesake lies in the name after its comma"
 
 
-class Question(Struct, gc=False):
+class Question(Struct, gc=False, eq=False):
     entry: NameEntry
     given: bool
     addressed: bool
@@ -25,41 +25,51 @@ class Question(Struct, gc=False):
     """Those of the entry, then those that only this document suggests."""
     evidence: list[Features]
     """What the document says for each option."""
-    spots: list[Spot] = []
+    spots: list[Spot]
     absent: Features = {}
     """What it says for an entity that the graph lacks."""
     cues: Features = {}
     """The share of its spots with each cue."""
-    short_for: list[str] = []
+    short_for: tuple[str, ...] = ()
     """How it is short for longer names in the document, such as `surname`."""
 
 
 def questions(tokens: Tokens, spots: list[Spot], candidates: Candidates) -> list[Question]:
-    """In the order of their first spots."""
-    known = {
-        given: candidates.get(
-            (spot.name for spot in spots if spot.given == given), tokens.lexicon, search=given
-        )
-        for given in (False, True)
-    }
-    entries = [known[spot.given][spot.name] for spot in spots]
-    asked: dict[tuple[str, bool, bool, str], Question] = {}
+    """The question of each spot."""
+    entries = _entries(tokens, spots, candidates)
+    asked: dict[str | tuple[str, bool, bool, str], Question] = {}
     keys, gaps, addresses = tokens.keys, tokens.gaps, tokens.lexicon.addresses
-    for n, (spot, entry) in enumerate(zip(spots, entries, strict=True), 1):
-        before_a_comma = gaps[spot.stop] in _COMMAS and n < len(spots) and spots[n].first == spot.stop
-        within = entries[n] if before_a_comma and _may_be_a_region(entries[n]) else None
+    found = []
+    for n, spot in enumerate(spots, 1):
+        within = None
+        if gaps[spot.stop] in _COMMAS and n < len(spots) and spots[n].first == spot.stop:
+            within = entries[n] if _may_be_a_region(entries[n]) else None
         addressed = spot.first > 0 and keys[spot.first - 1] in addresses and gaps[spot.first] in (" ", ". ")
-        name = (spot.name, spot.given, addressed, within.key if within else "")
-        if question := asked.get(name):
+        is_plain = not (within or addressed or spot.given)
+        name = spot.name if is_plain else (spot.name, spot.given, addressed, within.key if within else "")
+        if name in asked:
+            question = asked[name]
             question.spots.append(spot)
-            continue
-        options = entry.options.copy()
-        if spot.given and entry.longer:
-            options += candidates.completed(entry, tokens.vocabulary)
-        asked[name] = Question(entry, spot.given, addressed, within, options, [{} for _ in options], [spot])
-        if within and not _is_in_a_list(tokens, spot, spots[n]):
-            _mark_outsiders(asked[name], within)
-    return list(asked.values())
+        else:
+            entry = entries[n - 1]
+            options = [*entry.options]
+            if spot.given and entry.longer:
+                options += candidates.completed(entry, tokens.vocabulary)
+            evidence: list[Features] = [{} for _ in options] if options else []
+            question = asked[name] = Question(entry, spot.given, addressed, within, options, evidence, [spot])
+            if within and options and not _is_in_a_list(tokens, spot, spots[n]):
+                _mark_outsiders(question, within)
+        found.append(question)
+    return found
+
+
+def _entries(tokens: Tokens, spots: list[Spot], candidates: Candidates) -> list[NameEntry]:
+    spotted = candidates.get([spot.name for spot in spots if not spot.given], tokens.lexicon, search=False)
+    if len(spotted) == len(spots):
+        return spotted
+    given = candidates.get([spot.name for spot in spots if spot.given], tokens.lexicon, search=True)
+    both = iter(spotted), iter(given)
+    return [next(both[spot.given]) for spot in spots]
 
 
 def add_cues(tokens: Tokens, question: Question) -> None:
@@ -67,7 +77,7 @@ def add_cues(tokens: Tokens, question: Question) -> None:
     for spot in question.spots:
         spot.cues = cues(tokens, spot)
         for cue in spot.cues:
-            shares[cue] = shares.get(cue, 0.0) + share
+            shares[cue] = shares[cue] + share if cue in shares else share
 
 
 def _is_in_a_list(tokens: Tokens, spot: Spot, following: Spot) -> bool:
