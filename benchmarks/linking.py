@@ -143,7 +143,7 @@ def answered(trial: Trial, weights: Weights, *, given: bool) -> Answered:
             [
                 m
                 for q in (made.given if given else made.spotted)
-                for m in linker.answer(made.tokens, q, threshold)
+                for m in linker.answerer.answer(made.tokens, q, threshold)
             ],
         )
         for made in trial.lessons

@@ -76,6 +76,9 @@ class Backend(Protocol):
     def scan(self, table: str, prefix: str = "") -> Iterator[tuple[str, bytes]]:
         """The records whose keys start with `prefix`, in order."""
 
+    def all_keys(self, table: str) -> Iterator[list[str]] | None:
+        """In batches, for a table whose keys have no line breaks. None if they cannot be had quickly."""
+
     def search(self, words: Sequence[str], limit: int, *, every: bool) -> dict[str, float]:
         """The best IRIs by BM25, among the entities with `every` word in their texts or else with any."""
 

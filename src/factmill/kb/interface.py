@@ -14,6 +14,7 @@ from msgspec import msgpack
 
 from factmill.kb import fuzzy, relevance, roles
 from factmill.kb.backend import Backend, CachedTable, Postings, Shape, Standing, StoredFact
+from factmill.kb.key_filter import KeyFilter
 from factmill.kb.names import name_key, words
 from factmill.kb.records import ADDED, Candidate, ClassInfo, Entity, Info, Match, Name, PropertyInfo, Sense
 from factmill.kb.sheets import stored as sheets
@@ -36,6 +37,7 @@ class KnowledgeBase:
             backend, "backlink", tuple[str, ...], 5_000
         )
         self._names: CachedTable[Name] = CachedTable(backend, "name", Name, 250_000)
+        self._name_filter = KeyFilter(backend, "name", info.counts.get("names", 0))
         self._words: CachedTable[Postings] = CachedTable(backend, "word", Postings, 10_000)
         self._spellings: CachedTable[str] = CachedTable(backend, "spelling", str, 10_000)
         self._classes: CachedTable[ClassInfo] = CachedTable(backend, "class", ClassInfo, 50_000)
@@ -62,7 +64,7 @@ class KnowledgeBase:
 
     def lookup(self, keys: Iterable[str]) -> dict[str, Name]:
         """For spotting: the entry of each `name_key` that is a name or the first words of one."""
-        return self._names.get(keys)
+        return self._names.get(self._name_filter.likely(keys))
 
     def all_names(self) -> Iterator[Name]:
         return (name for _, name in self._names.scan())

@@ -153,6 +153,9 @@ class OpenSearchBackend:
                 return
             after = {"search_after": hits[-1]["sort"]}
 
+    def all_keys(self, table: str) -> None:
+        return None
+
     def search(self, words: Sequence[str], limit: int, *, every: bool) -> dict[str, float]:
         fields = ["label^5", "names^2", "description"]
         terms = [{"multi_match": {"query": word, "fields": fields, "type": "most_fields"}} for word in words]

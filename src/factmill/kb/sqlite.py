@@ -64,6 +64,13 @@ class SqliteBackend:
         query = f'SELECT key, value FROM "{table}" WHERE key >= ? AND key < ? ORDER BY key'
         return self._rows(query, start, start + _LAST)
 
+    def all_keys(self, table: str) -> Iterator[list[str]]:
+        query = f"""
+            SELECT group_concat(key, char(10)) FROM (SELECT key FROM "{table}" WHERE key > ? ORDER BY key LIMIT 5000)"""
+        keys = [""]
+        while joined := next(self._rows(query, max(keys)))[0]:
+            yield (keys := joined.split("\n"))
+
     def search(self, words: Sequence[str], limit: int, *, every: bool) -> dict[str, float]:
         quoted = ['"' + word.replace('"', '""') + '"' for word in words]
         query = """

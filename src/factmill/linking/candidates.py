@@ -3,7 +3,6 @@
 from collections.abc import Mapping, Sequence
 from itertools import filterfalse, repeat
 
-from factmill.kb.interface import KnowledgeBase
 from factmill.kb.names import name_key, short_name
 from factmill.kb.records import Candidate, Name, NameKind
 from factmill.linking.dictionary import EVERYDAY
@@ -20,6 +19,7 @@ from factmill.linking.options import (
     option_for,
 )
 from factmill.linking.profiles import EntityProfile, Profiles
+from factmill.model.linear import Features, Model
 
 _CACHED = 50_000
 _MAX_CANDIDATES = 40
@@ -31,15 +31,19 @@ _MAX_SURNAMED = 20
 _MAX_LIKELY = 4
 _LEAST_BESIDE_THE_BEST = 0.008
 _AS_GOOD_AS_THE_NAME = ("abbreviation", "demonym")
+_DROPPED: Features = {}
 _PEOPLED = ("country", "place", "thing")
 _TRUST = (1.0, 0.5, 0.5, 0.1, 0.1)
 """By `NameKind`."""
 
 
 class Candidates:
-    def __init__(self, kb: KnowledgeBase) -> None:
-        self.kb = kb
-        self.profiles = Profiles(kb)
+    """Given a `model`, an option keeps its score by that model and not its features, which are large."""
+
+    def __init__(self, profiles: Profiles, model: Model | None = None) -> None:
+        self.kb = kb = profiles.kb
+        self.profiles = profiles
+        self._model = model
         self.graph = GraphTraits.of(kb.info)
         self._entries: dict[tuple[bool, str], dict[str, NameEntry]] = {}
 
@@ -115,7 +119,9 @@ class Candidates:
             if route == "demonym":
                 found += [FoundCandidate(route, c) for c in others[:2] if c.kind <= NameKind.SHORT]
             else:
-                found += [FoundCandidate(route, c) for c in others[: _MAX_INDIRECT if entry.namesakes else limit]]
+                found += [
+                    FoundCandidate(route, c) for c in others[: _MAX_INDIRECT if entry.namesakes else limit]
+                ]
         return found
 
     def _search(self, entries: list[NameEntry], found: list[list[FoundCandidate]]) -> None:
@@ -192,10 +198,16 @@ class Candidates:
                 continue
             if one.route:
                 option.features[f"route: {one.route}"] = 1.0
-                entry.is_demonym |= one.route == "demonym" and profile.fame > 2
+                if one.route == "demonym":
+                    option.is_demonym = True
+                    entry.is_demonym |= profile.fame > 2
         if options:
             entry.options = list(options.values())
             compare(entry, self.graph)
+            if self._model is not None:
+                for option in entry.options:
+                    option.score(self._model)
+                    option.features = _DROPPED
 
 
 def _likely(found: list[FoundCandidate]) -> list[FoundCandidate]:

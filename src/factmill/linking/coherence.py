@@ -122,7 +122,9 @@ class _Neighbourhood:
                 evidence["coherence: linked from others"] = math.log1p(3 * votes / _SCALE)
             if iri in self.links:
                 links = self.links[iri].difference(parents) if parents else self.links[iri]
-                evidence["coherence: links to others"] = math.log1p(3 * _of_others(own.rare, total.rare, links))
+                evidence["coherence: links to others"] = math.log1p(
+                    3 * _of_others(own.rare, total.rare, links)
+                )
             if parents:
                 self._weigh_regions(own, profile, evidence)
             if question.within:
@@ -138,7 +140,9 @@ class _Neighbourhood:
             evidence[f"coherence: share in the region of a {scale}"] = siblings / len(self.by_name)
         if scale == "place" and (above := self._above(profile)):
             evidence["coherence: wider region is named"] = min(1.0, _of_others(own.named, total.named, above))
-            evidence["coherence: wider region is shared"] = math.log1p(_of_others(own.parents, total.parents, above))
+            evidence["coherence: wider region is shared"] = math.log1p(
+                _of_others(own.parents, total.parents, above)
+            )
 
     def _above(self, profile: EntityProfile) -> list[str]:
         regions = map(self.regions.get, profile.entity.parents)
@@ -164,7 +168,12 @@ def _is_large(region: EntityProfile) -> bool:
 def _add_distances(found: list[Question], beliefs: list[list[float]]) -> None:
     names: dict[str, int] = {}
     placed = [
-        (names.setdefault(question.entry.key, len(names)), option.profile.position, shares[n], question.evidence[n])
+        (
+            names.setdefault(question.entry.key, len(names)),
+            option.profile.position,
+            shares[n],
+            question.evidence[n],
+        )
         for question, shares in zip(found, beliefs, strict=True)
         for n, option in enumerate(question.options)
         if option.profile.position and option.profile.kind != "country"
@@ -208,7 +217,7 @@ def _lists(tokens: Tokens, spots: list[Spot], asked: list[Question]) -> Iterator
 
 def _add_list(listed: list[Question]) -> None:
     """The items of a list are alike in kind, in fame, and in whether the graph knows them."""
-    likeliest = [_likeliest(question.entry) if question.entry.options else None for question in listed]
+    likeliest = [_likeliest(question.entry) for question in listed]
     for place, question in enumerate(listed):
         if not question.options:
             continue
@@ -225,6 +234,6 @@ def _add_list(listed: list[Question]) -> None:
 
 
 def _likeliest(entry: NameEntry) -> EntityProfile | None:
-    if all(option.route for option in entry.options) and not entry.is_demonym:
+    if not (entry.is_borne or entry.is_demonym):
         return None
     return max(entry.options, key=lambda option: option.prior).profile

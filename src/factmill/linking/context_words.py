@@ -27,7 +27,7 @@ def add_wording(tokens: Tokens, question: Question) -> None:
             surroundings.weigh_description(profile, evidence)
             if sport:
                 surroundings.weigh_sport(profile, evidence)
-        if "name: its surname" in option.features:
+        if option.is_surname:
             evidence["name: its surname, in a short text"] = tokens.shortness
         for cue in cues:
             evidence[f"{prefix}{profile.kind} {cue}"] = cues[cue]
@@ -58,12 +58,18 @@ class _Surroundings(Struct, gc=False):
         if rest := profile.label_words - own - tokens.lexicon.team_words:
             if shared := rest & tokens.vocabulary:
                 beside = len(shared.intersection(self.window(_BESIDE)))
-                evidence["description: rest of its label in the text"] = len(shared) / len(rest) * tokens.rarity
+                evidence["description: rest of its label in the text"] = (
+                    len(shared) / len(rest) * tokens.rarity
+                )
                 evidence["description: rest of its label beside it"] = beside / len(rest)
             if missing := math.log1p(len(rest) - len(shared)):
                 evidence["description: rest of its label is missing"] = missing
                 evidence["description: rest of its label is missing, by fame"] = missing * _renown(profile)
-        if profile.qualifier and (qualifier := profile.qualifier - own) and (shared := qualifier & tokens.vocabulary):
+        if (
+            profile.qualifier
+            and (qualifier := profile.qualifier - own)
+            and (shared := qualifier & tokens.vocabulary)
+        ):
             nearby = len(shared.intersection(self.window(_NEARBY)))
             evidence["description: qualifier in the text"] = len(shared) / len(qualifier)
             evidence["description: qualifier nearby"] = nearby / len(qualifier)
@@ -104,7 +110,9 @@ class _Surroundings(Struct, gc=False):
                 evidence["sport: place with a team"] = tokens.sport
         elif games := tokens.lexicon.games.intersection((*profile.label_words, *profile.common_words)):
             is_played = not games.isdisjoint(tokens.vocabulary)
-            evidence["sport: team of a game in the text" if is_played else "sport: team of another game"] = 1.0
+            evidence["sport: team of a game in the text" if is_played else "sport: team of another game"] = (
+                1.0
+            )
 
     def _as_a_side(self) -> Features:
         tokens, cues, around = self.tokens, self.question.cues, self.window(_AROUND)

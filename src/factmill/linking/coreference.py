@@ -20,7 +20,9 @@ def corefer(tokens: Tokens, found: list[Question]) -> None:
     Whatever then has options also gets its cues.
     """
     entries = {question.entry.name: question.entry for question in found if not question.entry.name.islower()}
-    acronyms = {name: e.key.replace(" ", "") for name, e in entries.items() if name.isupper() and len(name) < 9}
+    acronyms = {
+        name: e.key.replace(" ", "") for name, e in entries.items() if name.isupper() and len(name) < 9
+    }
     keys = {entry.key for name, entry in entries.items() if name not in acronyms}.union(acronyms.values())
     longer_by_key = _longer_names(entries.values(), keys, set(acronyms.values()))
     for question in found:

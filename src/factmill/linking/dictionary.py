@@ -15,6 +15,7 @@ from babel.core import get_global
 from babel.localedata import exists
 from msgspec import msgpack
 
+from factmill.linking.english_lemmas import EnglishLemmas
 from factmill.model.values.keys import name_key
 from factmill.model.values.names import fold
 
@@ -66,12 +67,14 @@ class Dictionary:
 
     def rarity(self, key: str) -> float:
         """Of a folded word: in how many running words it occurs once, as a power of ten."""
-        share = self._frequencies.get(key) or sum(map(self._frequencies.__getitem__, self._accented.get(key, ())))
+        share = self._frequencies.get(key) or sum(
+            map(self._frequencies.__getitem__, self._accented.get(key, ()))
+        )
         return -math.log10(share) if share else _RAREST
 
     def base_form(self, word: str) -> str:
         """Of an inflected name: `Warszawie` is `Warszawa`. Any other word is its own."""
-        lemma = self._lemmas.get(word) or self._lemmas.get(word.lower()) or word
+        lemma = self._lemmas.get(word, "") or self._lemmas.get(word.lower(), word)
         return lemma[:1].upper() + lemma[1:] if word[:1].isupper() else lemma
 
     @cached_property
@@ -86,7 +89,9 @@ class Dictionary:
         return frozenset(key for key in keys if self.commonness(key) == EVERYDAY)
 
     def _above(self, share: float) -> list[str]:
-        return list(islice(self._frequencies, sum(1 for _ in takewhile(share.__le__, self._frequencies.values()))))
+        return list(
+            islice(self._frequencies, sum(1 for _ in takewhile(share.__le__, self._frequencies.values())))
+        )
 
     def _spellings(self, key: str) -> list[str]:
         return [key, *self._accented.get(key, ())]
@@ -135,7 +140,7 @@ class Dictionary:
         is_inflected = word not in (lemma, lemma + "s")
         with_umlaut = _LAST_VOWEL.sub(lambda vowel: _UMLAUTS[vowel[0]], lemma)
         forms = (stem + ending for stem in {lemma, with_umlaut} for ending in self._noun_endings)
-        return _level_of(share) if is_inflected or any(self._lemmas.get(f) == lemma for f in forms) else 0
+        return _level_of(share) if is_inflected or any(self._lemmas.get(f, "") == lemma for f in forms) else 0
 
     def _other_forms(self, word: str, lemma: str, enough: float) -> float:
         """How frequent the other forms of its lemma are, counted until that is more than `enough`."""
@@ -144,7 +149,7 @@ class Dictionary:
         alike = self._sorted[first : min(first + 300, bisect_left(self._sorted, stem + "\U0010ffff", first))]
         total = 0.0
         for form in [w for w in alike if len(w) <= longest and w != word and "'" not in w][:_MOST_FORMS]:
-            if form == lemma or self._lemmas.get(form) == lemma:
+            if form == lemma or self._lemmas.get(form, "") == lemma:
                 total += frequencies[form]
                 if total > enough:
                     break
@@ -182,14 +187,15 @@ class Dictionary:
         return _read_frequencies(_FREQUENCY_CODES.get(self.language, self.language))
 
     @cached_property
-    def _lemmas(self) -> Mapping[str, str]:
-        from simplemma.strategies.dictionaries import DefaultDictionaryFactory, StreamDictionaryFactory
+    def _lemmas(self) -> Mapping[str, str] | EnglishLemmas:
+        if self.language == "en":
+            return EnglishLemmas()
+        from simplemma.strategies.dictionaries import StreamDictionaryFactory
         from simplemma.strategies.dictionaries.dictionary_factory import SUPPORTED_LANGUAGES
 
         code = _DICTIONARY_CODES.get(self.language, self.language)
-        # English has few forms. Other dictionaries take up to 500 MB unless they stay packed.
-        factory = DefaultDictionaryFactory() if code == "en" else StreamDictionaryFactory()
-        return factory.get_dictionary(code) if code in SUPPORTED_LANGUAGES else {}
+        # These dictionaries take up to 500 MB unless they stay packed.
+        return StreamDictionaryFactory().get_dictionary(code) if code in SUPPORTED_LANGUAGES else {}
 
 
 @cache
@@ -207,7 +213,9 @@ def _read_frequencies(code: str) -> dict[str, float]:
         raise ModuleNotFoundError("No module named 'wordfreq'", name="wordfreq")
     path = Path(spec.origin).with_name("data") / f"small_{code}.msgpack.gz"
     frequencies: dict[str, float] = {}
-    for centibels, listed in enumerate(msgpack.decode(gzip.decompress(path.read_bytes()))[1:] if path.is_file() else ()):
+    for centibels, listed in enumerate(
+        msgpack.decode(gzip.decompress(path.read_bytes()))[1:] if path.is_file() else ()
+    ):
         frequencies.update(zip(listed, repeat(10 ** (-centibels / 100))))
     return frequencies
 

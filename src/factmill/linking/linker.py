@@ -5,15 +5,17 @@ from functools import cached_property
 from typing import Any
 
 from factmill.kb.open import GivenKb, open_kb
-from factmill.linking.acceptance import is_a_mere_word, pair_evidence, spot_evidence, text_evidence
+from factmill.linking.acceptance import is_a_mere_word
+from factmill.linking.answers import Answerer
 from factmill.linking.candidates import Candidates
 from factmill.linking.coherence import add_coherence, add_lists
 from factmill.linking.context_words import add_wording
 from factmill.linking.coreference import corefer
 from factmill.linking.inflections import base_names
 from factmill.linking.language import language_of, languages_of
-from factmill.linking.linked_text import LinkedText
-from factmill.linking.mention import Choice, Mention, Span
+from factmill.linking.linked_text import Findings, LinkedText
+from factmill.linking.mention import Mention, Span
+from factmill.linking.profiles import Profiles
 from factmill.linking.questions import Question, questions
 from factmill.linking.recognisers import Recogniser
 from factmill.linking.slang import with_slang
@@ -21,14 +23,13 @@ from factmill.linking.spotting import Spot, given_spot, spot
 from factmill.linking.tokens import Tokens
 from factmill.linking.weights import Weights, read_weights
 from factmill.model.document import Document, digest
-from factmill.model.linear import log_odds, parts, sigmoid, softmax
+from factmill.model.stopwatch import shard_time
 from factmill.pages.prose import prose
 
-__all__ = ["Linker", "Span", "probabilities"]
+__all__ = ["Linker", "Span"]
 
 _PASSAGE = 50_000
 """A longer text is linked a passage at a time, which bounds memory and keeps coherence meaningful."""
-_LEAST_RUNNER_UP = 0.001
 
 
 class Linker:
@@ -44,6 +45,7 @@ class Linker:
         self.kb = open_kb(kb)
         self.weights = weights or read_weights()
         self.recogniser = recogniser
+        self.answerer = Answerer(self.weights)
         self._chosen_threshold = threshold
         self.threshold = self.weights.threshold if threshold is None else threshold
         given = self.weights.given_threshold
@@ -53,8 +55,10 @@ class Linker:
         return Linker, (self.kb, self.weights, self.recogniser, self._chosen_threshold)
 
     @cached_property
-    def candidates(self) -> Candidates:
-        return Candidates(self.kb)
+    def _candidates(self) -> dict[bool, Candidates]:
+        """By whether their options keep their features."""
+        profiles = Profiles(self.kb)
+        return {True: Candidates(profiles), False: Candidates(profiles, self.weights.rank)}
 
     @cached_property
     def fingerprint(self) -> str:
@@ -80,35 +84,50 @@ class Linker:
 
     def read(self, document: Document, *, explain: bool = False) -> LinkedText:
         """The document's running text with its names. Linkers with the same settings link it only once."""
-        return document.once(
-            lambda _: self._linked(prose(document), document.spans, document.lang, 5, explain),
-            (self.fingerprint, explain),
-        )
+        return document.once(lambda _: self._read(document, explain), (self.fingerprint, explain))
+
+    def _read(self, document: Document, explain: bool) -> LinkedText:
+        text, fresh = prose(document), None
+
+        def find(_: Document) -> Findings:
+            nonlocal fresh
+            with shard_time.during("linking"):
+                fresh = self._linked(text, document.spans, document.lang, 5, explain)
+                if document.to_carry is not None:
+                    fresh.find_sentences()
+                return fresh.findings
+
+        findings = document.carried(f"links {self.fingerprint} {explain}", Findings, find)
+        return fresh or LinkedText(text, findings)
 
     def _linked(
         self, text: str, spans: Sequence[Span] | None, language: str, limit: int, explain: bool
     ) -> LinkedText:
-        linked = LinkedText(self.tokens(text, language))
+        linked = LinkedText(text, Findings(self._language(text, language)))
         for offset, passage in _passages(text) if spans is None else [(0, text)]:
-            tokens = linked.tokens if len(passage) == len(text) else Tokens(passage, linked.language)
-            mentions, others = self._link_passage(tokens, spans, limit, explain)
-            for mention in (*mentions, *others) if offset else ():
-                mention.start += offset
-                mention.end += offset
-            linked.mentions += mentions
-            linked.others += others
+            tokens = Tokens(passage, linked.language)
+            found = self._link_passage(tokens, spans, limit, explain)
+            if len(passage) == len(text):
+                return LinkedText(text, found, tokens)
+            linked.findings.extend(found, offset)
         return linked
 
-    def tokens(self, text: str, language: str = "") -> Tokens:
-        return Tokens(text, language_of(text, language, languages_of(self.kb.info)))
+    def _language(self, text: str, stated: str) -> str:
+        return language_of(text, stated, languages_of(self.kb.info))
 
-    def ask(self, tokens: Tokens, spans: Sequence[Span] | None = None) -> list[Question]:
-        """The names of a text with their options and all the evidence, but no weight applied yet."""
+    def tokens(self, text: str, language: str = "") -> Tokens:
+        return Tokens(text, self._language(text, language))
+
+    def ask(
+        self, tokens: Tokens, spans: Sequence[Span] | None = None, *, explain: bool = True
+    ) -> list[Question]:
+        """The names of a text with their options and evidence. Without `explain`, only these weights fit."""
+        candidates = self._candidates[explain]
         spots = self._spots(tokens, spans)
-        by_spot = questions(tokens, spots, self.candidates)
+        by_spot = questions(tokens, spots, candidates)
         found = list(dict.fromkeys(by_spot))
         corefer(tokens, found)
-        add_coherence([question for question in found if question.options], self.candidates.profiles)
+        add_coherence([question for question in found if question.options], candidates.profiles)
         add_lists(tokens, spots, by_spot)
         asked = [q for q in found if q.given or (spans is None and not is_a_mere_word(tokens, q))]
         for question in asked:
@@ -139,75 +158,27 @@ class Linker:
 
     def _link_passage(
         self, tokens: Tokens, spans: Sequence[Span] | None, limit: int, explain: bool
-    ) -> tuple[list[Mention], list[Spot | Mention]]:
-        answers: dict[Span, Mention] = {}
-        others: list[Spot | Mention] = []
+    ) -> Findings:
+        found, answer = Findings(tokens.lexicon.language), self.answerer.answer
         threshold = self.threshold if spans is None else self.given_threshold
-        for question in self.ask(tokens, spans):
+        for question in self.ask(tokens, spans, explain=explain):
             is_lower_case = question.entry.name.islower()
-            if not question.options and not question.given:
-                others += () if is_lower_case else question.spots
-                continue
-            is_a_name = question.given or (question.entry.ordinary < 0.5 and not is_lower_case)
-            for mention in self.answer(tokens, question, threshold, limit, explain):
-                if mention.iri or is_a_name:
-                    answers[mention.start, mention.end] = mention
-                elif not is_lower_case:
-                    others.append(mention)
-        mentions = [answers[start, end] for start, end in (sorted(answers) if spans is None else spans)]
+            if question.given or (question.options and question.entry.ordinary < 0.5 and not is_lower_case):
+                found.mentions += answer(tokens, question, threshold, limit, explain)
+            elif question.options:
+                for mention in answer(tokens, question, threshold, limit, explain):
+                    if mention.iri:
+                        found.mentions.append(mention)
+                    elif not is_lower_case:
+                        found.declined.append(mention)
+            elif not is_lower_case:
+                for one in question.spots:
+                    found.unknown.append((one.start, one.end))
+        answers = {(mention.start, mention.end): mention for mention in found.mentions}
+        found.mentions = [answers[start, end] for start, end in (sorted(answers) if spans is None else spans)]
         if self.kb.info.counts.get("slang terms"):
-            mentions = with_slang(tokens, mentions, self.kb, spot=spans is None)
-        return mentions, others
-
-    def answer(
-        self, tokens: Tokens, question: Question, threshold: float, limit: int = 5, explain: bool = False
-    ) -> Iterator[Mention]:
-        """A mention for each of the question's spots."""
-        shares = probabilities(self.weights.rank, question)[:-1]
-        order = sorted(range(len(shares)), key=shares.__getitem__, reverse=True)[: max(1, limit)]
-        order[1:] = [n for n in order[1:] if shares[n] >= _LEAST_RUNNER_UP]
-        best = shares[order[0]] if order else 0.0
-        answers: dict[float, tuple[str | None, float, list[Choice]]] = {}
-        for one, score in zip(question.spots, self._scores(tokens, question, order, best), strict=True):
-            if score not in answers:
-                # The runners-up share the doubt about the span, but never gain from its certainty.
-                scale = score / best if score < best else (1 - score) / max(1 - best, 1e-9)
-                scores = [score, *(shares[n] * scale for n in order[1:])][: len(order)]
-                choices = [self._choice(question, n, s, explain) for n, s in zip(order, scores, strict=True)]
-                is_linked = bool(order) and score >= threshold
-                iri, sure = (choices[0].iri, score) if is_linked else (None, max(0.0, 1 - sum(scores)))
-                answers[score] = iri, round(sure, 4), choices[:limit]
-            yield Mention(one.start, one.end, one.text, *answers[score], type=one.type)
-
-    def _scores(self, tokens: Tokens, question: Question, order: list[int], share: float) -> list[float]:
-        """For each spot, the probability that the best option is right."""
-        # Labelled corpora leave out names in lower case, so only the spotter and the ranking judge those.
-        if question.given or not order or question.entry.name.islower():
-            return [share] * len(question.spots)
-        best, weights = question.options[order[0]], self.weights.accept
-        if (pair := best.accepted) is None or pair[0] is not weights:
-            pair = best.accepted = (weights, log_odds(weights, pair_evidence(question.entry, best)))
-        common = pair[1] + log_odds(weights, text_evidence(tokens, question, best, share))
-        return [
-            sigmoid(common + log_odds(weights, spot_evidence(tokens, question, best, s)))
-            for s in question.spots
-        ]
-
-    def _choice(self, question: Question, index: int, score: float, explain: bool) -> Choice:
-        option = question.options[index]
-        choice = Choice(option.profile.iri, option.profile.entity.label, round(score, 4))
-        if explain:
-            choice.parts = parts(self.weights.rank, option.features, question.evidence[index])
-        return choice
-
-
-def probabilities(weights: dict[str, float], question: Question) -> list[float]:
-    """Of each option, and last of "not in this graph"."""
-    scores = [
-        option.log_odds(weights) + log_odds(weights, evidence)
-        for option, evidence in zip(question.options, question.evidence, strict=True)
-    ]
-    return softmax([*scores, log_odds(weights, question.entry.absent) + log_odds(weights, question.absent)])
+            found.mentions = with_slang(tokens, found.mentions, self.kb, spot=spans is None)
+        return found
 
 
 def _passages(text: str) -> Iterator[tuple[int, str]]:

@@ -29,7 +29,9 @@ def with_numbers(tokens: Tokens, hits: list[NameHit], kb: KnowledgeBase) -> list
     series = {hit: _series(tokens, hit) for hit in doubtful}
     names = kb.lookup(key for keys in series.values() for key in keys)
     labelled = {key for key, name in names.items() if any(c.kind <= NameKind.SHORT for c in name.candidates)}
-    numbered = {hit.first for hit in doubtful if not labelled.isdisjoint(series[hit]) or _is_a_model(tokens, hit)}
+    numbered = {
+        hit.first for hit in doubtful if not labelled.isdisjoint(series[hit]) or _is_a_model(tokens, hit)
+    }
     return [NameHit(hit.first, hit.stop + 1) if hit.first in numbered else hit for hit in hits]
 
 

@@ -38,15 +38,18 @@ class Option(Struct, gc=False):
     by_label: bool = False
     prior: float = 0.0
     """Its share among the name's options, before any learned weight."""
-    scored: tuple[Model, float] | None = None
-    accepted: tuple[Model, float] | None = None
-    """The parts of its two scores that no document changes, each with the model that gave it."""
+    is_surname: bool = False
+    is_demonym: bool = False
+    anchors: int = 0
+    """The links to it whose text is spelled like the name."""
+    scored_by: Model | None = None
+    log_odds: float = 0.0
+    accepted_by: Model | None = None
+    accepted: float = 0.0
+    """The parts of its two scores that no document changes, each after the model that gave it."""
 
-    def log_odds(self, model: Model) -> float:
-        """Of its features, which are the same in every document."""
-        if (scored := self.scored) is None or scored[0] is not model:
-            scored = self.scored = (model, log_odds(model, self.features))
-        return scored[1]
+    def score(self, model: Model) -> None:
+        self.log_odds, self.scored_by = log_odds(model, self.features), model
 
 
 class NameEntry(Struct, gc=False):
@@ -72,8 +75,20 @@ class NameEntry(Struct, gc=False):
     is_personal: bool | None = None
     """Whether it reads as a person's name, once that was asked."""
     options: Sequence[Option] = ()
-    absent: Features = {}
-    """The evidence on whether it means something that the graph lacks."""
+    is_borne: bool = False
+    """Whether an option has the name itself, and not only a variant of it."""
+    graph: "GraphTraits | None" = None
+    """Set once it has options of its own."""
+    scored_by: Model | None = None
+    log_odds: float = 0.0
+    """Of `absent`, after the model that gave it."""
+
+    def absent(self) -> Features:
+        """The evidence on whether it means something that the graph lacks."""
+        return _absent(self, self.graph) if self.graph else {}
+
+    def score(self, model: Model) -> None:
+        self.log_odds, self.scored_by = log_odds(model, self.absent()), model
 
     def read_words(self) -> None:
         if self.words:
@@ -118,7 +133,7 @@ def option_for(entry: NameEntry, found: FoundCandidate, profile: EntityProfile, 
     if entry.name.isupper() and len(entry.name) < 8:
         initials = "".join(word[0] for word in profile.key.split() if word not in entry.lexicon.function)
         features["name: its initials"] = entry.key.replace(" ", "") in initials
-    if profile.kind == "person" and profile.key.endswith(" " + entry.key):
+    if is_surname := profile.kind == "person" and profile.key.endswith(" " + entry.key):
         features["name: its surname"] = 1.0
         features["name: its surname, by fame"] = profile.fame - 1
         features["name: its surname, and rare"] = 1 / (1 + len(entry.longer)) if entry.longer else 0.0
@@ -129,7 +144,11 @@ def option_for(entry: NameEntry, found: FoundCandidate, profile: EntityProfile, 
         if unexplained:
             unexplained = unexplained.difference(profile.proper_words) - entry.lexicon.function
         features["name: words it does not explain"] = len(unexplained) / len(entry.words)
-    return Option(profile, features, found.route, found.candidate.kind <= NameKind.SHORT)
+    candidate = found.candidate
+    option = Option(profile, features, found.route, candidate.kind <= NameKind.SHORT, 0.0, is_surname)
+    if candidate.count and not found.route:
+        option.anchors = candidate.spellings.get(entry.name, 0)
+    return option
 
 
 def _closeness(found: FoundCandidate) -> str:
@@ -228,7 +247,9 @@ def compare(entry: NameEntry, graph: GraphTraits) -> None:
         option.prior = features["prior: share"] = option.prior / total
         features["prior: log share"] = math.log10(option.prior + 1e-4)
         if popularity != most:
-            lag = features["prior: popularity beside the greatest"] = math.log10((popularity + 1) / (most + 1))
+            lag = features["prior: popularity beside the greatest"] = math.log10(
+                (popularity + 1) / (most + 1)
+            )
             features["prior: popularity beside the greatest, in a small graph"] = lag * graph.smallness
         if option.route in PARTS:
             features["search: names that hold it"] = math.log1p(len(entry.longer))
@@ -236,10 +257,10 @@ def compare(entry: NameEntry, graph: GraphTraits) -> None:
             features["search: nothing closer"] = is_unknown
             features["search: holds several words"] = len(entry.words) > 1
             is_first_holder = False
-    entry.absent = _absent(entry, graph, is_unknown)
+    entry.graph, entry.is_borne = graph, not is_unknown
 
 
-def _absent(entry: NameEntry, graph: GraphTraits, is_unknown: bool) -> Features:
+def _absent(entry: NameEntry, graph: GraphTraits) -> Features:
     return {
         "absent: always": 1.0,
         "absent: with no anchors": not graph.anchors,
@@ -256,7 +277,7 @@ def _absent(entry: NameEntry, graph: GraphTraits, is_unknown: bool) -> Features:
         "absent: anchors": math.log1p(entry.links),
         "absent: any anchor": entry.links > 0,
         "absent: several anchors": entry.links > 3,
-        "absent: no entity has the name": is_unknown,
+        "absent: no entity has the name": not entry.is_borne,
         "absent: link probability": entry.link_probability or 0.0,
         "absent: often seen": entry.link_probability is not None,
     }

@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from functools import cached_property
 from itertools import compress, count, filterfalse
 from operator import neg
+from sys import intern
 
 from msgspec import Struct
 
@@ -117,7 +118,9 @@ class Profiles:
         high, low = math.log1p(marks[above - 1]), math.log1p(marks[above])
         return float(2 ** (above - 1 + (high - math.log1p(popularity)) / (high - low)))
 
-    def _kind(self, entity: Entity, stated: str, own: list[str], qualifier: list[str], description: str) -> str:
+    def _kind(
+        self, entity: Entity, stated: str, own: list[str], qualifier: list[str], description: str
+    ) -> str:
         kinds = self.lexicon.kinds
         named = kinds.get(own[-1], "") if len(own) > 1 else ""
         described = kinds.get(qualifier[-1], "") if qualifier else ""
@@ -176,7 +179,7 @@ def _content_words(
         common = set(map(fold, filter(str.islower, found))) - ignored
     proper.difference_update(own, proper & ignored)
     common.difference_update(own)
-    return tuple(proper), tuple(common)
+    return tuple(map(intern, proper)), tuple(map(intern, common))
 
 
 def _position(latitude: float, longitude: float) -> tuple[float, float, float]:

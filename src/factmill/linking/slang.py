@@ -35,10 +35,14 @@ def with_slang(tokens: Tokens, mentions: list[Mention], kb: KnowledgeBase, *, sp
 
 def _spotted(tokens: Tokens, mentions: Iterable[Mention], kb: KnowledgeBase) -> list[tuple[int, int]]:
     taken = {i for m in mentions if m.iri or m.type for i in range(*tokens.covering(m.start, m.end))}
-    by_length = enumerate(phrases(tokens, list(range(len(tokens))), goes_on(tokens), kb.slang, lambda _: True), 1)
+    by_length = enumerate(
+        phrases(tokens, list(range(len(tokens))), goes_on(tokens), kb.slang, lambda _: True), 1
+    )
     known = (NameHit(first, first + n) for n, found in by_length for first, senses in found.items() if senses)
     hits = (
-        h for h in known if taken.isdisjoint(range(h.first, h.stop)) and is_unbroken(tokens, h) and _stands_out(tokens, h)
+        h
+        for h in known
+        if taken.isdisjoint(range(h.first, h.stop)) and is_unbroken(tokens, h) and _stands_out(tokens, h)
     )
     return [(tokens.starts[hit.first], tokens.ends[hit.stop - 1]) for hit in leftmost_longest(hits)]
 

@@ -94,8 +94,18 @@ def _keeps(tokens: Tokens, one: Spot, closer: str, key: str, name: Name | None) 
 
 def _runs(tokens: Tokens, stops: dict[int, int]) -> list[list[NameHit]]:
     """The known names and the capitalised words between them, grouped where they read as one name."""
-    keys, gaps, capital, cased, lexicon = tokens.keys, tokens.gaps, tokens.capital, tokens.cased, tokens.lexicon
-    seldom_names, bridges, has_capital_nouns = lexicon.seldom_names, lexicon.bridges, lexicon.capitalises_nouns
+    keys, gaps, capital, cased, lexicon = (
+        tokens.keys,
+        tokens.gaps,
+        tokens.capital,
+        tokens.cased,
+        tokens.lexicon,
+    )
+    seldom_names, bridges, has_capital_nouns = (
+        lexicon.seldom_names,
+        lexicon.bridges,
+        lexicon.capitalises_nouns,
+    )
     opening = list(map(and_, capital, cased))
     for first in stops:
         opening[first] = True
@@ -104,7 +114,7 @@ def _runs(tokens: Tokens, stops: dict[int, int]) -> list[list[NameHit]]:
     for first in compress(count(), opening):
         if first < stop:
             continue
-        stop, gap = stops[first] if first in stops else first + 1, gaps[first]  # noqa: SIM401
+        stop, gap = stops[first] if first in stops else first + 1, gaps[first]
         unit = NameHit(first, stop)
         if (
             keys[first] in seldom_names
@@ -202,7 +212,9 @@ def _may_fall_apart(tokens: Tokens, first: int, stop: int) -> bool:
         return True
     if first not in tokens.openers or keys[0] in lexicon.openers:
         return False
-    return (keys[0] in tokens.lower_case or bool(lexicon.commonness(keys[0]))) and not lexicon.is_also_a_name(keys[0])
+    return (keys[0] in tokens.lower_case or bool(lexicon.commonness(keys[0]))) and not lexicon.is_also_a_name(
+        keys[0]
+    )
 
 
 def _is_mere_title(tokens: Tokens, index: int) -> bool:

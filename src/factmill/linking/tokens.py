@@ -12,12 +12,11 @@ from factmill.kb.names import WORD, fold, words
 from factmill.linking.lexicon import lexicon_for
 
 _INVISIBLE = "\u00ad\u200d\u2060\ufeff"
-_HAS_INVISIBLE = re.compile(f"[{_INVISIBLE}]")
 _HYPHENATION = re.compile(f"[{_INVISIBLE}]+(?:\r?\n)?")
 _ONE_SPACE = re.compile(r"[^\S\r\n]{1,3}")
 _ONE_LINE_BREAK = re.compile(r"[^\S\r\n]*\r?\n[^\S\r\n]*")
 _MARKED_OR_UNSPACED = re.compile("[^\x00-\u02ff\u0370-\u058f\u1e00-\u3040]")
-_ASCII_SPLIT = re.compile("([A-Za-z0-9]+)")
+_ASCII_SPLIT = re.compile("([A-Za-z0-9][A-Za-z0-9]*+)")
 _SENTENCE_BREAK = re.compile(r"[.!?:]\S{0,8}\s|[\n|•—]|--|\s[\"“‘(\[]?[-–*]\s|,\s[\"“]")
 _SENTENCE_END = re.compile(r"[.!?…][\"”’»“)\]]*(\s+)|[。！？][”」』）]*(\s*)|(\s*\n\s*)")
 _HEADLINE_WORDS = 5
@@ -36,7 +35,8 @@ def _splitter(text: str, is_hyphenated: bool) -> re.Pattern[str]:
     """The simplest pattern that finds the words of `WORD` in this text, since that one is slow."""
     if text.isascii():
         return _ASCII_SPLIT
-    word = WORD.pattern if _MARKED_OR_UNSPACED.search(text) else r"[^\W_]+" if "_" in text else r"\w+"
+    letter = r"[^\W_]" if "_" in text else r"[a-z\w]"  # Naming the commonest makes it faster.
+    word = WORD.pattern if _MARKED_OR_UNSPACED.search(text) else f"{letter}{letter}*+"
     return re.compile(f"((?:{word})(?:{_HYPHENATION.pattern}(?:{word}))*)" if is_hyphenated else f"({word})")
 
 
@@ -54,7 +54,7 @@ class Tokens:
     def __init__(self, text: str, language: str = "en") -> None:
         self.text = text
         self.lexicon = lexicon_for(language)
-        is_hyphenated = not text.isascii() and bool(_HAS_INVISIBLE.search(text))
+        is_hyphenated = any(map(text.__contains__, _INVISIBLE))
         parts = _splitter(text, is_hyphenated).split(text)
         offsets = list(accumulate(map(len, parts)))
         self.starts = offsets[:-1:2]

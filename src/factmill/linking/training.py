@@ -6,9 +6,16 @@ from dataclasses import dataclass, field
 
 from msgspec.structs import replace
 
-from factmill.linking.acceptance import NOUN_AFTER_AN_ARTICLE, pair_evidence, spot_evidence, text_evidence
+from factmill.linking.acceptance import (
+    NOUN_AFTER_AN_ARTICLE,
+    pair_evidence,
+    setting_evidence,
+    settings,
+    text_evidence,
+)
+from factmill.linking.answers import probabilities
 from factmill.linking.gold import GoldDocument
-from factmill.linking.linker import Linker, probabilities
+from factmill.linking.linker import Linker
 from factmill.linking.questions import OUTSIDER, Question
 from factmill.linking.tokens import Tokens
 from factmill.linking.weights import Weights
@@ -57,7 +64,7 @@ def _choices(made: Lesson, question: Question) -> Iterable[Example]:
     if not question.options:
         return
     rows = [o.features | evidence for o, evidence in zip(question.options, question.evidence, strict=True)]
-    rows.append(question.entry.absent | question.absent)
+    rows.append(question.entry.absent() | question.absent)
     answers = Counter(frozenset(made.right[spot.start, spot.end]) for spot in question.spots)
     for iris, count in answers.items():
         right = [n for n, option in enumerate(question.options) if option.profile.iri in iris]
@@ -67,14 +74,14 @@ def _choices(made: Lesson, question: Question) -> Iterable[Example]:
 
 def _verdicts(made: Lesson, rank: dict[str, float]) -> Iterable[Example]:
     for question in made.spotted:
-        shares = probabilities(rank, question)[:-1]
+        shares = probabilities(rank, question)
         best = question.options[shares.index(max(shares))]
         common = pair_evidence(question.entry, best) | text_evidence(made.tokens, question, best, max(shares))
         weight = made.weight * len(question.spots) ** (_REPEATS - 1)
-        for spot in question.spots:
+        for spot, setting in zip(question.spots, settings(made.tokens, question, best), strict=True):
             span = (spot.start, spot.end)
             if not spot.text.islower() and (span in made.right or not made.document.ignores(*span)):
-                features = common | spot_evidence(made.tokens, question, best, spot)
+                features = common | setting_evidence(setting)
                 yield Example.yes_no(features, best.profile.iri in made.right.get(span, ()), weight)
 
 

@@ -97,12 +97,19 @@ def _record(
 
 
 def _mention(mention: Mention) -> dict[str, Any]:
-    record = {name: getattr(mention, name) for name in ("start", "end", "text", "iri", "score")}
+    record: dict[str, Any] = {
+        "start": mention.start,
+        "end": mention.end,
+        "text": mention.text,
+        "iri": mention.iri,
+        "score": mention.score,
+    }
     if mention.slang:
         record["dataset"] = "slang"
     if mention.type:
         record["type"] = mention.type
-    return record | {"candidates": mention.candidates}
+    record["candidates"] = mention.candidates
+    return record
 
 
 def _rows(extractor: TextExtractor, document: Document, context: Context) -> Iterator[dict[str, str]]:

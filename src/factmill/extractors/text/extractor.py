@@ -69,9 +69,16 @@ class TextExtractor(Extractor):
         linked = self.linker.read(document, explain=explain)
         if not linked.text.strip():
             raise Skip("no text")
-        for mention in linked.mentions:
-            outcome = "slang links" if mention.slang else "links" if mention.iri else "names left unlinked"
-            context.count(f"text.{outcome}")
+        slang = sum([mention.slang for mention in linked.mentions])
+        unlinked = [mention.iri for mention in linked.mentions].count(None)
+        counts = {
+            "links": len(linked.mentions) - slang - unlinked,
+            "slang links": slang,
+            "names left unlinked": unlinked,
+        }
+        for outcome, count in counts.items():
+            if count:
+                context.count(f"text.{outcome}", count)
         return linked
 
     def extract(self, document: Document, context: Context) -> Iterator[Claim]:
