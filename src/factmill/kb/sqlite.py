@@ -66,7 +66,8 @@ class SqliteBackend:
 
     def all_keys(self, table: str) -> Iterator[list[str]]:
         query = f"""
-            SELECT group_concat(key, char(10)) FROM (SELECT key FROM "{table}" WHERE key > ? ORDER BY key LIMIT 5000)"""
+            SELECT group_concat(key, char(10))
+            FROM (SELECT key FROM "{table}" WHERE key > ? ORDER BY key LIMIT 5000)"""
         keys = [""]
         while joined := next(self._rows(query, max(keys)))[0]:
             yield (keys := joined.split("\n"))

@@ -1,4 +1,4 @@
-"""simplemma's English dictionary, which every language needs, kept in the user's cache in a form that opens at once.
+"""The English dictionary, which every language needs, kept in the user's cache so that it opens at once.
 
 Unpacking simplemma's own file takes a worker as long as linking fifty pages.
 """

@@ -14,7 +14,7 @@ _LONGEST_ADDRESS = 200
 
 
 def is_never_a_name(tokens: Tokens, unit: NameHit) -> bool:
-    """Only if it starts with a number or one of `Lexicon.seldom_names`, or has a gap of an address beside it."""
+    """Only one that starts with a number or one of the `seldom_names`, or adjoins a gap of an address."""
     index, lexicon = unit.first, tokens.lexicon
     key, word = tokens.keys[index], tokens.words[index]
     is_glued = tokens.gaps[index] in INSIDE_AN_ADDRESS or tokens.gaps[unit.stop] in INSIDE_AN_ADDRESS
