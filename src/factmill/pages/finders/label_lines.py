@@ -1,13 +1,13 @@
 """Labels and values outside tables: definition lists, rows of two elements, and "Label: value" lines."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cache
 from itertools import islice
 from typing import NamedTuple
 
-from turbohtml import Element, Node, Text
+from turbohtml import Element, Node, NodeFilter, NodeIterator, Text
 
 from factmill.model.document import Document
 from factmill.pages.finders.labels import COLONS, clean_label, is_label
@@ -102,11 +102,15 @@ class LabelLines:
         yield from (pair for pair in plain if together[pair.holder] > 1)
 
     def _colons(self) -> Iterator[tuple[Element, Text]]:
-        for parent in self._tree.xpath_iter("//body//*[text()[contains(., ':') or contains(., '：')]]"):
-            if isinstance(parent, Element) and self._regions.is_content(parent):
-                for node in islice(parent, _MOST_PAIRS):
-                    if isinstance(node, Text) and any(mark in node.data for mark in COLONS):
-                        yield parent, node
+        """The texts with a colon, in the order of their elements."""
+        texts: defaultdict[Element, list[Text]] = defaultdict(list)
+        for node in NodeIterator(self._tree, NodeFilter.SHOW_TEXT):
+            if type(node) is Text and (":" in (data := node.data) or "：" in data):
+                parent = node.parent
+                if type(parent) is Element and parent.tag != "body" and self._regions.is_content(parent):
+                    texts[parent].append(node)
+        for parent in sorted(texts, key=self._regions.order.__getitem__):
+            yield from ((parent, node) for node in texts[parent][:_MOST_PAIRS])
 
     def _marked_pair(self, colon: Text, text: str) -> Iterator[Pair]:
         """The label is a node of its own, with the colon at its end or right behind it."""
