@@ -14,12 +14,15 @@ import harness
 
 PACKS = ("elections", "careers", "discographies", "filmographies")
 READ_HTML = """
-import gzip, io, json, sys, pandas
-for line in gzip.open(sys.argv[1]):
+import gzip, io, json, sys, time, lxml.html, pandas
+pages = [json.loads(line)["html"] for line in gzip.open(sys.argv[1])]
+start = time.process_time()
+for page in pages:
     try:
-        pandas.read_html(io.StringIO(json.loads(line)["html"]), flavor="lxml")
+        pandas.read_html(io.StringIO(page), flavor="lxml")
     except (ValueError, IndexError):
         pass
+print(time.process_time() - start, file=sys.stderr)
 """
 
 
@@ -48,21 +51,28 @@ def compare(shown, grids):
     }
 
 
-def reading(pages, grids, folder, rounds):
+def reading(pages, grids, folder):
     output = folder / "tables.jsonl"
+    harness.factmill("tables", "show", "--all", pages, "-o", output)
+    rows = [(name, f"{score:.4f}") for name, score in compare(records(output), grids).items()]
+    harness.print_table(f"{len(grids):,} tables against the browser", ("", "share"), rows)
+
+
+def speed(pages, folder, rounds):
+    """On every second page, since starting up weighs more in a small job."""
+    sample, half = records(pages)[1::2], folder / "half.jsonl.gz"
+    write_pages(sample, half)
     ours, peer = [], []
     for _ in range(rounds):
-        ours.append(harness.factmill("tables", "show", "--all", pages, "-o", output))
-        peer.append(harness.measure(sys.executable, "-c", READ_HTML, pages))
-    scores = compare(records(output), grids)
-    rows = [(name, f"{score:.4f}") for name, score in scores.items()]
-    harness.print_table(f"{len(grids):,} tables against the browser", ("", "share"), rows)
-    best = [min(runs, key=lambda run: run.cpu) for runs in (ours, peer)]
-    names = ("tables show --all", "pandas.read_html")
-    rows = [
-        (n, run.cpu, run.cpu / best[1].cpu, round(run.peak_mb)) for n, run in zip(names, best, strict=True)
-    ]
-    harness.print_table(f"Whole process, best of {rounds}", ("", "CPU s", "ratio", "peak MB"), rows)
+        ours.append(harness.factmill("tables", "show", "--all", half, "-o", folder / "half.jsonl").cpu)
+        peer.append(float(harness.measure(sys.executable, "-c", READ_HTML, half).err.split()[-1]))
+    rows = [("tables show --all, whole process", min(ours)), ("pandas.read_html, its calls alone", min(peer))]
+    title = f"{len(sample)} pages, best of {rounds}"
+    harness.print_table(title, ("", "CPU s", "ratio"), [(*row, row[1] / min(peer)) for row in rows])
+
+
+def write_pages(pages, path):
+    path.write_bytes(gzip.compress("".join(json.dumps(page) + "\n" for page in pages).encode(), 6))
 
 
 def packs(pages, folder):
@@ -87,10 +97,11 @@ def main():
         if arguments.quick:
             sample = records(pages)[::12]
             pages = folder / "pages.jsonl.gz"
-            pages.write_bytes(gzip.compress("".join(json.dumps(page) + "\n" for page in sample).encode()))
+            write_pages(sample, pages)
             kept = {page["id"] for page in sample}
             grids = [grid for grid in grids if grid["page"] in kept]
-        reading(pages, grids, folder, 1 if arguments.quick else 3)
+        reading(pages, grids, folder)
+        speed(pages, folder, 1 if arguments.quick else 3)
         packs(pages, folder)
 
 

@@ -2,6 +2,7 @@
 
 import io
 import linecache
+import os
 import sys
 from collections.abc import Callable
 from functools import cache, reduce
@@ -85,12 +86,10 @@ def code_digest(kind: type) -> str:
 def package_digest(name: str) -> str:
     """Of a package's code and the data files that steer it, so that a change redoes what it made."""
     module = sys.modules.get(name)
-    folders = [Path(folder) for folder in getattr(module, "__path__", ())]
-    files = [
-        file for folder in folders for file in sorted(folder.rglob("*")) if file.suffix in (".py", ".toml")
-    ]
+    folders = list(getattr(module, "__path__", ()))
+    files = [f"{inner}/{name}" for folder in folders for inner, _, names in os.walk(folder) for name in names]
     if not folders:
         file = Path(getattr(module, "__file__", None) or "")
         # Code typed at a prompt has no file, so nothing that it made can be reused.
         return digest(file.read_bytes()) if file.is_file() else str(id(module))
-    return digest(*(file.read_bytes() for file in files))
+    return digest(*(Path(file).read_bytes() for file in sorted(files) if file.endswith((".py", ".toml"))))

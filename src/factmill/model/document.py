@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from msgspec import Struct, msgpack
-from xxhash import xxh3_128_hexdigest
+from xxhash import xxh3_128
 
 from factmill.model.iri import host, mint
 
@@ -20,8 +20,12 @@ KINDS = ("html", "text", "table", "rdf", "item", "property", "lexeme", "redirect
 
 def digest(*parts: str | bytes) -> str:
     """A stable name for some content. Each part's length is hashed too, so parts cannot run together."""
-    encoded = (p.encode("utf-8", "surrogatepass") if isinstance(p, str) else p for p in parts)
-    return xxh3_128_hexdigest(b"".join(b"%d:%b" % (len(p), p) for p in encoded))
+    hashed = xxh3_128()
+    for part in parts:
+        data = part.encode("utf-8", "surrogatepass") if isinstance(part, str) else part
+        hashed.update(b"%d:" % len(data))
+        hashed.update(data)
+    return hashed.hexdigest()
 
 
 class DocumentInfo(Struct, gc=False):

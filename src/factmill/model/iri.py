@@ -9,13 +9,14 @@ from urllib.parse import quote, unquote, urlsplit
 from factmill.model.errors import suggest
 from factmill.model.vocab import DBR, PREFIXES
 
-_UCS = "\u00a0-\ud7ff\uf900-\ufdcf\ufdf0-\uffef\U00010000-\U0001fffd\U00020000-\U0002fffd"
-_SEGMENT = rf"A-Za-z0-9\-._~!$&'()*+,;=:@{_UCS}"
+# What may not stand in a path. Listing what may would take four times as long to compile, at every start.
+_UNFIT = r'\x00-\x20"#<>\[\\\]^`{|}\x7f-\x9f\ud800-\uf8ff\ufdd0-\ufdef\ufff0-\uffff'
+_UNFIT += r"\U0001fffe\U0001ffff\U0002fffe-\U0010ffff"
 _SURELY_VALID = re.compile(r"https?://[A-Za-z0-9.\-]+/[A-Za-z0-9\-._~!$&'()*+,;=:@/]*(?:#[\w\-]*)?", re.A)
 _BLANK = re.compile(r"_:\w[\w\-]*", re.A)
-_NOT_IN_PATH = re.compile(rf"[^{_SEGMENT}/]")
-_NOT_IN_SEGMENT = re.compile(rf"[^{_SEGMENT}]")
-_NOT_IN_URL = re.compile(rf"[^{_SEGMENT}/?%]|%(?![0-9A-Fa-f]{{2}})")
+_NOT_IN_PATH = re.compile(rf"[{_UNFIT}?%]")
+_NOT_IN_SEGMENT = re.compile(rf"[{_UNFIT}/?%]")
+_NOT_IN_URL = re.compile(rf"[{_UNFIT}]|%(?![0-9A-Fa-f]{{2}})")
 _URL = re.compile(r"([A-Za-z][A-Za-z0-9+.\-]*:)(?://(?:[^/?#]*@)?([^/?#]*))?([^#]*)(?:#(.*))?", re.S)
 _SECRET = re.compile(
     r"(?i)[?&;](?:access_?token|api_?key|auth_?token|client_secret|jsessionid|pass(?:wd|word)|phpsessid"

@@ -31,7 +31,6 @@ from factmill.store.records_out import (
     records_layout,
     serialise_records,
 )
-from factmill.store.triples import claim_triples
 
 DATASET = "{dataset}"
 """In an output's name, this asks for one file for each dataset."""
@@ -197,6 +196,8 @@ def summarise_notes(
 def _serialise_claims(
     extractors: Sequence[Extractor], format: str, split: bool, document: Document, context: Context
 ) -> bytes | dict[str, bytes]:
+    from factmill.store.triples import claim_triples  # It is slow to load, and records need none of it.
+
     def serialise(claims: list[Claim]) -> bytes:
         if format in SYNTAXES:
             return SYNTAXES[format].serialise(list(claim_triples(claims, extractors[0].environment.base)))
