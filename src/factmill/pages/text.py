@@ -38,6 +38,9 @@ _EMPTY = Shown("", "")
 
 def tidy(text: str) -> str:
     """One line, with its white space collapsed and without the marks that take up no room."""
+    text = text.strip()
+    if text.isprintable() and "  " not in text:
+        return text
     return " ".join((text if text.isascii() else _UNSEEN.sub("", text)).split())
 
 

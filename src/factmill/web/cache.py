@@ -1,6 +1,5 @@
 """The folder for what the server builds. It holds copies of facts, which must not outlive their run."""
 
-import os
 import tempfile
 import time
 from contextlib import suppress
@@ -9,6 +8,7 @@ from pathlib import Path
 from factmill.model.document import digest
 from factmill.store.files import is_local, remove_tree
 from factmill.store.run_layout import WORK
+from factmill.store.user_cache import users_cache
 
 _KEPT_SECONDS = 14 * 24 * 3600
 _VERSIONS = f"{'?' * 16}-{'?' * 16}"
@@ -35,7 +35,7 @@ class IndexCache:
     @classmethod
     def of_kb(cls, location: str) -> "IndexCache":
         _forget_runs()
-        return cls((usual := _users_cache()) and usual / "kb-stores", location)
+        return cls((usual := users_cache()) and usual / "kb-stores", location)
 
     def folder(self, version: str) -> Path:
         """Older versions go, and so does whatever nobody has served for two weeks."""
@@ -66,13 +66,5 @@ def _is_writable(folder: Path) -> bool:
 def _forget_runs() -> None:
     """Earlier versions kept the indexes of runs among the user's caches."""
     with suppress(OSError):
-        for folder in list((usual / "workbench").glob(_VERSIONS)) if (usual := _users_cache()) else ():
+        for folder in list((usual / "workbench").glob(_VERSIONS)) if (usual := users_cache()) else ():
             remove_tree(folder)
-
-
-def _users_cache() -> Path | None:
-    if named := os.environ.get("FACTMILL_CACHE"):
-        return Path(named).absolute()
-    with suppress(RuntimeError):
-        return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "factmill"
-    return None

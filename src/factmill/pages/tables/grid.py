@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 
 from turbohtml import Document, Element
 
@@ -144,6 +145,7 @@ def _spans(cell: Element, rows_left: int) -> tuple[int, int]:
     return min(rowspan, rows_left), _span(cell.attr("colspan") or "", MAX_COLSPAN) or 1
 
 
+@lru_cache(maxsize=256)
 def _span(attribute: str, limit: int) -> int:
     """The leading digits, as browsers read them. Anything else is 1."""
     match = _SPAN.match(attribute)
