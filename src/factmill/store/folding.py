@@ -30,12 +30,12 @@ def object_of(predicate: str) -> str:
     return f"coalesce(max(object) FILTER (predicate = '{predicate}'), '')"
 
 
-_POINT, _START, _END = map(object_of, TIMES)
+_POINT, _START, _END, _SCOPE = map(object_of, (*TIMES, FM + "scope"))
 _STATEMENTS = f"""
     SELECT subject AS iri, source AS sayer, {object_of(RDF + "subject")} AS about,
         {object_of(RDF + "predicate")} AS property, {object_of(RDF + "object")} AS value,
         {object_of(UNIT)} AS value_unit, {object_of(STATUS)} AS status,
-        CASE WHEN {_START} || {_END} = '' THEN {_POINT} || {object_of(FM + "scope")} ELSE
+        CASE WHEN {_SCOPE} <> '' THEN {_SCOPE} WHEN {_START} || {_END} = '' THEN {_POINT} ELSE
             coalesce(nullif({_START}, ''), '{OPEN}') || '/' || coalesce(nullif({_END}, ''), '{OPEN}')
         END AS held, try_cast({object_of(DATE_PRECISION)} AS INTEGER) AS value_precision
     FROM {{view}} WHERE subject IN (SELECT subject FROM {{view}} WHERE {_MARKED})
