@@ -101,17 +101,89 @@ def readings(seed, *, revisions=0.0, biased=0, junk=0.0, dated=True, one_graph=F
     return claims, gold
 
 
-GENERATED = {
-    "5 copiers at 85% beside 5 others": lambda seed: copiers(seed, independent=5, camp=5, fidelity=0.85),
-    "5 copiers at 70% beside 5 others": lambda seed: copiers(seed, independent=5, camp=5, fidelity=0.7),
-    "8 copiers at 70% beside 5 others": lambda seed: copiers(seed, independent=5, camp=8, fidelity=0.7),
-    "4 copiers at 80% beside 6 others": lambda seed: copiers(seed, independent=6, camp=4, fidelity=0.8),
-    "8 copiers at 50% beside 6 others": lambda seed: copiers(seed, independent=6, camp=8, fidelity=0.5),
-    "no copiers, 4 sources": lambda seed: copiers(seed, independent=4, camp=0, fidelity=0),
-    "readings": readings,
-    "readings, revised": lambda seed: readings(seed, revisions=0.5),
-    "readings, revised with no dates": lambda seed: readings(seed, revisions=0.5, dated=False),
-    "readings, revised within one graph": lambda seed: readings(seed, revisions=0.5, one_graph=True),
-    "readings, 4 of 12 sources biased": lambda seed: readings(seed, biased=4),
-    "readings, revised, biased and 10% junk": lambda seed: readings(seed, revisions=0.4, biased=3, junk=0.1),
+QUANTITIES = {"temperature": (55, 12, 0), "humidity": (60, 18, 0), "pressure": (3000, 20, 2)}
+"""The mean and the spread in steps of the last digit, and the number of decimals."""
+
+
+def feeds(seed, *, sizes, fidelity, revisions, biased, rounding, hours):
+    """Hourly weather on sites that take it from a few feeds, of which `sizes` has the numbers of sites.
+
+    A site that is not up to date shows its feed's reading of the hour before. One that revises shows both,
+    with no dates. A share `rounding` of the sites leave out the last decimal.
+    """
+    chance = random.Random(seed)
+    rounds = {(f, n): chance.random() < rounding for f, size in enumerate(sizes) for n in range(size)}
+    offsets = [chance.choice((-2, -1, 1, 2)) * (chance.random() < biased) for _ in sizes]
+    skills = [chance.uniform(0.4, 0.95) for _ in sizes]
+    claims, gold = [], {}
+    for name, (mean, spread, decimals) in QUANTITIES.items():
+        truth, before = mean, [mean] * len(sizes)
+        datatype = XSD + ("decimal" if decimals else "integer")
+        for hour in range(hours):
+            truth = round(chance.gauss(mean, spread)) if hour % 10 == 0 else truth + chance.randint(-2, 2)
+            item = f"{EX}hour{hour}", EX + name
+            gold[item] = {_decimal(truth, decimals)}
+            now = [
+                truth + offset + (chance.random() > skill) * chance.choice((-3, -2, -1, -1, 1, 1, 2, 3))
+                for offset, skill in zip(offsets, skills, strict=True)
+            ]
+            before = before if hour % 10 else now
+            for (feed, site), coarse in rounds.items():
+                shown = {now[feed] if chance.random() < fidelity else before[feed]}
+                shown |= {before[feed], now[feed]} if chance.random() < revisions else set()
+                shown = {_decimal(round(n, -1) if coarse and decimals else n, decimals) for n in shown}
+                if chance.random() < 0.85:
+                    claims += [Said(*item, n, datatype, f"site{feed}-{site}.example") for n in sorted(shown)]
+            before = now
+    return claims, gold
+
+
+def _decimal(steps, decimals):
+    return f"{steps / 10**decimals:g}"
+
+
+SETTINGS = {
+    copiers: {
+        "independent": range(2, 9),
+        "camp": range(10),
+        "fidelity": (0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 1),
+        "origin": (0.3, 0.5, 0.7, 0.9),
+        "own": (0, 0.4, 0.7, 0.85),
+        "scatter": (1, 3, 30),
+        "items": (100, 300),
+    },
+    readings: {
+        "sources": (4, 8, 12, 16),
+        "biased": range(6),
+        "revisions": (0, 0.3, 0.8),
+        "junk": (0, 0.05, 0.25),
+        "dated": (False, True),
+        "one_graph": (False, False, True),
+        "items": (100, 200),
+    },
+    feeds: {
+        "sizes": ((1,) * 8, (4, 1, 1, 1, 1), (3, 3, 2, 1, 1), (6, 3, 2, 1, 1, 1, 1), (5, 4), (4, 4, 4)),
+        "fidelity": (0.7, 0.85, 0.97),
+        "revisions": (0, 0.2, 0.5),
+        "biased": (0, 0.2, 0.4),
+        "rounding": (0, 0.2),
+        "hours": (50, 100),
+    },
 }
+
+
+def random_world(seed):
+    """The kind of a world, and its claims and true values under settings that are drawn at random."""
+    chance = random.Random(f"settings {seed}")
+    make = (copiers, readings, copiers, feeds)[seed % 4]
+    settings = {name: chance.choice(options) for name, options in SETTINGS[make].items()}
+    return make.__name__, *make(seed, **settings)
+
+
+def nearly_right(claims, gold, seed):
+    """A source that is right on 98% of the items, and otherwise repeats one of the claims."""
+    chance, some = random.Random(f"sure {seed}"), {claim[:2]: claim for claim in claims}
+    return [
+        Said(*item, min(gold[item]) if chance.random() < 0.98 else said.value, said.datatype, "sure.example")
+        for item, said in some.items()
+    ]

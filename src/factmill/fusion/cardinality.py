@@ -41,6 +41,8 @@ class PropertyProfile(NamedTuple):
     """The orders of magnitude of its numbers: first percentile, median and last percentile."""
     spread: float = 3.0
     """Among how many false values the errors on one item scatter. Near 1, wrong sources agree."""
+    undecided: bool = False
+    """Two camps of sources oppose each other on it, and agreement does not show which is right."""
 
 
 @dataclass

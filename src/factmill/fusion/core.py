@@ -30,6 +30,7 @@ from factmill.fusion.trust.copying import Voting, discounted
 from factmill.fusion.trust.estimate import Estimate
 from factmill.fusion.trust.file import Trust
 from factmill.fusion.trust.groups import ClaimGroup, Grouping
+from factmill.fusion.trust.reporting import listed
 from factmill.fusion.trust.verdicts import GroupCounts, count_groups
 from factmill.fusion.voting.assessment import assess_bucket
 from factmill.fusion.voting.by_function import Grounds
@@ -37,6 +38,8 @@ from factmill.fusion.voting.contested import Contested, find_contested
 from factmill.fusion.voting.decide import Outcome, decide
 from factmill.fusion.voting.functions import MOST_RECENT
 from factmill.kb.interface import KnowledgeBase
+from factmill.model.iri import compact
+from factmill.model.vocab import PREFIXES
 from factmill.store.claims import ClaimStore
 from factmill.store.facts import FactStore
 from factmill.store.files import remove_file, write_bytes
@@ -155,8 +158,8 @@ def conclude(
     }
     summary = report(statistics, weighed.model, policy) | {name: note for name, note in notes.items() if note}
     files = [path.with_suffix(".parquet") for path in weighed.buckets]
-    listed = [file.with_suffix(".jsonl") for file in files] if statistics.disagreements else []
-    return Fused(FactStore(files), summary, quality, [file for file in listed if file.exists()])
+    disputes = [file.with_suffix(".jsonl") for file in files] if statistics.disagreements else []
+    return Fused(FactStore(files), summary, quality, [file for file in disputes if file.exists()])
 
 
 def unordered_versions(claims: ClaimStore) -> dict[str, str]:
@@ -247,8 +250,9 @@ class _Finish:
 
 
 def _warnings(policy: Policy, weighed: Weighed) -> Iterator[str]:
-    if weighed.model.undecided and not weighed.estimate.verdicts.claims.any():
-        yield "two camps of sources oppose each other, so plain voting decides: gold would settle it"
+    if undecided := weighed.model.undecided:
+        names = listed(compact(name, {**PREFIXES, **policy.prefixes}) for name in undecided)
+        yield f"two camps of sources dispute {names}, so plain voting decides: gold would settle it"
     # A mistyped name would otherwise change nothing, and say nothing.
     used = {weighed.survey.ontology.renamed.get(name, name) for name in weighed.survey.spelled}
     for name in dict.fromkeys(rule.property for rule in policy.rules):

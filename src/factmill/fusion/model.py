@@ -22,8 +22,10 @@ class Model:
     agreement: dict[tuple[str, str], tuple[float, float]] = field(default_factory=dict)
     """For a pair of sources: the items that both speak of, and the share on which they agree."""
 
-    undecided: bool = False
-    """Two camps of sources oppose each other, and agreement does not show which is right."""
+    @property
+    def undecided(self) -> list[str]:
+        """The properties on which plain voting decides."""
+        return [name for name, profile in self.profiles.items() if profile.undecided]
 
     def weights(self, predicates: Sequence[str], shift: Array) -> VoteWeights:
         """For a bucket with these predicates, and these shifts of its groups' log-odds."""

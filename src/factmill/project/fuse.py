@@ -90,6 +90,6 @@ def rdf_job(
                 f"the inputs hold no RDF statements{cause}: give N-Quads, N-Triples or Turtle"
             )
         warnings: list[str] = []
-        merged = stated_links(claims, links, folder, warnings)
+        merged = stated_links(claims, links, folder, warnings, engine)
         summary.details["identity"] = {"warnings": warnings}
         yield FusionJob(claims, folder / "fusion", engine, merged, equivalent=equivalent), summary

@@ -1,6 +1,7 @@
 """Trust from agreement: rounds in which every bucket counts, and the counts are summed here."""
 
 from collections.abc import Callable, Sequence
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -8,27 +9,20 @@ import numpy as np
 from factmill.engine.core import Engine
 from factmill.fusion.arrays import SCALE, Array, sigmoid, sums
 from factmill.fusion.model import Model
-from factmill.fusion.trust.camps import (
-    LEADING,
-    NEITHER,
-    OPPOSING,
-    SIDES,
-    camps_of,
-    right_camp,
-    sides_by_camp,
-    sides_by_outcome,
-)
+from factmill.fusion.trust.camps import NEITHER, Camps, camps_of, count_sides, is_disputed
 from factmill.fusion.trust.copying import SourcePairs, Voting
 from factmill.fusion.trust.estimate import Estimate
 from factmill.fusion.voting.contested import Contested
 from factmill.fusion.voting.weighing import START, RoundCounts, VoteWeights, tally
 
-_SOURCE_ROUNDS = 6
+_SOURCE_ROUNDS = 3
 """Trust is first learned for whole sources. Learned by property from the start, it would only confirm
 whichever camp is larger on each property; this way, being right elsewhere counts."""
 _FINE_ROUNDS = 4
 _SETTLED = 0.05
-"""In log-odds."""
+"""In log-odds, as the next is."""
+_HEAD_START = 1.0
+"""For the members of the camp that is believed."""
 
 
 class Agreement:
@@ -42,6 +36,9 @@ class Agreement:
         self.learns = np.array(
             [g.extractor not in model.grouping.calibrated for g in estimate.tree.groups], bool
         )
+        self._undecided = np.full(estimate.tree.size, -1)
+        """For each group, a number for its property if plain voting decides that."""
+        self._members = np.zeros(estimate.tree.size, bool)
 
     def learn_unaided(self) -> None:
         """Without a look at the verdicts, which can then test what was learned."""
@@ -51,13 +48,14 @@ class Agreement:
         self._comparison = SourcePairs(self.buckets, self.model, self.engine)
         self._comparison.discount_verbatim()
         self._count(self._start())
-        self._iterate(self._by_source, _SOURCE_ROUNDS - 1)
         # Trust that is given has already said which camp is right.
         given = estimate.votes[0][estimate.is_given].sum() > estimate.votes[0].sum() / 2
-        if not given and not self._settle_camps():
-            return
-        self._discount(self._by_source())
-        self._iterate(self._by_source, 2)
+        if not given:
+            self._settle_camps()
+        # Shared errors are discounted from the start, or copies would first confirm each other as flawless.
+        for _ in range(2):
+            self._discount(self._by_source())
+            self._iterate(self._by_source, _SOURCE_ROUNDS)
         self._iterate(lambda: estimate.shifts(estimate.votes), _FINE_ROUNDS)
 
     def learn_from_verdicts(self) -> None:
@@ -68,6 +66,7 @@ class Agreement:
             return estimate.shifts(estimate.votes, estimate.verdicts)
 
         if self.buckets and len(estimate.verdicts.group):
+            self._leave_undecided([])
             self._discount(shifts())
             self._iterate(shifts, _FINE_ROUNDS)
 
@@ -78,51 +77,64 @@ class Agreement:
         unlearned = self.estimate.shifts(np.zeros_like(self.estimate.votes))
         return np.where(self.estimate.is_given | ~self.learns, unlearned, START)
 
-    def _settle_camps(self) -> bool:
-        """Whether it is clear which camp to believe. If not, more rounds would only pick one by chance."""
-        tree, shift = self.estimate.tree, self._by_source()
-        camp = camps_of(tree.by_source(self._count_sides(shift, None)))
-        if (camp == OPPOSING).sum() < 2 or not (camp == LEADING).any():
-            return True
-        sides = self._count_sides(shift, tree.inherited(camp))
-        believed = right_camp(tree.by_source(sides), camp)
-        judged, right, _ = self.estimate.votes
-        if believed == OPPOSING:
-            right[:] = np.clip(right + sides[OPPOSING] - sides[LEADING], 0, judged)
-        elif believed == NEITHER:
-            self._vote_plainly(tree.inherited(camp) != NEITHER)
-        return believed != NEITHER
+    def _settle_camps(self) -> None:
+        """Where it is not clear which camp to believe, more rounds would only pick one by chance."""
+        pairs = self._comparison.pairs
+        of_source = camps_of(pairs)
+        if (of_source == NEITHER).all():
+            return
+        camp = np.r_[of_source, NEITHER][self._source_positions]
+        sides = self._count_sides(camp)
+        camps = Camps(np.sum(list(sides.values()), axis=0), pairs, of_source)
+        if not camps.are_apart():
+            return
+        believed, lead = camps.believed(), np.zeros(len(camp))
+        if believed == NEITHER:
+            self._leave_undecided([name for name, counts in sides.items() if is_disputed(counts)])
+            self._members = camp != NEITHER
+        else:
+            lead = np.select([camp == believed, camp != NEITHER], [_HEAD_START, -_HEAD_START])
+        self._count(self._start() + lead * (self.learns & ~self.estimate.is_given))
 
-    def _vote_plainly(self, members: Array) -> None:
-        """The members of both camps get the same trust, and a whole vote each."""
-        self.model.undecided = True
-        self._comparison.discount_nothing()
-        self._count(self._start())
-        judged, right, _ = self.estimate.votes
-        right[members] = judged[members] * right[members].sum() / judged[members].sum()
+    def _leave_undecided(self, properties: Sequence[str]) -> None:
+        number = {name: n for n, name in enumerate(properties)}
+        self._undecided = np.array([number.get(g.property, -1) for g in self.estimate.tree.groups])
+        for name, profile in self.model.profiles.items():
+            self.model.profiles[name] = profile._replace(undecided=name in number)
 
-    def _count_sides(self, shift: Array, camp: Array | None) -> Array:
-        pairs = list(zip(self.buckets, self.positions, strict=True))
-        tasks = [
-            (b.file, self.model.weights(b.predicates, shift[at]), None if camp is None else camp[at])
-            for b, at in pairs
-        ]
-        sides = np.zeros((len(SIDES), len(shift)))
-        for found, at in zip(
-            self.engine.map(_sides, tasks, label="Finding camps"), self.positions, strict=True
+    def _even_out(self, judged: Array, right: Array) -> None:
+        """On an undecided property all get the same trust, but for outsiders that seldom win."""
+        groups = np.flatnonzero(self._undecided >= 0)
+        name, members = self._undecided[groups], self._members[groups]
+        won, voted = (sums(name, row[groups] * members, len(groups)) for row in (right, judged))
+        even = judged[groups] * (won / np.maximum(voted, 1e-9))[name]
+        right[groups] = np.where(members | (right[groups] > even / 2), even, right[groups])
+
+    def _count_sides(self, camp: Array) -> dict[str, Array]:
+        """By property."""
+        shift, pairs = self._start(), zip(self.buckets, self.positions, strict=True)
+        tasks = [(b.file, self.model.weights(b.predicates, shift[at]), camp[at]) for b, at in pairs]
+        sides: dict[str, Array] = {}
+        for found, bucket in zip(
+            self.engine.map(_sides, tasks, label="Finding camps"), self.buckets, strict=True
         ):
-            sides += [sums(at, row, len(shift)) for row in found]
-        return np.asarray(sides / SCALE * self.learns)
+            for name, counts in zip(bucket.predicates, found / SCALE, strict=True):
+                sides[name] = sides.get(name, 0) + counts
+        return sides
+
+    @cached_property
+    def _source_positions(self) -> Array:
+        """For each group, its source among those that were compared, or else one past them."""
+        source = {name: n for n, name in enumerate(self._comparison.names)}
+        return np.array([source.get(group.source, len(source)) for group in self.estimate.tree.groups])
 
     def _discount(self, shift: Array) -> None:
         estimate = self.estimate
-        source = {name: n for n, name in enumerate(self._comparison.names)}
-        position = np.array([source.get(group.source, len(source)) for group in estimate.tree.groups])
         votes, errors = (
-            sums(position, estimate.votes[0] * part, len(source) + 1)[:-1]
+            sums(self._source_positions, estimate.votes[0] * part, len(self._comparison.names) + 1)[:-1]
             for part in (1, sigmoid(-estimate.untested - shift))
         )
-        self._comparison.discount_shared_errors(errors / np.maximum(votes, 1e-9))
+        self._comparison.discount_shared_errors(errors / np.maximum(votes, 1e-9), votes)
 
     def _iterate(self, shifts: Callable[[], Array], rounds: int) -> None:
         shift = shifts()
@@ -144,6 +156,7 @@ class Agreement:
             for name, counts in zip(bucket.predicates, found.errors.T, strict=True):
                 errors[name] = errors.get(name, 0) + counts
         self.estimate.votes = votes / SCALE * self.learns
+        self._even_out(*self.estimate.votes[:2])
         for name, (wrong, agreeing) in errors.items():
             # As if two more pairs had agreed out of eight, for a property with few errors.
             spread = (wrong / SCALE + 8) / (agreeing / SCALE + 2)
@@ -154,6 +167,5 @@ def _count_votes(task: tuple[Path, VoteWeights]) -> RoundCounts:
     return tally(Contested.load(task[0]), task[1])
 
 
-def _sides(task: tuple[Path, VoteWeights, Array | None]) -> Array:
-    contested, weights, camp = Contested.load(task[0]), task[1], task[2]
-    return sides_by_outcome(contested, weights) if camp is None else sides_by_camp(contested, weights, camp)
+def _sides(task: tuple[Path, VoteWeights, Array]) -> Array:
+    return count_sides(Contested.load(task[0]), *task[1:])

@@ -12,6 +12,7 @@ import numpy as np
 from factmill.engine.core import Engine
 from factmill.fusion.arrays import SCALE, Array, firsts, group_ids, maxima, ranges, scaled, starts, sums
 from factmill.fusion.model import Model
+from factmill.fusion.trust.camps import Pairs
 from factmill.fusion.voting.contested import Contested
 from factmill.fusion.voting.weighing import START, weigh_votes
 
@@ -62,7 +63,7 @@ class SourcePairs:
         """1 for a pair that repeats each other's rare values without exception."""
         np.fill_diagonal(self.likeness, 0)
 
-        self._items, self._agreement = both / 2, agreed / np.maximum(both, 1e-9)
+        self.pairs = Pairs(agreed / np.maximum(both, 1e-9), both / 2 * ~np.eye(len(names), dtype=bool))
         self._verbatim = np.zeros_like(both)
 
     def discount_verbatim(self) -> None:
@@ -83,17 +84,19 @@ class SourcePairs:
         self._verbatim = alike * telling
         self._apply(self._verbatim)
 
-    def discount_shared_errors(self, errors: Array) -> None:
-        """Sources that agree more than their rates of error allow must make the same errors."""
+    def discount_shared_errors(self, errors: Array, statements: Array) -> None:
+        """Sources that agree more than their rates of error allow must make the same errors.
+
+        One that gives several rival values in its `statements` has as many chances to agree.
+        """
+        votes = np.array([self.votes[name] for name in self.names])
+        tries = np.where(statements > 0, np.maximum(votes / np.maximum(statements, 1e-9), 1), 1)
         either, product = np.add.outer(errors, errors), np.multiply.outer(errors, errors)
-        shared = (self._agreement - 1 + either - product) / 2
-        likeness = shared * self._items / (np.sqrt(product) * self._items + _ERROR_DOUBT)
+        shared = (2 * self.pairs.agreement / np.add.outer(tries, tries) - 1 + either - product) / 2
+        likeness = shared * self.pairs.items / (np.sqrt(product) * self.pairs.items + _ERROR_DOUBT)
         likeness = np.clip(likeness, 0, 1) * (likeness > _BY_CHANCE)
         np.fill_diagonal(likeness, 0)
         self._apply(np.maximum(likeness, self._verbatim))
-
-    def discount_nothing(self) -> None:
-        self._apply(np.zeros_like(self._verbatim))
 
     def _apply(self, strength: Array) -> None:
         copying = _by_pair(self.names, strength)

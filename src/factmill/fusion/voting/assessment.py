@@ -78,7 +78,7 @@ def assess_bucket(bucket: Bucket, rules: ItemRules, contested: Contested, model:
     elected, wild = bucket.value_claimed.copy(), np.zeros(bucket.values, bool)
     listed = scores.several[contested.value_item]
     probability[contested.value] = np.round(
-        probabilities(contested, weights, scores, np.maximum(unproven[contested.row], model.undecided)), 4
+        probabilities(contested, weights, scores, unproven[contested.row]), 4
     )
     score[contested.value] = scores.score
     elected[contested.value] = listed & (scores.score >= 1)

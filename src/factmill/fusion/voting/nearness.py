@@ -20,6 +20,11 @@ SAME = 1.0
 """A rounding, or within the rule's tolerance: a whole vote, and the loser becomes a supporter."""
 _NEARLY = 0.5
 _NEIGHBOURS = 50
+_NARROW = 0.05
+"""Where different items' numbers are typically this close, as air pressures are, a share says little."""
+_LEAST_ITEMS = 10
+_OF_A_STEP = 1 / 30
+"""There, the part of the usual difference between items by which near values may differ."""
 
 _OTHER, _COUNT, _ROUND_COUNT, _MEASUREMENT, _PLACE, _CLOCK = range(6)
 """Kinds of value. Whole numbers are counts, years and codes, where near is not nearly right."""
@@ -78,10 +83,11 @@ def near_pairs(bucket: Bucket, rules: ItemRules, value: Array, measures: Measure
     compared = (given != "") | (kind > _COUNT) | ((kind == _COUNT) & rules.judged_by_kb)
     chosen = order[(compared[item] & ~timed)[order]]
     stated, predicates = bucket.parsed(bucket.spokesman[value[chosen]]), bucket.names("predicate")
-    pairs = []
+    step, magnitude, pairs = _narrow_steps(bucket, item, measures), measures.magnitude[chosen].tolist(), []
     for begin, end in pairwise([*starts(item[chosen]).tolist(), len(chosen)]):
         number, ring = item[chosen[begin]], stated[begin:end]
         nearness: Callable[[Value, Value], float | None]
+        apart = math.inf
         if given[number]:
             ring, nearness = (
                 list(map(values.spelled, ring)),
@@ -91,10 +97,33 @@ def near_pairs(bucket: Bucket, rules: ItemRules, value: Array, measures: Measure
             # Trust from the knowledge base is in being roughly right, so there a rough match is no rival.
             usual = ROUGH if rules.judged_by_kb[number] else NEAR if kind[number] > _ROUND_COUNT else EXACT
             nearness = partial(_as_numbers, usual, predicates[bucket.item_predicate[number]])
-        pairs += [(begin + a, begin + b, how) for a, b, how in _neighbours(ring, nearness)]
+            apart = step[bucket.item_predicate[number]]
+        pairs += [
+            (begin + a, begin + b, how)
+            for a, b, how in _neighbours(ring, nearness)
+            if not abs(magnitude[begin + a] - magnitude[begin + b]) > _OF_A_STEP * apart
+        ]
     found = np.array(pairs).reshape(-1, 3)
     ends = np.hstack([chosen[found[:, :2].T.astype(np.int64)], close])
     return np.hstack([ends, ends[::-1]]), np.tile(np.r_[found[:, 2], np.zeros(close.shape[1])], 2)
+
+
+def _narrow_steps(bucket: Bucket, item: Array, measures: Measures) -> Array:
+    """By predicate: the usual difference between two items, where that is small beside their numbers."""
+    numbers = np.flatnonzero(measures.is_number)
+    numbers = numbers[order_by([item[numbers], measures.magnitude[numbers]])]
+    begin = starts(item[numbers])
+    middle = numbers[(begin + np.r_[begin[1:], len(numbers)][: len(begin)]) // 2]
+    middle = middle[order_by([bucket.item_predicate[item[middle]]])]
+    predicate = bucket.item_predicate[item[middle]]
+    steps = np.full(len(bucket.names("predicate")), np.inf)
+    for name, amounts in zip(
+        np.unique(predicate), np.split(measures.magnitude[middle], starts(predicate))[1:], strict=True
+    ):
+        if len(amounts) >= _LEAST_ITEMS:
+            low, median, high = np.quantile(amounts, (0.25, 0.5, 0.75))
+            steps[name] = high - low if 0 < high - low < _NARROW * abs(median) else np.inf
+    return steps
 
 
 def _close_times(item: Array, seconds: Array) -> Array:

@@ -18,8 +18,12 @@ _SUPPORT_EVIDENCE = 10
 _LEAST_WEIGHT = 0.05
 """Even the worst source breaks a tie, and never counts against its own value."""
 _MOST_ODDS = 4.6
-_CAUTION = 3
-"""Between unproven sources, what their trust says of a conflict is divided by one more than this."""
+_CAUTION = 1.5
+"""What the votes say of a conflict is divided by this, since sources err on the same hard items."""
+_UNPROVEN_CAUTION = 3.5
+"""And by this much more between sources of which nothing is known."""
+_UNDECIDED = 0.2
+"""How unproven every source is on a property that two camps dispute."""
 _AMPLY = 100.0
 _CREDIBLE = 1e5
 """More than any votes add up to."""
@@ -33,6 +37,7 @@ class VoteWeights(NamedTuple):
     overlaps: Array
     sizes: Array
     spread: Array
+    undecided: Array
 
 
 class Scores(NamedTuple):
@@ -60,7 +65,7 @@ def weigh_votes(contested: Contested, weights: VoteWeights) -> Scores:
     log_odds = contested.untested + weights.shift[contested.group]
     scatter = np.log(weights.spread)[contested.predicate][contested.vote_item]
     weight = np.maximum(np.minimum(log_odds, _MOST_ODDS) + scatter, _LEAST_WEIGHT * sigmoid(log_odds))
-    own = sums(contested.vote_value, weight * _worth(contested, several), size)
+    own = sums(contested.vote_value, weight * _worth(contested, weights, several), size)
     pooled = contested.pooled(own)
     surest = np.maximum.reduceat(log_odds, first_vote)
     # The first vote for a value has no other to agree with, so it is worth just its own odds.
@@ -72,12 +77,25 @@ def weigh_votes(contested: Contested, weights: VoteWeights) -> Scores:
     untypical = np.nan_to_num(np.abs(contested.size - weights.sizes[contested.predicate, 1][item])).astype(
         int
     )
-    # Among values that back each other the one stated most wins, and in a dead heat the likelier size.
-    score = odds + 0.1 * (own - pooled) * ~lone - 1e-6 * untypical + _CREDIBLE * ~wild.barred
+    score = odds - 1e-6 * untypical + _CREDIBLE * ~wild.barred
+    if contested.nearness.any():
+        stated = sums(contested.vote_value, weight * contested.share, size)
+        score = _most_stated_first(contested, score, np.where(lone, odds, stated) - _CREDIBLE * wild.barred)
     if several.any():
         backing = pooled / np.maximum(maxima(item, pooled, items) * _needed(contested, weights), 1e-9)[item]
         score = np.where(several[item], np.where(lone, _AMPLY, backing), score)
     return Scores(several, score, np.where(wild.barred & ~several[item], -30, odds), wild)
+
+
+def _most_stated_first(contested: Contested, score: Array, alone: Array) -> Array:
+    """The best value and those that back it win together, and of them the one that would score best alone."""
+    item = contested.value_item
+    best = winners(contested, score)
+    circle = np.zeros(len(item), bool)
+    circle[best] = True
+    circle |= contested.backing(circle) > 0
+    alone = np.where(circle, alone + 1e-3 * (score - score[best][item]), -np.inf)
+    return np.where(circle, score[best][item] + 0.1 * (alone - alone[bests(item, alone)][item]), score)
 
 
 def probabilities(contested: Contested, weights: VoteWeights, scores: Scores, unproven: Array) -> Array:
@@ -93,13 +111,19 @@ def _backed(score: Array) -> Array:
     return np.asarray(power / (1 + power))
 
 
-def _worth(contested: Contested, several: Array) -> Array:
+def _worth(contested: Contested, weights: VoteWeights, several: Array) -> Array:
     """How much of a vote each is. On items with several true values, a source has one for each.
 
     Otherwise its trust already suffers for contradicting itself, so its vote is divided only in part.
     """
     part = np.where(contested.outdated, contested.share, np.sqrt(contested.share))
-    return np.asarray(contested.independence * np.where(several[contested.vote_item], 1, part))
+    return np.asarray(_independence(contested, weights) * np.where(several[contested.vote_item], 1, part))
+
+
+def _independence(contested: Contested, weights: VoteWeights) -> Array:
+    """In plain voting, a source that may have copied has a whole vote."""
+    plain = weights.undecided[contested.predicate][contested.vote_item]
+    return np.where(plain, contested.original, contested.independence)
 
 
 def _lone_odds(contested: Contested, surest: Array) -> Array:
@@ -124,7 +148,10 @@ def _exclusive(contested: Contested, log_odds: Array, weights: VoteWeights, unpr
     stated = odds + _against(contested, odds * heard)
     any_true = stated / (stated + np.where(contested.lone, 1, left)[item] * np.exp(-top))
     # A trust that was learned from a few votes, this one among them, settles less than it seems to.
-    caution = (1 + _CAUTION * maxima(contested.vote_item, unproven, items) * ~contested.lone)[item]
+    doubt = np.maximum(
+        maxima(contested.vote_item, unproven, items), _UNDECIDED * weights.undecided[contested.predicate]
+    )
+    caution = np.where(contested.lone, 1, _CAUTION + _UNPROVEN_CAUTION * doubt)[item]
     log_odds = read + (log_odds - read) / caution
     odds = np.exp(log_odds - maxima(item, log_odds, items)[item])
     return np.asarray(any_true * odds / np.maximum(odds + _against(contested, odds * heard), 1e-300))
@@ -172,7 +199,7 @@ def tally(contested: Contested, weights: VoteWeights) -> RoundCounts:
     judged = witnessed[contested.vote_item] * np.where(listed[vote_value], 1, current)
     parts = (1, chance[vote_value], sigmoid(contested.untested))
 
-    voices = sums(vote_value, contested.independence * current, len(item)) * ~listed
+    voices = sums(vote_value, _independence(contested, weights) * current, len(item)) * ~listed
     right = voices * chance
     others, others_right = (sums(item, n, items)[item] - n - contested.backing(n) for n in (voices, right))
     agreeing = (voices - right) * np.maximum(voices + contested.backing(voices) - 1, 0)
