@@ -8,19 +8,20 @@ import tempfile
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from harness import FACTMILL, measure, parser, print_table
+from harness import measure, parser, print_table
 from kb import generated, vocabulary
 
+REPOSITORY = Path(__file__).resolve().parents[1]
 RELEASED = "1e587c8"
 JOBS = ("crawl", "articles", "link", "add")
 
 
-def install(commit: str, folder: Path) -> Sequence[object]:
-    repository = Path(__file__).resolve().parents[1]
+def install(package: object, folder: Path) -> Sequence[object]:
+    """Each side gets a bare environment, since PyArrow loads pandas wherever that is installed."""
     subprocess.run(["uv", "venv", "--quiet", "--python", sys.executable, folder], check=True)
-    package = f"git+{repository.as_uri()}@{commit}"
     subprocess.run(
-        ["uv", "pip", "install", "--quiet", "--compile-bytecode", "--python", folder, package], check=True
+        ["uv", "pip", "install", "--quiet", "--compile-bytecode", "--python", folder, str(package)],
+        check=True,
     )
     return [folder / "bin" / "factmill"]
 
@@ -67,20 +68,20 @@ def main() -> None:
     made = parser(__doc__)
     made.add_argument("--against", default=RELEASED, help="a commit, or the path of its factmill command")
     made.add_argument("--only", nargs="+", choices=JOBS, default=JOBS)
-    made.add_argument("--kb", type=Path, help="the wiki KB, to save building it")
     arguments = made.parse_args()
     jobs = ["articles"] if arguments.quick else arguments.only
     with tempfile.TemporaryDirectory(prefix="factmill-") as temporary:
         folder, wiki = Path(temporary), arguments.data / "linking/wiki"
-        given = Path(arguments.against)
-        earlier = [given.resolve()] if given.is_file() else install(arguments.against, folder / "venv")
-        kb = (arguments.kb or folder / "wiki.sqlite").resolve()
-        if not arguments.kb and set(jobs) != {"articles"}:
+        given, commit = Path(arguments.against), f"git+{REPOSITORY.as_uri()}@{arguments.against}"
+        earlier = [given.resolve()] if given.is_file() else install(commit, folder / "venv-before")
+        current = install(REPOSITORY, folder / "venv-now")
+        kb = (arguments.kbs or folder) / "wiki-as-released.sqlite"
+        if not kb.exists() and set(jobs) != {"articles"}:
             counts = "--anchors", wiki / "anchors.tsv.gz", "--link-counts", wiki / "linkprob.tsv.gz"
             measure(*earlier, "kb", "build", wiki / "kb.nt.gz", *counts, "-o", kb)
         both = (
             timed(command, arguments.data, folder / name, jobs, kb)
-            for name, command in (("before", earlier), ("now", FACTMILL))
+            for name, command in (("before", earlier), ("now", current))
         )
         rows = [
             (job, f"{before:.1f}", f"{now:.1f}", f"{before / now:.2f}", f"{size / now:.2f}" if size else "")

@@ -2,6 +2,8 @@
 
 import subprocess
 import sys
+import tempfile
+import time
 from pathlib import Path
 
 import harness
@@ -17,12 +19,19 @@ def main() -> None:
     parser = harness.parser(__doc__)
     parser.add_argument("--only", nargs="+", choices=BENCHMARKS, default=BENCHMARKS)
     arguments = parser.parse_args()
-    passed = ["--data", str(arguments.data), *(["--quick"] if arguments.quick else [])]
+    flags = [f"--{name}" for name in ("quick", "large") if getattr(arguments, name)]
     failed = []
-    for name in arguments.only:
-        print(f"\n## {name}", flush=True)
-        if subprocess.run([sys.executable, Path(__file__).with_name(f"{name}.py"), *passed]).returncode:
-            failed.append(name)
+    with tempfile.TemporaryDirectory(prefix="factmill-") as temporary:
+        kbs = arguments.kbs or Path(temporary)
+        kbs.mkdir(parents=True, exist_ok=True)
+        for name in arguments.only:
+            print(f"\n## {name}", flush=True)
+            script, start = Path(__file__).with_name(f"{name}.py"), time.monotonic()
+            if subprocess.run(
+                [sys.executable, script, "--data", arguments.data, "--kbs", kbs, *flags]
+            ).returncode:
+                failed.append(name)
+            print(f"\n{name} took {time.monotonic() - start:.0f} s", flush=True)
     sys.exit(f"Failed: {', '.join(failed)}" if failed else 0)
 
 
