@@ -7,6 +7,7 @@ import subprocess
 import time
 
 import pytest
+from seaweed import PORTS, command, write_users
 
 
 def free_ports(count):
@@ -25,34 +26,15 @@ def s3(tmp_path_factory, conda):
 
     weed = conda("seaweedfs") / "bin/weed"
     folder = tmp_path_factory.mktemp("s3")
-    user = {"name": "test", "credentials": [{"accessKey": "test", "secretKey": "test"}], "actions": ["Admin"]}
     rights = {
         "team": ["Read:data/team/*", "Write:data/team/*", "List:data"],
         "writer": ["Read", "Write", "List"],
     }
-    others = [
-        {"name": name, "credentials": [{"accessKey": name, "secretKey": name}], "actions": actions}
-        for name, actions in rights.items()
-    ]
-    (folder / "users.json").write_text(json.dumps({"identities": [user, *others]}))
-    names = [f"{part}.port{grpc}" for part in ("master", "volume", "filer", "s3") for grpc in ("", ".grpc")]
-    ports = dict(zip(names, free_ports(len(names)), strict=True))
-    flags = [
-        "-ip=127.0.0.1",
-        "-ip.bind=127.0.0.1",
-        f"-dir={folder}",
-        "-s3",
-        f"-s3.config={folder}/users.json",
-    ]
-    flags += ["-master.telemetry=false", "-s3.port.iceberg=0"]
-    flags += [
-        "-master.volumeSizeLimitMB=64",
-        "-volume.max=50",
-        *(f"-{name}={port}" for name, port in ports.items()),
-    ]
+    ports = dict(zip(PORTS, free_ports(len(PORTS)), strict=True))
+    write_users(folder, rights)
     settings = {"endpoint_url": f"http://127.0.0.1:{ports['s3.port']}", "key": "test", "secret": "test"}
     with (folder / "log").open("w") as log, pytest.MonkeyPatch.context() as patch:
-        server = subprocess.Popen([weed, "server", *flags], cwd=folder, stdout=log, stderr=log)
+        server = subprocess.Popen(command(weed, "127.0.0.1", ports), cwd=folder, stdout=log, stderr=log)
         try:
             patch.setenv("FSSPEC_S3", json.dumps(settings))
             patch.setenv("AWS_EC2_METADATA_DISABLED", "true")

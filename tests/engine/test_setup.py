@@ -3,7 +3,7 @@ import pytest
 from factmill.engine import hashing
 from factmill.engine.core import Engine
 from factmill.engine.options import Options
-from factmill.engine.spark import spark_home
+from factmill.engine.spark_session import spark_home
 from factmill.model.errors import FactmillError
 from factmill.sources.files import find_files
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from itertools import chain
+from weakref import WeakKeyDictionary
 
 from factmill.engine.core import Engine
 from factmill.sources.files import InputFile, readable_digest
@@ -10,20 +11,31 @@ TASK_BYTES = 256 << 20
 _OPENING_BYTES = {"local": 32 << 10, "remote": 4 << 20}
 """As much as could be read in the time that it takes to open a file."""
 
+_known: WeakKeyDictionary[Engine, dict[tuple[str, int, str], str]] = WeakKeyDictionary()
+"""Several passes of one command go over the same files, which need to be hashed only once."""
+
 
 def hash_files(files: Sequence[InputFile], engine: Engine) -> dict[str, str]:
     """Each file's digest, by its location."""
-    distinct = {file.location: file for file in files}
+    known = _known.setdefault(engine, {})
+    new = {_version(file): file for file in files if _version(file) not in known}
     tasks: list[list[InputFile]] = [[]]
     size = 0
-    for file in distinct.values():
+    for file in new.values():
         if size >= TASK_BYTES:
             tasks.append([])
             size = 0
         tasks[-1].append(file)
         size += file.size + _OPENING_BYTES["remote" if "://" in file.location else "local"]
-    done = engine.map(_hash, tasks, label="checking the inputs") if len(tasks) > 1 else map(_hash, tasks)
-    return dict(zip(distinct, chain.from_iterable(list(done)), strict=True))
+    # An executor is nearer to the data than the driver may be, so it takes even a single large file.
+    spread = len(tasks) > 1 or (engine.options.spark and size >= TASK_BYTES)
+    done = engine.map(_hash, tasks, label="checking the inputs") if spread else map(_hash, tasks)
+    known.update(zip(new, chain.from_iterable(list(done)), strict=True))
+    return {file.location: known[_version(file)] for file in files}
+
+
+def _version(file: InputFile) -> tuple[str, int, str]:
+    return file.location, file.size, file.stamp
 
 
 def _hash(files: list[InputFile]) -> list[str]:

@@ -6,9 +6,9 @@ or hangs costs the same there.
 
 import glob
 import os
-import shutil
 import sys
 import tempfile
+import threading
 import zipfile
 from collections.abc import Callable
 from functools import cache, partial
@@ -16,6 +16,7 @@ from pathlib import Path
 from typing import Any
 
 from factmill.engine.shipping import pack, package_digest
+from factmill.engine.spark_session import cause_of, connect
 from factmill.engine.supervisor import Supervisor
 from factmill.model.document import digest
 from factmill.model.errors import FactmillError
@@ -23,30 +24,44 @@ from factmill.store.files import Attachment, link_or_copy
 
 _FILES = "FACTMILL_SPARK_FILES"
 _JOB_GROUP = "factmill"
-_JOBS_PER_CORE = 2
-"""A job waits behind each running one, so that no core is idle while the next is scheduled."""
 
 
 class SparkWorkers:
+    threads = 4096
+    """Each waits for one job. Spark queues the jobs, so that no core is idle while the next is sent."""
+
     def __init__(self, master: str) -> None:
-        self._context, self._owned = _connect(master)
+        self._context, self._owned = connect(master)
         self._broadcasts: dict[bytes, Any] = {}
-        self.slots = _JOBS_PER_CORE * _cores(self._context)
+        self._names: dict[bytes, str] = {}
+        self._broadcasting = threading.Lock()
+        self._cores_asked = _cores_asked(self._context)
+
+    @property
+    def slots(self) -> int:
+        """Executors come and go, and a standalone cluster has given none yet when the run starts."""
+        return max(self._cores_asked, int(self._context.defaultParallelism))
 
     def pack(self, value: Any) -> bytes:
-        return pack(value, self._attach, self._ship_package)
+        packed = pack(value, self._attach, self._ship_package)
+        if callable(value):
+            function = getattr(value, "func", value)
+            self._names[packed] = getattr(function, "__name__", type(function).__name__).lstrip("_")
+        return packed
 
     def run(self, function: bytes, task: bytes) -> bytes:
         from py4j.protocol import Py4JError
 
         try:
-            if function not in self._broadcasts:
-                self._broadcasts[function] = self._context.broadcast(function)
-            self._context.setJobGroup(_JOB_GROUP, "factmill shard", interruptOnCancel=True)
-            job = self._context.parallelize([task], 1).map(partial(_on_executor, self._broadcasts[function]))
+            with self._broadcasting:
+                if function not in self._broadcasts:
+                    self._broadcasts[function] = self._context.broadcast(function)
+            self._context.setJobGroup(_JOB_GROUP, self._names[function], interruptOnCancel=True)
+            work = partial(_on_executor, package_digest("factmill"), self._broadcasts[function])
+            job = self._context.parallelize([task], 1).map(work)
             return job.collect()[0]  # type: ignore[no-any-return]
         except Py4JError as error:
-            raise FactmillError(f"Spark could not run a task: {_cause(error)}") from None
+            raise FactmillError(f"Spark could not run a task: {cause_of(error)}") from None
 
     def interrupt(self) -> None:
         from py4j.protocol import Py4JError
@@ -94,59 +109,7 @@ def _zip_package(name: str, archive: Path) -> None:
                 packed.write(file, inside)
 
 
-def _connect(master: str) -> tuple[Any, bool]:
-    """A context, and whether it was made here."""
-    try:
-        import pyspark
-    except ImportError:
-        raise FactmillError("--spark needs PySpark: install factmill with its `spark` extra") from None
-    if running := pyspark.SparkContext._active_spark_context:
-        return running, False
-    os.environ["SPARK_HOME"] = spark_home(master, os.path.dirname(pyspark.__file__), pyspark.__version__)
-    os.environ.setdefault("SPARK_SCALA_VERSION", "2.13")
-    if master.startswith("local"):
-        os.environ.setdefault("PYSPARK_PYTHON", sys.executable)
-    if not (os.environ.get("JAVA_HOME") or shutil.which("java")):
-        raise FactmillError("--spark needs Java 17 or later: install it, or set JAVA_HOME")
-    try:
-        pyspark.SparkContext._ensure_initialized()
-        settings = pyspark.SparkConf().setMaster(master).setIfMissing("spark.app.name", "factmill")
-        for key, value in (("spark.ui.showConsoleProgress", "false"), ("spark.log.level", "ERROR")):
-            settings.setIfMissing(key, value)
-        if master.startswith("local"):
-            # Nothing on another machine needs to reach these, and the web UI has no password.
-            settings.setIfMissing("spark.driver.host", "127.0.0.1").setIfMissing("spark.ui.enabled", "false")
-        return pyspark.SparkContext(conf=settings), True
-    except Exception as error:
-        raise FactmillError(f"Spark did not start on {master}: {_cause(error)}") from None
-
-
-def spark_home(master: str, own_home: str, own_version: str) -> str:
-    """The Spark to start. One of another version than PySpark's fails in every task, and obscurely."""
-    home = os.environ.get("SPARK_HOME") or own_home
-    jar = next(Path(home, "jars").glob("spark-core_*-*.jar"), None)
-    version = jar.stem.split("-")[2] if jar else own_version
-    if version.split(".")[:2] == own_version.split(".")[:2]:
-        return home
-    if master.startswith("local"):
-        return own_home
-    raise FactmillError(
-        f"SPARK_HOME ({home}) is Spark {version}, but PySpark is {own_version}: the two and the cluster"
-        " must have one version; unset SPARK_HOME, or install the PySpark that matches it"
-    )
-
-
-def _cause(error: Exception) -> str:
-    lines = [
-        line.strip(": ") for line in str(error).splitlines() if line and not line.startswith(("\t", " "))
-    ]
-    return next((line for line in reversed(lines) if "Error" in line or "Exception" in line), str(error))[
-        :300
-    ]
-
-
-def _cores(context: Any) -> int:
-    """Executors register over time, so what was asked for counts as well as what is there."""
+def _cores_asked(context: Any) -> int:
     settings = context.getConf()
     executors = settings.get("spark.dynamicAllocation.maxExecutors") or settings.get(
         "spark.executor.instances"
@@ -155,7 +118,7 @@ def _cores(context: Any) -> int:
     if context.master.startswith("local-cluster["):
         workers, cores, _ = context.master.partition("[")[2].split(",")
         asked = int(workers) * int(cores)
-    return max(asked, int(settings.get("spark.cores.max") or 0), int(context.defaultParallelism))
+    return max(asked, int(settings.get("spark.cores.max") or 0))
 
 
 def _attached(name: str) -> Attachment:
@@ -167,9 +130,11 @@ def _supervisor() -> Supervisor:
     return Supervisor()
 
 
-def _on_executor(function: Any, task: bytes) -> bytes:
+def _on_executor(drivers_code: str, function: Any, task: bytes) -> bytes:
     from pyspark import SparkFiles
 
+    if drivers_code != package_digest("factmill"):
+        raise FactmillError("the executors have another factmill than the driver: pack the environment again")
     root = os.environ[_FILES] = SparkFiles.getRootDirectory()
     new = [path for path in glob.glob(os.path.join(glob.escape(root), "*.package")) if path not in sys.path]
     if new:

@@ -5,7 +5,7 @@ from factmill.identity.tables import BATCH, Tables
 DECOYS = -1
 """The part that every other part is judged with."""
 
-_PART_PAIRS = 200_000
+_PART_PAIRS = 100_000
 """Enough to fit the model well, and few enough to do it in a worker's memory."""
 
 # The pairs of two owners stay together, unless they are many. Then records with one favourite do.
