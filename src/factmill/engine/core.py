@@ -18,9 +18,13 @@ _TASKS_AHEAD = 3
 
 
 class Workers(Protocol):
-    """Where tasks run. `run` is called from up to `slots` threads at once."""
+    """Where tasks run. `run` is called from up to `threads` threads at once."""
 
-    slots: int
+    threads: int
+
+    @property
+    def slots(self) -> int:
+        """How many tasks can run at this moment."""
 
     def pack(self, value: Any) -> bytes: ...
     def run(self, function: bytes, task: bytes) -> bytes: ...
@@ -111,7 +115,7 @@ class Engine:
                 from factmill.engine.local import LocalWorkers
 
                 self._workers = LocalWorkers(self.options.workers)
-            self._threads = ThreadPoolExecutor(self._workers.slots)
+            self._threads = ThreadPoolExecutor(self._workers.threads)
         return self._workers, self._threads
 
 

@@ -11,7 +11,7 @@ from factmill.engine.supervisor import Supervisor
 class LocalWorkers:
     def __init__(self, count: int | None) -> None:
         cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-        self.slots = count or cores or 1
+        self.slots = self.threads = count or cores or 1
         self._supervisors = [Supervisor() for _ in range(self.slots)]
         # The one used last is used next, so a small job starts no more processes than it keeps busy.
         self._idle = deque(self._supervisors)

@@ -193,7 +193,12 @@ class _Running:
         cache = self.output / BUILT_KB if is_local(self.output) else self.project.folder / ".factmill-kb"
         keys = self.project.keys
         options = KbOptions(id_column=keys.id_column, name_column=keys.name_column)
-        return project_kb(keys.kb or (), self.project.folder, cache, self.stage.engine, options)
+        engine = self.stage.engine
+        if engine.options.spark and not is_local(self.output):
+            # The executors may see nothing of this machine's disk, on which the KB is built.
+            with Engine(replace(engine.options, spark=None)) as here:
+                return project_kb(keys.kb or (), self.project.folder, cache, here, options)
+        return project_kb(keys.kb or (), self.project.folder, cache, engine, options)
 
     def _extract(self, lessons: Lessons) -> tuple[list[DocumentPass], ClaimStore]:
         passes = []
