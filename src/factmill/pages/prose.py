@@ -10,9 +10,9 @@ from msgspec import Struct
 from turbohtml import Element, Node, Text
 
 from factmill.model.document import Document
-from factmill.pages.once import once_a_run
+from factmill.pages.once import once_a_document, once_a_run
 from factmill.pages.raised import raised_value
-from factmill.pages.styles import DEFAULT_BOXES, Box, Styles, page_styles
+from factmill.pages.styles import DEFAULT_BOXES, Box, Styles, page_styles, with_attribute
 from factmill.pages.text import tidy
 
 _UNSEEN = frozenset(
@@ -20,26 +20,10 @@ _UNSEEN = frozenset(
 )
 _BLOCKS = frozenset(DEFAULT_BOXES) - _UNSEEN
 _RUNNING = frozenset({"p", "h1", "blockquote", "figcaption", "caption"})
-_NAVIGATION = ", ".join(
-    [f"[role={role}]" for role in ("navigation", "menu", "menubar", "search", "contentinfo", "banner")]
-    + ["sup[class*=reference]", "sup[id*=reference]"]
-)
-_MAY_BE_NAVIGATION = ", ".join(
-    f"[{attribute}*={part} i]"
-    for attribute in ("class", "id")
-    for part in (
-        "nav",
-        "menu",
-        "crumb",
-        "footer",
-        "sidebar",
-        "pag",
-        "toc",
-        "catlinks",
-        "editsection",
-        "blogroll",
-    )
-)
+_LANDMARKS = ("navigation", "menu", "menubar", "search", "contentinfo", "banner")
+_NAME_PARTS = "nav menu crumb footer sidebar pag toc catlinks editsection blogroll"
+_NAVIGATION = f"{with_attribute('role', '=', _LANDMARKS)}, sup:is([class*=reference], [id*=reference])"
+_MAY_BE_NAVIGATION = ", ".join(with_attribute(name, "*=", _NAME_PARTS.split()) for name in ("class", "id"))
 _NAVIGATION_NAME = re.compile(
     r"(?i)(?:^|[\s_\-])(?:(?:top|main|side|sub|site|left|right)?(?:nav|navbar|navbox|navigation|menu)"
     r"|breadcrumbs?|footer|sidebar|pagination|pager|toc|catlinks|editsection|blogroll)(?:$|[\s_\-\d])"
@@ -51,6 +35,7 @@ _ROLES: dict[str, "Role"] = {
     **dict.fromkeys(("caption", "figcaption"), "caption"),
     "p": "text",
 }
+_GAP = "\n\n"
 _LEAST_ARTICLE = 120
 _MENU_LINKS = 3
 """So many links with next to nothing between them are a menu, whatever their markup."""
@@ -95,27 +80,28 @@ def prose(document: Document) -> str:
     return _read(document)[0]
 
 
+@once_a_document
 def paragraphs(document: Document) -> list[Paragraph]:
     """Where each block lies in `prose`, and what kind it is. A text document is one block."""
-    return _read(document)[1]
+    text, roles = _read(document)
+    found, start = [], 0
+    for block, role in zip(text.split(_GAP) if document.kind == "html" else [text], roles, strict=False):
+        found.append(Paragraph(start, start + len(block), role))
+        start += len(block) + len(_GAP)
+    return found
 
 
 @once_a_run
-def _read(document: Document) -> tuple[str, list[Paragraph]]:
+def _read(document: Document) -> tuple[str, list[Role]]:
     if document.kind != "html":
-        return (text := str(document.content)), [Paragraph(0, len(text), "text")]
+        return str(document.content), ["text"]
     root, styles = document.tree.root, page_styles(document)
     if root is None:
         return "", []
     lines = _without_menus(_lines(root, styles, document.tree.main_content(), lenient=False))
     # A page of nothing but links, or with misleading class names, still has its text.
     lines = lines or _lines(root, styles, None, lenient=True) or [_Line("heading", [document.title])]
-    texts = [tidy("".join(line.parts)) for line in lines]
-    found, start = [], 0
-    for line, text in zip(lines, texts, strict=True):
-        found.append(Paragraph(start, start + len(text), line.role))
-        start += len(text) + 2
-    return "\n\n".join(texts), found
+    return _GAP.join([tidy("".join(line.parts)) for line in lines]), [line.role for line in lines]
 
 
 def _passed_over(root: Element, styles: Styles, main: Element | None, *, lenient: bool) -> set[Element]:
@@ -133,7 +119,8 @@ def _passed_over(root: Element, styles: Styles, main: Element | None, *, lenient
 
 def _lines(root: Element, styles: Styles, main: Element | None, *, lenient: bool) -> list[_Line]:
     """The hot loop of reading text. It has its own stack, since pages nest deeper than Python does."""
-    passed, styled = _passed_over(root, styles, main, lenient=lenient), styles.styled
+    passed = _passed_over(root, styles, main, lenient=lenient)
+    unusual = passed.union(styles.styled, [main] if main else ())
     lines = [line := _Line()]
     stack: list[tuple[Iterator[Node], bool, bool, bool, Role]] = []
     nodes, linked, sheltered = iter(root), False, False
@@ -141,26 +128,40 @@ def _lines(root: Element, styles: Styles, main: Element | None, *, lenient: bool
     while True:
         for node in nodes:
             if type(node) is Text:
-                line.add(node.data, role, linked, sheltered)
+                if line.sheltered and sheltered and line.role is role:
+                    line.parts.append(node.data)
+                elif line.parts or not node.data.isspace():
+                    line.add(node.data, role, linked, sheltered)
             elif type(node) is Element:
                 tag = node.tag
-                is_block = tag in _BLOCKS
+                is_block, is_main = tag in _BLOCKS, False
                 if line.parts and (is_block or tag == "nav"):
                     lines.append(line := _Line())
-                if tag in _UNSEEN or node in passed or (node in styled and styles.hides(node)):
+                if tag in _UNSEEN:
                     continue
+                if node in unusual:
+                    if node in passed or (node in styles.styled and styles.hides(node)):
+                        continue
+                    is_main = node == main
                 if tag == "sup" and line.parts and line.parts[-1][-1:].isdigit():
                     # As plain digits, 10<sup>6</sup> would read 106.
                     line.add(
                         raised_value(node, tidy(node.text), line.parts[-1][-40:]), role, linked, sheltered
                     )
                     continue
-                stack.append((nodes, is_block, linked, sheltered, role))
-                if tag == "a" and node.attr("href") is not None:
-                    linked, line.links = True, line.links + 1
-                role = _ROLES.get(tag, role)
-                nodes, sheltered = iter(node), sheltered or tag in _RUNNING or node == main
-                break
+                if is_link := tag == "a" and node.attr("href") is not None:
+                    line.links += 1
+                shelters = sheltered or is_main or tag in _RUNNING
+                if (size := len(node)) == 1 and type(only := node[0]) is Text:
+                    # Most elements hold one text, and are spared the stack.
+                    line.add(only.data, _ROLES.get(tag, role), linked or is_link, shelters)
+                    if is_block and line.parts:
+                        lines.append(line := _Line())
+                elif size:
+                    stack.append((nodes, is_block, linked, sheltered, role))
+                    nodes, linked, sheltered = iter(node), linked or is_link, shelters
+                    role = _ROLES.get(tag, role)
+                    break
         else:
             if not stack:
                 return [line for line in lines if line.parts]
@@ -174,6 +175,8 @@ def _paragraph_length(element: Element) -> int:
 
 
 def _without_menus(lines: list[_Line]) -> list[_Line]:
+    if not any(line.links and not line.sheltered for line in lines):
+        return lines
     kept: list[_Line] = []
     for only_links, group in groupby(lines, key=lambda line: line.is_only_links):
         run = list(group)

@@ -1,5 +1,6 @@
 """How an element is displayed, by the browser's defaults, the page's `<style>` elements and its own style."""
 
+from collections.abc import Iterable
 from enum import IntEnum
 from functools import lru_cache
 from typing import NamedTuple
@@ -26,6 +27,11 @@ class Style(NamedTuple):
     bold: bool = False
 
 
+def with_attribute(name: str, test: str, values: Iterable[str]) -> str:
+    """A selector for any of the values. Asking first for the attribute spares most elements the rest."""
+    return f"[{name}]:is({', '.join(f'[{name}{test}{value} i]' for value in values)})"
+
+
 PLAIN = Style()
 
 _BLOCKS = """
@@ -46,9 +52,9 @@ DEFAULT_BOXES = {
 
 # Wikipedia's site style sheets are not in a saved page, so its sort keys and marks are known by class.
 _UNREAD_CLASSES = ".sortkey, .reference, .mw-ref, .Inline-Template, .mw-editsection"
-_HIDDEN = f"[hidden], dialog:not([open]), {_UNREAD_CLASSES}"
+_HIDDEN = f"[hidden], dialog:not([open]), [class]:is({_UNREAD_CLASSES})"
 _PROPERTIES = ("display", "visibility", "float", "position")
-_STYLED = ", ".join(f"[style*={name} i]" for name in (*_PROPERTIES, "font-weight"))
+_STYLED = with_attribute("style", "*=", (*_PROPERTIES, "font-weight"))
 _HIDE = Style(Box.NONE)
 _ASIDE = Style()
 """Looks like `PLAIN` and is not it, so that no short cut of a walk passes over an aside."""
