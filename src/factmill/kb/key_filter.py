@@ -4,10 +4,10 @@ from collections.abc import Iterable
 
 from factmill.kb.backend import Backend
 
-_SCAN_PER_LOOKUP = 60
+_SCAN_PER_LOOKUP = 100
 """The keys are read once there was a look-up for every so many names: a short job never pays for it."""
 _FEWEST_LOOKUPS = 2000
-_MOST_NAMES = 4_000_000
+_MOST_NAMES = 2_000_000
 _BYTES_PER_NAME = 16
 
 

@@ -7,7 +7,9 @@ import sqlite3
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from functools import cached_property
+from itertools import pairwise
 from pathlib import Path
+from string import ascii_lowercase
 from typing import Any
 
 from factmill.kb.backend import TABLES
@@ -15,6 +17,10 @@ from factmill.model.errors import FactmillError
 from factmill.store.files import Attachment
 
 APPLICATION_ID = int.from_bytes(b"fmKB")
+_KEY_BATCH = 20_000
+"""In characters."""
+_MOST_MAPPED = 1 << 30
+"""A file up to this size is read through memory that all processes share."""
 _LAST = "\U0010ffff"
 
 
@@ -40,6 +46,8 @@ class SqliteBackend:
         uri = Path(os.fspath(self.file)).absolute().as_uri() + "?mode=ro&immutable=1"
         connection = sqlite3.connect(uri, uri=True, check_same_thread=False, cached_statements=0)
         connection.execute("PRAGMA cache_size = -16000")
+        if os.path.getsize(self.file) <= _MOST_MAPPED:
+            connection.execute(f"PRAGMA mmap_size = {_MOST_MAPPED}")
         info = connection.execute("SELECT value FROM meta WHERE key = 'info'").fetchone()
         if self._info is not None and info != (self._info,):
             raise FactmillError(f"{self.location} was replaced while it was in use: run the command again")
@@ -65,12 +73,13 @@ class SqliteBackend:
         return self._rows(query, start, start + _LAST)
 
     def all_keys(self, table: str) -> Iterator[list[str]]:
-        query = f"""
-            SELECT group_concat(key, char(10))
-            FROM (SELECT key FROM "{table}" WHERE key > ? ORDER BY key LIMIT 5000)"""
-        keys = [""]
-        while joined := next(self._rows(query, max(keys)))[0]:
-            yield (keys := joined.split("\n"))
+        query = f'SELECT group_concat(key, char(10)) FROM "{table}" WHERE key >= ? AND key < ?'
+        for bounds in pairwise(["", *ascii_lowercase, "{", _LAST]):
+            joined, start = next(self._rows(query, *bounds))[0] or "", 0
+            while start < len(joined):
+                end = joined.find("\n", start + _KEY_BATCH) + 1 or len(joined)
+                yield joined[start:end].split("\n")
+                start = end
 
     def search(self, words: Sequence[str], limit: int, *, every: bool) -> dict[str, float]:
         quoted = ['"' + word.replace('"', '""') + '"' for word in words]

@@ -5,7 +5,7 @@ from itertools import filterfalse, repeat
 
 from factmill.kb.names import name_key, short_name
 from factmill.kb.records import Candidate, Name, NameKind
-from factmill.linking.dictionary import EVERYDAY
+from factmill.linking.dictionary import COMMON, EVERYDAY
 from factmill.linking.lexicon import Lexicon
 from factmill.linking.options import (
     END,
@@ -30,6 +30,12 @@ _MAX_LONGER = 300
 _MAX_SURNAMED = 20
 _MAX_LIKELY = 4
 _LEAST_BESIDE_THE_BEST = 0.008
+_LEAST_FOR_A_VARIANT = 0.1
+_MANY_ANCHORS = 10_000
+_STRAY_LINKS = 2
+"""So few links with a text, and nothing else, do not make an entity a rival for it."""
+_LINKS_OF_A_WORD = 8
+"""In a large graph with anchors, a common word is a name only of what it links to so often."""
 _AS_GOOD_AS_THE_NAME = ("abbreviation", "demonym")
 _DROPPED: Features = {}
 _PEOPLED = ("country", "place", "thing")
@@ -45,6 +51,8 @@ class Candidates:
         self.profiles = profiles
         self._model = model
         self.graph = GraphTraits.of(kb.info)
+        anchors, entities = (kb.info.counts.get(name, 0) for name in ("anchors", "entities"))
+        self._knows_links_well = anchors >= max(_MANY_ANCHORS, entities / 2)
         self._entries: dict[tuple[bool, str], dict[str, NameEntry]] = {}
 
     def get(self, names: list[str], lexicon: Lexicon, *, search: bool) -> list[NameEntry]:
@@ -85,7 +93,7 @@ class Candidates:
         if search:
             self._search(entries, found)
         elif self.graph.anchors:
-            found = [_likely(some) if len(some) > 1 else some for some in found]
+            found = [some and self._likely(entry, some) for entry, some in zip(entries, found, strict=True)]
         elif self.graph.descriptions or self.profiles.has_a_class_of_people:
             self._add_surnames(entries, found)
         profiles = self.profiles.get([one.candidate.iri for some in found for one in some])
@@ -209,13 +217,35 @@ class Candidates:
                     option.score(self._model)
                     option.features = _DROPPED
 
+    def _likely(self, entry: NameEntry, found: list[FoundCandidate]) -> list[FoundCandidate]:
+        """For a name that was only spotted, a candidate that anchors put far behind could never be linked."""
+        if self._knows_links_well and " " not in entry.key and _is_only_a_word(entry, found):
+            return []
+        if len(found) == 1:
+            return found
+        weights = list(map(_weight, found))
+        best, *others = sorted(range(len(found)), key=weights.__getitem__, reverse=True)[:_MAX_LIKELY]
+        kept = [found[best]]
+        for n in others:
+            one, share = found[n], weights[n] / weights[best]
+            if share < _LEAST_BESIDE_THE_BEST:
+                break
+            is_stray = one.candidate.kind == NameKind.ANCHOR and one.candidate.count <= _STRAY_LINKS
+            if share < _LEAST_FOR_A_VARIANT if one.route else is_stray and self._knows_links_well:
+                entry.passed_over += (weights[n],)
+            else:
+                kept.append(one)
+        return kept
 
-def _likely(found: list[FoundCandidate]) -> list[FoundCandidate]:
-    """For a name that was only spotted, a candidate that anchors put far behind could never be linked."""
-    weights = list(map(_weight, found))
-    ranked = sorted(range(len(found)), key=weights.__getitem__, reverse=True)
-    least = weights[ranked[0]] * _LEAST_BESIDE_THE_BEST
-    return [found[n] for n in ranked[:_MAX_LIKELY] if weights[n] >= least]
+
+def _is_only_a_word(entry: NameEntry, found: list[FoundCandidate]) -> bool:
+    """`Records` and `Year` head many a table, and `Hunter` and `Nice` are more than that."""
+    if not (entry.name.istitle() and entry.name.isalpha()):
+        return False
+    for one in found:
+        if one.candidate.count >= _LINKS_OF_A_WORD or one.route in _AS_GOOD_AS_THE_NAME:
+            return False
+    return entry.lexicon.commonness(entry.key) >= COMMON and not entry.lexicon.is_also_a_name(entry.key)
 
 
 def _variants(name: str, key: str, lexicon: Lexicon) -> list[tuple[str, str]]:

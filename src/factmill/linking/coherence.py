@@ -89,6 +89,7 @@ class _Neighbourhood:
         self.regions = profiles.kb.entities(parents) if parents else {}
         iris = frozenset(wanted)
         self.links = {iri: some for iri, p in wanted.items() if p.links and (some := p.links & iris)}
+        self.linked_to: set[str] = set().union(*self.links.values())
         self.by_name = {question.entry.key: _Votes() for question in found}
         self.total = _Votes()
         for question, shares in zip(found, beliefs, strict=True):
@@ -101,7 +102,8 @@ class _Neighbourhood:
                 profile, votes = option.profile, int(belief * _SCALE)
                 iri, surprise = profile.iri, int(belief * (1 - profile.fame / 4.5) * _SCALE)
                 _raise(own.named, total.named, (iri, profile.kind), votes)
-                _raise(own.rare, total.rare, (iri,), surprise)
+                if iri in self.linked_to:
+                    _raise(own.rare, total.rare, (iri,), surprise)
                 if iri in self.links:
                     _raise(own.linked, total.linked, self.links[iri], surprise)
                 if profile.entity.parents:

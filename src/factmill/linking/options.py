@@ -75,6 +75,8 @@ class NameEntry(Struct, gc=False):
     is_personal: bool | None = None
     """Whether it reads as a person's name, once that was asked."""
     options: Sequence[Option] = ()
+    passed_over: tuple[float, ...] = ()
+    """The weights of the candidates that were too unlikely to become options. They still cast doubt."""
     is_borne: bool = False
     """Whether an option has the name itself, and not only a variant of it."""
     graph: "GraphTraits | None" = None
@@ -236,7 +238,7 @@ def _spelling(name: str, candidate: Candidate) -> str:
 def compare(entry: NameEntry, graph: GraphTraits) -> None:
     """Add the evidence that comes from seeing a name's options side by side."""
     options = entry.options
-    total, most, is_unknown = 0.0, -math.inf, True
+    total, most, is_unknown = sum(entry.passed_over, 0.0), -math.inf, True
     for option in options:
         total += option.prior
         most = max(most, option.profile.entity.popularity)
@@ -261,6 +263,7 @@ def compare(entry: NameEntry, graph: GraphTraits) -> None:
 
 
 def _absent(entry: NameEntry, graph: GraphTraits) -> Features:
+    namesakes = len(entry.options) + len(entry.passed_over)
     return {
         "absent: always": 1.0,
         "absent: with no anchors": not graph.anchors,
@@ -272,8 +275,8 @@ def _absent(entry: NameEntry, graph: GraphTraits) -> Features:
         "absent: ordinary words": entry.ordinary,
         "absent: ordinary words, in a small graph": entry.ordinary * graph.smallness,
         "absent: a demonym": entry.is_demonym,
-        "absent: namesakes": math.log(len(entry.options)),
-        "absent: no namesake": len(entry.options) == 1,
+        "absent: namesakes": math.log(namesakes),
+        "absent: no namesake": namesakes == 1,
         "absent: anchors": math.log1p(entry.links),
         "absent: any anchor": entry.links > 0,
         "absent: several anchors": entry.links > 3,
