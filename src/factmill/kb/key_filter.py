@@ -8,11 +8,11 @@ _SCAN_PER_LOOKUP = 100
 """The keys are read once there was a look-up for every so many names: a short job never pays for it."""
 _FEWEST_LOOKUPS = 2000
 _MOST_NAMES = 2_000_000
-_BYTES_PER_NAME = 16
+_BYTES_PER_NAME = 24
 
 
 class KeyFilter:
-    """A byte for each hash value. It lets every key of the table through, and about a tenth of the others."""
+    """A byte for each hash value. It lets every key of the table through, and about one in fifteen others."""
 
     def __init__(self, backend: Backend, table: str, names: int) -> None:
         self._backend, self._table, self._names = backend, table, names

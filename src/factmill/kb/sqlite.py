@@ -4,10 +4,11 @@ import json
 import os
 import shutil
 import sqlite3
+import threading
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from functools import cached_property
-from itertools import pairwise
+from itertools import chain, pairwise
 from pathlib import Path
 from string import ascii_lowercase
 from typing import Any
@@ -17,6 +18,7 @@ from factmill.model.errors import FactmillError
 from factmill.store.files import Attachment
 
 APPLICATION_ID = int.from_bytes(b"fmKB")
+_ROW_BATCH = 500
 _KEY_BATCH = 20_000
 """In characters."""
 _MOST_MAPPED = 1 << 30
@@ -36,6 +38,8 @@ class SqliteBackend:
         self.file = file
         self.location = location
         self._info = info
+        self._lock = threading.Lock()
+        """Threads share the prepared statements, which must not run in two at once."""
 
     def __reduce__(self) -> tuple[Any, ...]:
         return SqliteBackend, (self.file, self.location, self.get("meta", ["info"])["info"])
@@ -44,7 +48,7 @@ class SqliteBackend:
     def _connection(self) -> sqlite3.Connection:
         # A knowledge base is replaced and never changed in place, so readers need no locks.
         uri = Path(os.fspath(self.file)).absolute().as_uri() + "?mode=ro&immutable=1"
-        connection = sqlite3.connect(uri, uri=True, check_same_thread=False, cached_statements=0)
+        connection = sqlite3.connect(uri, uri=True, check_same_thread=False)
         connection.execute("PRAGMA cache_size = -16000")
         if os.path.getsize(self.file) <= _MOST_MAPPED:
             connection.execute(f"PRAGMA mmap_size = {_MOST_MAPPED}")
@@ -54,10 +58,18 @@ class SqliteBackend:
         return connection
 
     def _rows(self, query: str, *parameters: Any) -> Iterator[Any]:
+        return chain.from_iterable(self._batches(query, parameters))
+
+    def _batches(self, query: str, parameters: Sequence[Any]) -> Iterator[list[Any]]:
         try:
-            cursor = self._connection.execute(query, parameters)
-            while rows := cursor.fetchmany(500):
-                yield from rows
+            with self._lock:
+                cursor = self._connection.execute(query, parameters)
+                rows = cursor.fetchmany(_ROW_BATCH)
+            yield rows
+            while len(rows) == _ROW_BATCH:
+                with self._lock:
+                    rows = cursor.fetchmany(_ROW_BATCH)
+                yield rows
         except sqlite3.Error as error:
             raise FactmillError(
                 f"{self.location}: the knowledge base is damaged or cut off ({error}): build it again"

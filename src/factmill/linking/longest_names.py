@@ -2,9 +2,9 @@
 
 import math
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import compress, count
-from operator import attrgetter
+from operator import and_, attrgetter, not_
 from typing import TypeVar
 
 from msgspec import Struct
@@ -56,15 +56,17 @@ def phrases(
     open_ended: list[bool],
     lookup: Callable[[Iterable[str]], Mapping[str, T]],
     extends: Callable[[T], bool],
+    leading: Sequence[int] = (),
 ) -> list[dict[int, T]]:
     """The phrases from these words on that `lookup` knows, by their first word: those of one word, of two, …
 
-    It is asked once for each length. `open_ended` is what `goes_on` gave.
+    It is asked once for each length. `open_ended` is what `goes_on` gave. The `leading` words start phrases
+    too, but are not looked up alone.
     """
     keys = tokens.keys
     growing = {first: keys[first] for first in firsts}
     by_length: list[dict[int, T]] = []
-    while growing and (last := len(by_length)) < MAX_WORDS:
+    while (growing or leading) and (last := len(by_length)) < MAX_WORDS:
         found = lookup(growing.values())
         by_length.append(known := {first: found[key] for first, key in growing.items() if key in found})
         growing = {
@@ -72,6 +74,9 @@ def phrases(
             for first in compress(known, map(extends, known.values()))
             if open_ended[first + last]
         }
+        if leading:
+            growing |= {first: f"{keys[first]} {keys[first + 1]}" for first in leading}
+            leading = ()
     return by_length
 
 
@@ -98,41 +103,43 @@ def known_names(tokens: Tokens, kb: KnowledgeBase) -> dict[int, int]:
     Those that are one capitalised word are left out, since such a word is spotted whether known or not.
     """
     open_ended = goes_on(tokens)
-    by_length = phrases(tokens, _firsts(tokens, open_ended, kb), open_ended, kb.lookup, attrgetter("extends"))
-    capital, cased = tokens.capital, tokens.cased
+    firsts, leading = _firsts(tokens, open_ended, kb)
+    by_length = phrases(tokens, firsts, open_ended, kb.lookup, attrgetter("extends"), leading)
     longest = {
         first: length
         for length, found in enumerate(by_length, 1)
         for first, name in found.items()
-        if (length > 1 or not (capital[first] and cased[first])) and name.candidates
+        if name.candidates
     }
     is_small = kb.info.counts.get("entities", 0) < _SMALL_GRAPH
     stops, stop = {}, 0
     for first in sorted(longest):
         length = longest[first] if first >= stop else 0
         while length:
-            name = by_length[length - 1][first]
-            if name.candidates and _is_name(tokens, NameHit(first, first + length), name, is_small):
+            name = by_length[length - 1].get(first)
+            if name and name.candidates and _is_name(tokens, NameHit(first, first + length), name, is_small):
                 stop = stops[first] = first + length
                 break
             length -= 1
     return stops
 
 
-def _firsts(tokens: Tokens, open_ended: list[bool], kb: KnowledgeBase) -> list[int]:
-    """A graph with anchors has a name that starts with nearly any word, and looking them all up is slow."""
-    keys, gaps, cased = tokens.keys, tokens.gaps, tokens.cased
+def _firsts(tokens: Tokens, open_ended: list[bool], kb: KnowledgeBase) -> tuple[list[int], list[int]]:
+    """The words that may be a name or start one, and those that matter only if they start one.
+
+    A graph with anchors has a name that starts with nearly any word, and looking them all up is slow.
+    """
+    keys, gaps, capital = tokens.keys, tokens.gaps, tokens.capital
     passed = tokens.lexicon.never_first if kb.info.counts.get("anchors") else tokens.lexicon.function
-    return [
-        n
-        for n, key, is_capital in zip(count(), keys, tokens.capital)
-        if (
-            open_ended[n] or not cased[n]
-            if is_capital
-            else key not in passed
-            and (not key.isdigit() or (open_ended[n] and _leads_to_a_word(keys, gaps, n)))
-        )
-    ]
+    firsts, leading = [], list(compress(count(), map(and_, tokens.capitalised, open_ended)))
+    for n in compress(count(), map(not_, tokens.capitalised)):
+        key = keys[n]
+        if key.isdigit():
+            if open_ended[n] and _leads_to_a_word(keys, gaps, n):
+                leading.append(n)
+        elif key not in passed or capital[n]:
+            firsts.append(n)
+    return firsts, leading
 
 
 def _leads_to_a_word(keys: list[str], gaps: list[str], index: int) -> bool:

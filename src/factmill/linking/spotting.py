@@ -4,7 +4,6 @@ A known name inside a longer run is a fragment, and only the run is spotted.
 """
 
 from itertools import compress, count
-from operator import and_
 
 from msgspec import Struct
 
@@ -106,7 +105,7 @@ def _runs(tokens: Tokens, stops: dict[int, int]) -> list[list[NameHit]]:
         lexicon.bridges,
         lexicon.capitalises_nouns,
     )
-    opening = list(map(and_, capital, cased))
+    opening = tokens.capitalised.copy()
     for first in stops:
         opening[first] = True
     runs: list[list[NameHit]] = []

@@ -5,8 +5,8 @@ import re
 import unicodedata
 from bisect import bisect_left, bisect_right
 from functools import cached_property, lru_cache
-from itertools import accumulate, compress, count, filterfalse, pairwise
-from operator import and_, ne, not_
+from itertools import accumulate, compress, count, pairwise, repeat
+from operator import and_, le, ne, not_
 
 from factmill.kb.names import WORD, fold, words
 from factmill.linking.lexicon import lexicon_for
@@ -65,8 +65,10 @@ class Tokens:
         self.keys = list(map(str.lower, self.words))
         self.cased = list(map(ne, self.keys, self.words))
         """Whether each word has a capital letter."""
-        self.capital = list(map(and_, self.cased, map("A".__le__, self.words)))
+        self.capital = list(map(and_, self.cased, map(le, repeat("A"), self.words)))
         """Whether each may be a name by its case: it has a capital, and does not start with a digit."""
+        self.capitalised = self.capital.copy()
+        """Whether each is both. In a script without capitals, none is."""
         if not text.isascii():
             self._read_other_scripts()
         self.gaps: list[str] = parts[::2]
@@ -79,6 +81,7 @@ class Tokens:
             self.keys[index] = fold(word)
             # A script without capitals gives no sign either way, so any of its words may start a name.
             self.capital[index] = not word.islower() and not word[0].isdigit()
+            self.capitalised[index] = self.capital[index] and self.cased[index]
 
     def _tidy_gaps(self) -> None:
         gaps, distinct = self.gaps, self.distinct_gaps
@@ -171,11 +174,13 @@ class Tokens:
     def headlines(self) -> frozenset[int]:
         """The words of sentences in title case or capitals, where a capital tells nothing."""
         found: list[int] = []
+        keys, capital = self.keys, self.capital
         for first, stop in pairwise([*sorted(self.openers), len(self)]):
             if stop - first >= _HEADLINE_WORDS:
-                small = compress(self.keys[first:stop], map(not_, self.capital[first:stop]))
-                word = next(filterfalse(_SMALL_IN_HEADLINES.__contains__, small), "0")
-                if word[0].isdigit() and all(key[0].isdigit() or key in _SMALL_IN_HEADLINES for key in small):
+                for n in range(first, stop):
+                    if not (capital[n] or keys[n] in _SMALL_IN_HEADLINES or keys[n][0].isdigit()):
+                        break
+                else:
                     found += range(first, stop)
         return frozenset(found)
 
