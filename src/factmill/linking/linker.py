@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from functools import cached_property
+from operator import attrgetter
 from typing import Any
 
 from factmill.kb.open import GivenKb, open_kb
@@ -129,7 +130,10 @@ class Linker:
         corefer(tokens, found)
         add_coherence([question for question in found if question.options], candidates.profiles)
         add_lists(tokens, spots, by_spot)
-        asked = [q for q in found if q.given or (spans is None and not is_a_mere_word(tokens, q))]
+        if spans is None:
+            asked = [q for q in found if " " in q.entry.key or q.given or not is_a_mere_word(tokens, q)]
+        else:
+            asked = [question for question in found if question.given]
         for question in asked:
             if question.options:
                 add_wording(tokens, question)
@@ -174,8 +178,11 @@ class Linker:
             elif not is_lower_case:
                 for one in question.spots:
                     found.unknown.append((one.start, one.end))
-        answers = {(mention.start, mention.end): mention for mention in found.mentions}
-        found.mentions = [answers[start, end] for start, end in (sorted(answers) if spans is None else spans)]
+        if spans is None and not self.recogniser:
+            found.mentions.sort(key=attrgetter("start"))
+        else:
+            answers = {(mention.start, mention.end): mention for mention in found.mentions}
+            found.mentions = [answers[s, e] for s, e in (sorted(answers) if spans is None else spans)]
         if self.kb.info.counts.get("slang terms"):
             found.mentions = with_slang(tokens, found.mentions, self.kb, spot=spans is None)
         return found

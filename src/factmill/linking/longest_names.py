@@ -153,7 +153,14 @@ def _leads_to_a_word(keys: list[str], gaps: list[str], index: int) -> bool:
 
 def _is_name(tokens: Tokens, hit: NameHit, name: Name, is_small: bool) -> bool:
     first, last = hit.first, hit.stop - 1
-    if first == last and tokens.capital[first]:
+    if tokens.capital[first] and (
+        first == last
+        or (
+            tokens.capital[last]
+            and tokens.keys[first] not in tokens.lexicon.function
+            and is_unbroken(tokens, hit)
+        )
+    ):
         return True
     if True not in tokens.capital[first : hit.stop]:
         if tokens.words[first].isupper():  # Such as 3M.

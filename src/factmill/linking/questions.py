@@ -21,11 +21,11 @@ class Question(Struct, gc=False, eq=False):
     """It stands after `Mr` or the like."""
     within: NameEntry | None
     """The name after its comma. `Paris, Texas` and `Paris, France` are two questions."""
-    options: list[Option]
-    """Those of the entry, then those that only this document suggests."""
-    evidence: list[Features]
-    """What the document says for each option."""
     spots: list[Spot]
+    options: list[Option] = []
+    """Those of the entry, then those that only this document suggests."""
+    evidence: list[Features] = []
+    """What the document says for each option."""
     absent: Features = {}
     """What it says for an entity that the graph lacks."""
     cues: Features = {}
@@ -38,27 +38,35 @@ def questions(tokens: Tokens, spots: list[Spot], candidates: Candidates) -> list
     """The question of each spot."""
     entries = _entries(tokens, spots, candidates)
     asked: dict[str | tuple[str, bool, bool, str], Question] = {}
-    keys, gaps, addresses = tokens.keys, tokens.gaps, tokens.lexicon.addresses
+    keys, gaps, addresses = tokens.keys or [""], tokens.gaps, tokens.lexicon.addresses
     found = []
-    for n, spot in enumerate(spots, 1):
-        within = None
-        if gaps[spot.stop] in _COMMAS and n < len(spots) and spots[n].first == spot.stop:
-            within = entries[n] if _may_be_a_region(entries[n]) else None
-        addressed = spot.first > 0 and keys[spot.first - 1] in addresses and gaps[spot.first] in (" ", ". ")
-        is_plain = not (within or addressed or spot.given)
-        name = spot.name if is_plain else (spot.name, spot.given, addressed, within.key if within else "")
+    for n, spot in enumerate(spots):
+        name: str | tuple[str, bool, bool, str] = spot.name
+        within, addressed = None, False
+        if gaps[spot.stop] in _COMMAS or keys[spot.first - 1] in addresses or spot.given:
+            is_followed = (
+                gaps[spot.stop] in _COMMAS and n + 1 < len(spots) and spots[n + 1].first == spot.stop
+            )
+            within = entries[n + 1] if is_followed and _may_be_a_region(entries[n + 1]) else None
+            addressed = (
+                spot.first > 0 and keys[spot.first - 1] in addresses and gaps[spot.first] in (" ", ". ")
+            )
+            if within or addressed or spot.given:
+                name = (spot.name, spot.given, addressed, within.key if within else "")
         if name in asked:
             question = asked[name]
             question.spots.append(spot)
         else:
-            entry = entries[n - 1]
-            options = [*entry.options]
-            if spot.given and entry.longer:
-                options += candidates.completed(entry, tokens.vocabulary)
-            evidence: list[Features] = [{} for _ in options] if options else []
-            question = asked[name] = Question(entry, spot.given, addressed, within, options, evidence, [spot])
-            if within and options and not _is_in_a_list(tokens, spot, spots[n]):
-                _mark_outsiders(question, within)
+            entry = entries[n]
+            question = asked[name] = Question(entry, spot.given, addressed, within, [spot])
+            if entry.options or spot.given:
+                question.options += entry.options
+                if spot.given and entry.longer:
+                    question.options += candidates.completed(entry, tokens.vocabulary)
+                for _ in question.options:
+                    question.evidence.append({})
+                if within and not _is_in_a_list(tokens, spot, spots[n + 1]):
+                    _mark_outsiders(question, within)
         found.append(question)
     return found
 
