@@ -31,7 +31,7 @@ class KnowledgeBase:
     def __init__(self, backend: Backend, info: Info) -> None:
         self.backend = backend
         self.info = info
-        self._entities: CachedTable[Entity | str] = CachedTable(backend, "entity", Entity | str, 30_000)
+        self._entities: CachedTable[Entity | str] = CachedTable(backend, "entity", Entity | str, 80_000)
         self._facts: CachedTable[list[StoredFact]] = CachedTable(backend, "fact", list[StoredFact], 10_000)
         self._backlinks: CachedTable[tuple[str, ...]] = CachedTable(
             backend, "backlink", tuple[str, ...], 5_000
