@@ -15,7 +15,8 @@ from factmill.model.document import digest
 from factmill.pipeline.observations import survey
 from factmill.pipeline.streaming import DATASET, write_bytes, write_claims
 from factmill.project.command import OWN_ENGINE, command
-from factmill.sources.files import Inputs
+from factmill.sources.files import Inputs, find_files
+from factmill.sources.wikidata import WholeEntitiesFormat
 from factmill.store.files import Location, is_local, locate, remove_tree
 from factmill.store.output import is_stdout, output_format
 from factmill.store.rdf_out import SYNTAXES
@@ -38,6 +39,9 @@ def convert_wikidata(
     extractor = WikidataExtractor(settings, Environment(base=engine.options.base))
     with _survey_folder(output) as cache:
         survey([extractor], inputs, engine, cache)
+        if extractor.reads_all:
+            written = [] if output is None or is_stdout(output) else [output]
+            inputs = find_files(inputs, exclude=written, formats=[WholeEntitiesFormat()])
         summary = _write(inputs, extractor, output, format, engine)
     summary.details["advice"] = list(_advice(extractor, summary, engine))
     return summary

@@ -1,7 +1,7 @@
 """Wikidata's JSON: dumps, JSON lines of entities, and API replies."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import IO, Any
 
 import msgspec
@@ -12,8 +12,18 @@ from factmill.model.document import Document, digest
 from factmill.model.errors import Reject, Skip
 from factmill.sources.format import Format, Origin, RawRecord, json_lines, whole
 from factmill.store.text import decode
-from factmill.wikibase.entities import Item, Lexeme, Property, Redirect, WikibaseEntity, decode_entity
+from factmill.wikibase.entities import (
+    Item,
+    Lexeme,
+    Property,
+    Redirect,
+    WikibaseEntity,
+    decode_entity,
+    decode_whole,
+)
 from factmill.wikibase.legacy import modernise
+
+EntityDecoder = Callable[[bytes], WikibaseEntity]
 
 _PAGE = "https://www.wikidata.org/wiki/"
 _NAMESPACES = {"P": ("Property:", 120), "L": ("Lexeme:", 146)}
@@ -46,6 +56,13 @@ class WikidataJsonFormat(Format):
 
     def documents(self, record: RawRecord, origin: Origin, context: Context) -> Iterable[Document]:
         return _documents(_unwrapped(record.data))
+
+
+class WholeEntitiesFormat(WikidataJsonFormat):
+    """The same documents, sooner for a reader that leaves no term or statement unread."""
+
+    def documents(self, record: RawRecord, origin: Origin, context: Context) -> Iterable[Document]:
+        return _documents(_unwrapped(record.data), decode_whole)
 
 
 class WikidataIndentedFormat(Format):
@@ -99,26 +116,30 @@ def _unwrapped(line: bytes) -> bytes:
     return data if data.startswith(b"[") and data.endswith(b"]") else data.strip(b"[]")
 
 
-def _documents(data: bytes) -> list[Document]:
-    entities = read_entities(data)
+def _documents(data: bytes, decoder: EntityDecoder = decode_entity) -> list[Document]:
+    entities = read_entities(data, decoder)
     if not entities:
         raise Skip("no entity in the reply")
     return [entity_document(entity, mark) for entity, mark in entities]
 
 
-def read_entities(data: bytes) -> list[tuple[WikibaseEntity | Redirect, str]]:
+def read_entities(
+    data: bytes, decoder: EntityDecoder = decode_entity
+) -> list[tuple[WikibaseEntity | Redirect, str]]:
     """The entities in one JSON text of any known shape, each with the digest of its own text."""
     try:
-        return list(_entities(data))
+        return list(_entities(data, decoder))
     except (msgspec.ValidationError, LookupError, TypeError, AttributeError) as error:
         raise Reject(f"not a Wikibase entity: {error}") from None
     except (ValueError, msgspec.DecodeError) as error:
         raise Reject(f"not valid JSON: {error}") from None
 
 
-def _entities(data: bytes) -> Iterator[tuple[WikibaseEntity | Redirect, str]]:
+def _entities(
+    data: bytes, decoder: EntityDecoder = decode_entity
+) -> Iterator[tuple[WikibaseEntity | Redirect, str]]:
     try:
-        entity = decode_entity(data)
+        entity = decoder(data)
     except msgspec.ValidationError as error:
         yield from _other_shapes(data, error)
         return

@@ -6,10 +6,10 @@ that unit is no plain triple. It is an `rdf:Statement`, as is every fact that ha
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping
+from functools import lru_cache
 
 from msgspec import structs
 
-from factmill.model import values
 from factmill.model.claim import CONFLICT, KNOWN, NEW, Claim, Evidence, Fact, fact_id
 from factmill.model.iri import mint
 from factmill.model.period import has_ended, is_later, is_scope, period, precision
@@ -44,8 +44,12 @@ def slot(fact: Fact) -> Slot:
     return fact.subject, fact.predicate, fact.language
 
 
+@lru_cache(maxsize=1024)
 def is_number(datatype: str) -> bool:
-    return values.kind_of(datatype) == "number"
+    # The value parsers take long to load, and commands that only write claims need none of them.
+    from factmill.model.values import kind_of
+
+    return kind_of(datatype) == "number"
 
 
 def replaced(facts: Iterable[Fact]) -> set[str]:
@@ -91,6 +95,8 @@ def in_unit(fact: Fact, unit: str) -> Fact | None:
     """None if it cannot be converted, or if only one of the two has a unit."""
     if fact.unit == unit:
         return fact
+    from factmill.model import values
+
     value = values.value_of(fact)
     if not isinstance(value, values.Number):
         return None if fact.unit else fact

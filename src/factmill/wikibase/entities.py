@@ -127,11 +127,9 @@ class StatementHolder(Struct, dict=True, kw_only=True):
 
     def statements(self, property_id: str) -> list[Statement]:
         """The statements of every rank for a property such as `P31`."""
-        if not self._claims or property_id not in self._claims:
-            return []
-        if property_id not in self._decoded:
+        if self._claims and property_id in self._claims and property_id not in self._decoded:
             self._decoded[property_id] = _part(self._claims[property_id], _STATEMENTS) or []
-        return self._decoded[property_id]
+        return self._decoded.get(property_id, [])
 
     @cached_property
     def claims(self) -> dict[str, list[Statement]]:
@@ -248,6 +246,22 @@ class Redirect(Struct):
         return WD + self.id
 
 
+class _Whole(Struct, gc=False):
+    type: Literal["item", "property"]
+    id: _Id
+    datatype: str = ""
+    lastrevid: int | None = None
+    modified: str = ""
+    ns: int | None = None
+    redirects: dict[str, _Id] = field(default_factory=dict)
+    labels: dict[str, LanguageText] | tuple[()] = ()
+    descriptions: dict[str, LanguageText] | tuple[()] = ()
+    aliases: dict[str, list[LanguageText]] | tuple[()] = ()
+    claims: dict[str, list[Statement]] | tuple[()] = ()
+    sitelinks: Raw = _EMPTY
+
+
+_WHOLE = Decoder(_Whole, strict=False)
 _ENTITY = Decoder(Item | Property | Lexeme, strict=False)
 _STATEMENTS = Decoder(list[Statement], strict=False)
 _QUALIFIERS = Decoder(dict[str, list[Snak]], strict=False)
@@ -263,6 +277,30 @@ def decode_entity(data: bytes | Raw) -> Item | Property | Lexeme:
         entity: Item | Property | Lexeme = _ENTITY.decode(data)
     except msgspec.ValidationError:
         entity = _ENTITY.decode(_tidied(data))
+    return entity
+
+
+def decode_whole(data: bytes) -> Item | Property | Lexeme:
+    """As `decode_entity`, for a reader that wants all terms and statements: one pass in place of two."""
+    try:
+        whole = _WHOLE.decode(data)
+    except (msgspec.DecodeError, UnicodeDecodeError):
+        return decode_entity(data)
+    entity: Item | Property = (
+        Item(id=whole.id, _sitelinks=whole.sitelinks)
+        if whole.type == "item"
+        else Property(id=whole.id, datatype=whole.datatype)
+    )
+    entity.lastrevid, entity.modified, entity.ns = whole.lastrevid, whole.modified, whole.ns
+    entity.redirects = whole.redirects
+    claims = whole.claims or {}
+    vars(entity).update(
+        labels=whole.labels or {},
+        descriptions=whole.descriptions or {},
+        aliases=whole.aliases or {},
+        claims=claims,
+        _decoded=claims,
+    )
     return entity
 
 

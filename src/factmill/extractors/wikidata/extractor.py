@@ -94,6 +94,12 @@ class WikidataExtractor(Extractor):
         typed = self.settings.ontology and self.chosen & dbpedia_datasets.NEED_TAXONOMY
         return bool(self._classes or self._unwanted or typed) and not self.settings.taxonomy
 
+    @property
+    def reads_all(self) -> bool:
+        """Whether it wants every entity's terms and statements."""
+        filters = (self._properties, self._ids, self._classes, self._unwanted, self.settings.datasets)
+        return not any(filters)
+
     def survey(self, inputs: Sequence[InputFile]) -> Survey | None:
         if self.needs_taxonomy:
             return Survey()

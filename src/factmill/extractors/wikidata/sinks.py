@@ -14,6 +14,14 @@ from factmill.model.vocab import RDF_LANG_STRING, RDF_TYPE, SCHEMA, WIKIBASE, XS
 from factmill.store.rdf_out import quoted
 from factmill.wikibase.entities import LanguageText, Statement
 
+_WIDE_SPECIALS = "\x85\u2028\u2029\ufffe\uffff"
+"""What `quoted` escapes beyond ASCII."""
+_WIDE_STARTS = bytes(character.encode()[0] for character in _WIDE_SPECIALS)
+_PLAIN_BYTES = bytes(set(range(0x20, 0x100)) - set(b'"\\\x7f' + _WIDE_STARTS))
+_TAGS: dict[str, str] = {}
+"""`term_tag` of the codes met so far: a look-up here takes a fraction of a cached call."""
+_MOST_TAGS = 4096
+
 
 class Sink(Protocol):
     def link(self, subject: str, predicate: str, target: str, dataset: str) -> None:
@@ -80,13 +88,14 @@ class LineSink:
     """N-Triples, or with a graph N-Quads. It writes what `store.rdf_out` would, in another order."""
 
     def __init__(self, graph: str = "") -> None:
-        self._end = f" <{graph}> .\n" if graph else " .\n"
-        self._lines: list[str] = []
+        self.end = f" <{graph}> .\n" if graph else " .\n"
+        self.lines: list[str] = []
+        """A caller may add lines of its own, which close with `end`."""
         self._blocks: list[bytes] = []
         self._in_blocks = 0
 
     def link(self, subject: str, predicate: str, target: str, dataset: str) -> None:
-        self._lines.append(f"<{subject}> <{predicate}> <{target}>{self._end}")
+        self.lines.append(f"<{subject}> <{predicate}> <{target}>{self.end}")
 
     def add(self, subject: str, predicate: str, term: Object, dataset: str) -> None:
         text, datatype, language = term
@@ -97,22 +106,22 @@ class LineSink:
         else:
             text = f"{quoted(text)}@{language}" if language else f"{quoted(text)}^^<{datatype}>"
         start = subject if subject[0] == "_" else f"<{subject}>"
-        self._lines.append(f"{start} <{predicate}> {text}{self._end}")
+        self.lines.append(f"{start} <{predicate}> {text}{self.end}")
 
     def terms(
         self, subject: str, predicates: Sequence[str], terms: Collection[LanguageText], dataset: str
     ) -> None:
-        literals = dict.fromkeys([f"{quoted(t.value)}@{term_tag(t.language)}".encode() for t in terms])
-        if literals:
-            end = self._end.encode()
-            for predicate in predicates:
-                start = f"<{subject}> <{predicate}> ".encode()
-                self._blocks += (start, (end + start).join(literals), end)
-            self._in_blocks += len(literals) * len(predicates)
+        if not terms:
+            return
+        literals, end = _literals(terms), self.end.encode()
+        for predicate in predicates:
+            start = f"<{subject}> <{predicate}> ".encode()
+            self._blocks += (start, (end + start).join(literals), end)
+        self._in_blocks += len(literals) * len(predicates)
 
     def article(self, article: str, item: str, wiki: WikiSite, title: str) -> None:
         root, group, _, tag = wiki
-        end = self._end
+        end = self.end
         self._blocks.append(
             f"<{article}> <{RDF_TYPE}> <{SCHEMA}Article>{end}"
             f"<{article}> <{SCHEMA}about> <{item}>{end}"
@@ -125,6 +134,25 @@ class LineSink:
 
     def finish(self) -> tuple[bytes, int]:
         """The distinct lines, and how many they are."""
-        lines = dict.fromkeys(self._lines)
+        lines = dict.fromkeys(self.lines)
         # Joined as text, one wide character would widen every line.
         return b"".join([*self._blocks, *map(str.encode, lines)]), self._in_blocks + len(lines)
+
+
+def _literals(terms: Collection[LanguageText]) -> Collection[bytes]:
+    """The distinct ones. Hardly any needs an escape, so all are checked for that at once."""
+    tags = _TAGS
+    try:
+        literals = [f'"{term.value}"@{tags[term.language]}'.encode() for term in terms]
+    except KeyError:
+        if len(tags) < _MOST_TAGS:
+            tags.update((term.language, term_tag(term.language)) for term in terms)
+    else:
+        suspects = b"".join(literals).translate(None, _PLAIN_BYTES)
+        if len(suspects) == 2 * len(literals):
+            return dict.fromkeys(literals)
+        if len(suspects.translate(None, _WIDE_STARTS)) == 2 * len(literals):
+            text = b"".join(literals).decode()
+            if not any(map(text.__contains__, _WIDE_SPECIALS)):
+                return dict.fromkeys(literals)
+    return dict.fromkeys([f"{quoted(t.value)}@{term_tag(t.language)}".encode() for t in terms])

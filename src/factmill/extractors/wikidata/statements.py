@@ -8,10 +8,11 @@ import msgspec
 from factmill.extractors.wikidata.full_values import keep_meaning
 from factmill.extractors.wikidata.hashes import md5_hex, php_float, reference_hash, snak_hash, value_hash
 from factmill.extractors.wikidata.objects import Object, decimal, entity_iri, item_iri, rdf_object
-from factmill.extractors.wikidata.sinks import FusionSink, Sink
+from factmill.extractors.wikidata.sinks import FusionSink, LineSink, Sink
 from factmill.extractors.wikidata.view import EntityView
 from factmill.extractors.wikidata.vocabulary import MAIN, QUALIFIER, REFERENCE, WDNO, WDREF, WDS, WDV, P, Role
 from factmill.model.vocab import PROV, RDF_TYPE, WD, WDT, WIKIBASE, XSD_DOUBLE, XSD_INTEGER
+from factmill.store.rdf_out import quoted
 from factmill.wikibase.entities import Reference, Snak, Statement, StatementHolder, best_rank
 from factmill.wikibase.values import Coordinate, EntityId, Quantity, Time
 
@@ -21,6 +22,7 @@ _RANK = WIKIBASE + "rank"
 _STATEMENT = WIKIBASE + "Statement"
 _BEST_RANK = WIKIBASE + "BestRank"
 _DERIVED_FROM = PROV + "wasDerivedFrom"
+_PLAIN_STRINGS = frozenset({"external-id", "string"})
 _ONE_ARCSECOND = 1 / 3600
 
 
@@ -31,36 +33,57 @@ class StatementWriter:
         self._view = view
         self._link, self._add = sink.link, sink.add
         self._fusion = sink if isinstance(sink, FusionSink) else None
+        self._lines = sink if isinstance(sink, LineSink) else None
         self._described: set[str] = set()
 
     def write(self, subject: StatementHolder) -> None:
         datasets = self._view.datasets
-        if "truthy" in datasets:
+        if "truthy" in datasets and self._lines:
+            self._truthy_lines(subject.iri, self._view.statements(subject), self._lines)
+        elif "truthy" in datasets:
             self._truthy(subject.iri, self._view.statements(subject))
         if "statements" in datasets or "references" in datasets:
             self._nodes(subject.iri, self._view.statements(subject))
 
     def _truthy(self, subject: str, groups: Iterable[tuple[str, list[Statement]]]) -> None:
-        view, fusion, link, add = self._view, self._fusion, self._link, self._add
         for key, statements in groups:
-            predicate, rank = WDT + key, best_rank(statements)
+            rank = best_rank(statements)
             for statement in statements:
+                if statement.rank == rank:
+                    self._best_value(subject, key, statement)
+
+    def _truthy_lines(
+        self, subject: str, groups: Iterable[tuple[str, list[Statement]]], sink: LineSink
+    ) -> None:
+        """As `_truthy`. Nine values in ten are items or plain strings, which need no conversion."""
+        start, end, append = f"<{subject}> <{WDT}", sink.end, sink.lines.append
+        for key, statements in groups:
+            rank = "normal" if len(statements) == 1 else best_rank(statements)
+            for statement in statements:
+                if statement.rank != rank and statement.rank != "preferred":
+                    continue
                 snak = statement.mainsnak
-                if statement.rank != rank or (view.languages and not view.shows(snak)):
-                    continue
-                if snak.datavalue is None:
-                    # To fusion, an unknown value would be a rival to a known one.
-                    if not fusion:
-                        self._valueless(subject, _name(subject, statement), WDT, key, snak, "truthy")
-                    continue
-                value = snak.datavalue.value
-                # Half of all values are items, and they need no conversion.
-                if snak.datatype == "wikibase-item" and isinstance(value, EntityId):
-                    link(subject, predicate, entity_iri(value.id), "truthy")
+                value = snak.datavalue.value if snak.datavalue is not None else None
+                if type(value) is EntityId and snak.datatype == "wikibase-item":
+                    append(f"{start}{key}> <{entity_iri(value.id)}>{end}")
+                elif type(value) is str and snak.datatype in _PLAIN_STRINGS:
+                    append(f"{start}{key}> {quoted(value)}{end}")
                 else:
-                    add(subject, predicate, rdf_object(value, view.datatype(key, snak)), "truthy")
-                if fusion:
-                    keep_meaning(fusion.claims[-1], statement)
+                    self._best_value(subject, key, statement)
+
+    def _best_value(self, subject: str, key: str, statement: Statement) -> None:
+        view, fusion, snak = self._view, self._fusion, statement.mainsnak
+        if view.languages and not view.shows(snak):
+            return
+        if snak.datavalue is not None:
+            self._add(
+                subject, WDT + key, rdf_object(snak.datavalue.value, view.datatype(key, snak)), "truthy"
+            )
+            if fusion:
+                keep_meaning(fusion.claims[-1], statement)
+        elif not fusion:
+            # To fusion, an unknown value would be a rival to a known one.
+            self._valueless(subject, _name(subject, statement), WDT, key, snak, "truthy")
 
     def _nodes(self, subject: str, groups: Iterable[tuple[str, list[Statement]]]) -> None:
         fusion = self._fusion
