@@ -54,7 +54,8 @@ def service(cli, dump):
     """A dump as the query service has it: with statement nodes, and IRIs for blank nodes."""
     done = cli("wikidata", dump, "--profile", "full")
     assert done.code == 0, done.err
-    return Endpoint(re.sub(r"_:(\w+) ", r"<http://www.wikidata.org/.well-known/genid/\1> ", done.out))
+    text = re.sub(r"<\S+EntityData/(\w+)>(?= \S+dateModified)", rf"<{WD}\1>", done.out)
+    return Endpoint(re.sub(r"_:(\w+) ", r"<http://www.wikidata.org/.well-known/genid/\1> ", text))
 
 
 def facts(kb):
@@ -77,6 +78,9 @@ def test_a_kb_from_wikidatas_service_equals_one_from_the_dump(cli, tmp_path, mon
         P570=made.time("-0044-03-15", calendar=made.JULIAN),
         P571=made.time("-0500-00-00", 7),
         P39=made.statement(made.link("Q5"), qualifiers=since),
+        P26=made.statement(made.link("Q5"), qualifiers={"P582": [{"snaktype": "somevalue"}]}),
+        P108=made.statement(made.link("Q5"), qualifiers={"P580": [made.time("+2031-00-00", 9)]}),
+        modified="2024-05-01T10:00:00Z",
         P1082=[made.quantity("+5"), made.statement(made.quantity("+6"), "preferred")],
         P625=made.place(45.123456, 9.5),
         P856=made.text("https://ada.example/", "url"),
@@ -104,4 +108,5 @@ def test_a_kb_from_wikidatas_service_equals_one_from_the_dump(cli, tmp_path, mon
     everyone = [WD + id for id in ("Q5", "Q6", "Q7", "Q8", "Q70")]
     assert served.entities(everyone) == dumped.entities(everyone)
     values = {fact.predicate.removeprefix(WDT): fact for fact in served.facts([WD + "Q7"])[WD + "Q7"]}
+    assert (values["P26"].scope, values["P108"].scope) == ("../?", ">2031/..")
     assert ("P20" in values, values["P569"].object, values["P2048"].unit) == (False, "1952", WD + "Q174728")

@@ -27,6 +27,7 @@ Json = dict[str, Any]
 
 _PROP = "http://www.wikidata.org/prop/"
 _SIMPLE, _FULL, _QUALIFIER = (_PROP + role for role in ("statement/", "statement/value/", "qualifier/value/"))
+_END = "P582"
 _BEST = f"?s ?p ?statement . ?statement a <{WIKIBASE}BestRank> ; ?role"
 _TERMS = {RDFS_LABEL: "labels", SCHEMA + "description": "descriptions", SKOS + "altLabel": "aliases"}
 _FIELDS = [
@@ -62,6 +63,7 @@ def entity_documents(sparql: SparqlClient, iris: Collection[str], lang: Sequence
         _add_terms(sparql, entities, lang)
         _add_statements(sparql, entities, lang)
         _add_sitelinks(sparql, entities)
+        _add_dates(sparql, entities)
         former = _rows(sparql, batch, "s old", "?old owl:sameAs ?s")
         merged = [
             {"entity": match[1], "redirect": entities[s.value]["id"]}
@@ -99,8 +101,16 @@ def _add_sitelinks(sparql: SparqlClient, entities: dict[str, Json]) -> None:
         entities[subject.value]["sitelinks"][id] = {"title": title.value}
 
 
+def _add_dates(sparql: SparqlClient, entities: dict[str, Json]) -> None:
+    for subject, date in _rows(sparql, entities, "s date", f"?s <{SCHEMA}dateModified> ?date"):
+        entities[subject.value]["modified"] = date.value
+
+
 def _add_statements(sparql: SparqlClient, entities: dict[str, Json], lang: Sequence[str]) -> None:
     nodes = _value_nodes(sparql, entities)
+    ends = f"?s ?p ?statement . ?statement <{_PROP}qualifier/{_END}> ?o FILTER(!isLiteral(?o))"
+    for (ended,) in _rows(sparql, entities, "statement", ends):
+        nodes[ended.value].setdefault(_QUALIFIER + _END, []).append({"snaktype": "somevalue"})
     pattern = f'{_BEST} ?o FILTER(STRSTARTS(STR(?role), "{_SIMPLE}P") && !isBlank(?o)) {in_languages(lang)}'
     for subject, statement, role, term in _rows(sparql, entities, "s statement role o", pattern):
         key, values = role.value.removeprefix(_SIMPLE), nodes.get(statement.value, {})

@@ -12,7 +12,7 @@ from msgspec import structs
 
 from factmill.model.claim import CONFLICT, KNOWN, NEW, Claim, Evidence, Fact, fact_id
 from factmill.model.iri import mint
-from factmill.model.period import has_ended, is_later, is_scope, period, precision
+from factmill.model.period import has_ended, is_later, is_marked, is_scope, period, precision
 from factmill.model.vocab import (
     FM,
     RDF,
@@ -72,7 +72,7 @@ def _replaces(one: str, other: str) -> bool:
 
 
 def is_past(fact: Fact) -> bool:
-    """It has ended, or the knowledge base has a later value. A row is not past: it records its own time."""
+    """It has ended or not begun, or the knowledge base has a later value. A row records its own time."""
     if not fact.scope or fact.node or not is_scope(fact.scope):
         return False
     outdated = fact.status == NEW and bool(fact.kb_values) and (fact.single or is_number(fact.datatype))
@@ -164,9 +164,10 @@ def described(node: str, fact: Fact | Claim, graph: str) -> Iterator[Quad]:
         yield Quad(node, UNIT, fact.unit, graph=graph)
     if _is_vague(fact):
         yield Quad(node, DATE_PRECISION, str(fact.precision), XSD_INTEGER, graph=graph)
+    if is_marked(fact.scope) or not is_scope(fact.scope):
+        yield Quad(node, FM + "scope", fact.scope, XSD_STRING, graph=graph)
     if not is_scope(fact.scope):
         # Format 1 took any text as a scope.
-        yield Quad(node, FM + "scope", fact.scope, XSD_STRING, graph=graph)
         return
     for predicate, time in zip(TIMES, period(fact.scope), strict=True):
         if time:

@@ -142,7 +142,8 @@ class WikidataExtractor(Extractor):
 
     def _view(self, document: Document, context: Context) -> EntityView:
         self._filter(document.content)
-        return EntityView(self.chosen, self._languages, self._properties, self._datatypes, context)
+        written = document.date[:10]
+        return EntityView(self.chosen, self._languages, self._properties, self._datatypes, context, written)
 
     def _filter(self, entity: WikibaseEntity | Redirect) -> None:
         names = (entity.id, entity.target) if isinstance(entity, Redirect) else (entity.id,)

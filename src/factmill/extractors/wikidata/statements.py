@@ -80,7 +80,7 @@ class StatementWriter:
                 subject, WDT + key, rdf_object(snak.datavalue.value, view.datatype(key, snak)), "truthy"
             )
             if fusion:
-                keep_meaning(fusion.claims[-1], statement)
+                keep_meaning(fusion.claims[-1], statement, view.written)
         elif not fusion:
             # To fusion, an unknown value would be a rival to a known one.
             self._valueless(subject, _name(subject, statement), WDT, key, snak, "truthy")

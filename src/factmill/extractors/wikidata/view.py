@@ -24,7 +24,10 @@ class EntityView:
         properties: Collection[str],
         datatypes: Mapping[str, str],
         context: Context,
+        written: str,
     ) -> None:
+        self.written = written
+        """The day of the entity's revision, or empty. It stands in for today, so that runs repeat."""
         self.datasets = datasets
         self.context = context
         self.languages = languages

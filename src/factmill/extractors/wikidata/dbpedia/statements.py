@@ -50,7 +50,7 @@ class DbpediaStatements:
                 if mapped and statement.rank == rank:
                     self._mapped(node, subject, property_id, value, datatype, statement)
                 if self._for_fusion:
-                    _keep_meaning(self._claims[first:], subject, statement)
+                    _keep_meaning(self._claims[first:], subject, statement, self._view.written)
 
     def _add(self, subject: str, predicate: str, term: Object, dataset: str, *, node: bool = False) -> None:
         if dataset in self._view.datasets:
@@ -131,10 +131,10 @@ def _value_name(value: Value) -> str:
     return "V" + md5_hex(" ".join(dbpedia_object(value, "")))[:5]
 
 
-def _keep_meaning(claims: list[Claim], subject: str, statement: Statement) -> None:
+def _keep_meaning(claims: list[Claim], subject: str, statement: Statement, written: str) -> None:
     value = statement.value
     for claim in claims:
-        locate(claim, statement)
+        locate(claim, statement, written)
         if claim.subject != subject:
             claim.scope = ""
             continue
