@@ -163,6 +163,31 @@ def test_the_direct_lines_are_those_of_the_claims(words):
     assert len(triples(lines)) == len(lines.splitlines())
 
 
+@pytest.mark.parametrize("mark", [*'"\\\n\x00\x7f\x85\u2028\u2029\ufffe\uffff', "\xa0", "\u2013", "\ufb01"])
+def test_terms_checked_in_bulk_are_escaped_as_single_ones_are(mark):
+    extractor, document = WikidataExtractor(), document_of(item(labels=terms(en=f"a{mark}", fr="é")))
+    expected = sorted(nquads(extractor.extract(document, Context())).splitlines())
+    # The first call also meets the language codes.
+    for _ in range(2):
+        assert sorted(extractor.lines(document, Context(), quads=False).splitlines()) == expected
+
+
+def test_one_pass_over_an_entity_gives_what_a_filtered_one_does(convert):
+    entity = item(
+        lastrevid=3,
+        modified="2020-01-01T00:00:00Z",
+        labels=terms(en="Quay"),
+        aliases=[],
+        sitelinks={"enwiki": {"title": "Quay"}},
+        P1=[statement(text("a"), "deprecated")],
+        P2=[statement(text("b"), "preferred")],
+        P3=[text("c"), statement(text("d"), "preferred")],
+    )
+    whole = convert(entity, "--profile", "full")
+    assert whole == convert(entity, "--profile", "full", "--id", "Q1")
+    assert {line for line in whole if " wdt:" in line} == {'wd:Q1 wdt:P2 "b"', 'wd:Q1 wdt:P3 "d"'}
+
+
 def test_for_fusion_values_keep_their_meaning():
     area = statement(quantity("+1.5", "Q712226"), qualifiers={"P585": [time("+2011-00-00", 9)]})
     entity = item(labels=terms(en="A"), P1=area, P2=time("+1200-00-00", 7), P3={"snaktype": "somevalue"})
