@@ -2,12 +2,14 @@
 
 import re
 from functools import lru_cache
+from typing import TYPE_CHECKING
 from urllib.parse import unquote
-
-from turbohtml import Element
 
 from factmill.model.iri import host, wiki_title
 from factmill.pages.tables.table import Link
+
+if TYPE_CHECKING:
+    from turbohtml import Element
 
 _HOST = re.compile(r"([a-z\-]+)\.(?:m\.)?wikipedia\.org")
 _ARTICLE = re.compile(
@@ -30,7 +32,7 @@ def wikipedia_edition(url: str) -> str:
     return match[1] if match else ""
 
 
-def read_link(anchor: Element, text: str, own_edition: str) -> Link | None:
+def read_link(anchor: "Element", text: str, own_edition: str) -> Link | None:
     """An `<a>` as a link, or None if it leads nowhere: a red link, or a place in the same page."""
     href = (anchor.attr("href") or "").strip()
     if "redlink=1" in href or anchor.has_class("new"):

@@ -46,7 +46,11 @@ def export_facts(facts: FactStore, output: Location | None, *, base: str = DEFAU
     format, chosen = output_format(output, FORMATS, "nq"), Selection(facts)
     if format in SYNTAXES:
         return write_statements(chosen.triples(usual_units(unit_counts(facts), {}), base), output, format)
-    return write_sorted_records(map(fact_record, chosen.facts()), output, format, FACT_COLUMNS)
+    return write_sorted_records(_brief_records(chosen), output, format, FACT_COLUMNS)
+
+
+def _brief_records(chosen: Selection) -> Iterator[dict[str, Any]]:
+    return (fact_record(fact) | {"sources": sources} for fact, sources in chosen.facts_and_sources())
 
 
 def write_statements(statements: Iterable[RdfStatement], output: Location | None, format: str) -> int:

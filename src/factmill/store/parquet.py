@@ -49,6 +49,13 @@ def to_table(rows: Sequence[Struct], schema: pa.Schema) -> pa.Table:
 
 def _column(rows: Sequence[Struct], field: pa.Field) -> pa.Array:
     values = list(map(attrgetter(field.name), rows))
+    if (
+        not field.type.num_fields
+        and values
+        and values[0] is values[-1]
+        and values.count(values[0]) == len(values)
+    ):
+        return pa.repeat(pa.scalar(values[0], field.type), len(values))
     if not pa.types.is_list(field.type):
         return pa.array(values, field.type)
     offsets = [0]

@@ -35,6 +35,14 @@ class Selection:
         for batch in self.store.batches():
             yield from to_structs(self._chosen(batch), Fact)
 
+    def facts_and_sources(self) -> Iterator[tuple[Fact, list[str]]]:
+        """Without their evidence, which takes several times as long to make into objects."""
+        for batch in map(self._chosen, self.store.batches()):
+            cited = batch["supporters"]
+            sources = pa.ListArray.from_arrays(cited.offsets, cited.values.field("source")).to_pylist()
+            facts = to_structs(batch.drop_columns(["supporters", "rivals", "kb_values"]), Fact)
+            yield from zip(facts, (sorted(set(names)) for names in sources), strict=True)
+
     def dated_facts(self) -> Iterator[tuple[Fact, bool]]:
         """Each with whether it is current."""
         for part in self._parts():
