@@ -20,6 +20,7 @@ def follow(page: PageOutline, topic: End | None, wording: Wording) -> None:
         traits = ("is the topic", *(f"described as: {stem(noun)}" for noun in nouns))
         for one in [topic, *(e for s in page.sentences for e in s.ends if e.thing == topic.thing)]:
             one.traits += traits if traits[0] not in one.traits else ()
+    _describe(page, wording)
     salience: dict[str, float] = {}
     latest = {topic.thing: topic} if topic else {}
     for sentence in page.sentences:
@@ -87,3 +88,31 @@ def _defining_words(page: PageOutline, wording: Wording) -> list[str]:
                 after = [token for token in sentence.tokens[end.place + 1 :] if token.isalpha()]
                 return [word for word in after[:_DEFINING_WORDS] if wording.content(word)]
     return []
+
+
+def _describe(page: PageOutline, wording: Wording) -> None:
+    """Give each name what the page says beside any mention of its entity."""
+    traits: dict[str, dict[str, None]] = {}
+    mentions: dict[str, int] = {}
+    for sentence in page.sentences:
+        tokens = sentence.tokens
+        for end in sentence.ends:
+            if end.is_entity:
+                own = traits.setdefault(end.thing, {})
+                mentions[end.thing] = mentions.get(end.thing, 0) + 1
+                if not own:
+                    own[f"first named in sentence: {min(sentence.number, 3)}"] = None
+                    own[f"name's last letters: {end.head[-3:]}"] = None
+                if len(own) < 8:
+                    own[f"somewhere after: {tokens[end.place - 1] if end.place else '^'}"] = None
+                    after = tokens[end.place + 1 : end.place + 7]
+                    if len(after) > 2 and (after[1] in wording.joiners and after[1].isalpha()):
+                        own.update(
+                            dict.fromkeys(
+                                f"somewhere called: {w}" for w in map(wording.content, after[2:]) if w
+                            )
+                        )
+    for sentence in page.sentences:
+        for end in sentence.ends:
+            if end.is_entity:
+                end.traits += (*traits[end.thing], f"times named: {min(mentions[end.thing], 3)}")

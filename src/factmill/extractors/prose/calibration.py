@@ -1,17 +1,20 @@
 """Probabilities from held-out scores, when the only judge is a knowledge base that lacks many true facts.
 
-The surest proposals are nearly all true, so the share of them that the KB has tells how much it covers.
-A proposal that the KB lacks counts against the model only as far as the KB usually has such facts.
+A proposal is true, or false where the KB has another value, or false where the KB has none. Only the last
+can be mistaken for a true fact that the KB lacks, so the odds that are fitted are those of the first to the
+last. The surest proposals are nearly all true, so the share of them that the KB has tells how much it covers.
 """
 
-from collections.abc import Sequence
+from collections import defaultdict
 from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
-from scipy.special import expit
+from scipy.special import softmax
 
-from factmill.extractors.prose.proposals import Proposal
+from factmill.extractors.prose.candidates import CandidateFacts, Saying
+from factmill.extractors.prose.learned import ProseModel
+from factmill.extractors.prose.proposals import EVIDENCE, IN_KB, SCORE, Proposals, Proposer
 from factmill.extractors.prose.sample import CONFIRMED, DIFFERING, LACKING
 from factmill.model.linear import Model, fit_matrix
 
@@ -23,62 +26,118 @@ _LEAST_COVERAGE = 0.3
 """If the KB has less even of the surest proposals, the rest is taken to be the model's fault."""
 _POOLED = 20
 """A property's own coverage is blended with so many proposals' worth of that of all properties."""
-_DIFFERING = 0.15
+_DIFFERING = 0.05
 """How well other values in the KB fit a true fact, beside having none."""
-_SHARED_PENALTY, _OWN_PENALTY = 1.0, 3.0
+_SHARED_PENALTY, _OWN_PENALTY, _INTERCEPT_PENALTY = 1.0, 3.0, 3.0
+_CAUTION = {
+    "neither end is the topic": -0.6,
+    "neither end is the topic or opens the sentence": -0.4,
+    "an end goes unsaid": -0.5,
+    "the object has another name": -0.5,
+    f"{IN_KB}, joined by: any property": -1.5,
+    f"{IN_KB}, joined in reverse by: any property": -1.5,
+}
+"""Signs that a fact is at most implied. The KB cannot teach them: it confirms unstated facts too."""
+_LEAST_SEEN = 3
+_LEAST_WEIGHT = 0.03
+_FAIR = 0.2
+_ITERATIONS = 60
 
 
-class Calibrated(NamedTuple):
-    shared: Model
-    own: dict[str, Model]
-    if_lacking: dict[str, float]
-    if_differing: dict[str, float]
-    """By property."""
-    chances: Any
-    """Of each proposal, before the KB's verdict on it is known."""
+class Judged(NamedTuple):
+    """A held-out proposal about a subject for which the KB has the property."""
+
+    chance: float
+    """Before the KB's verdict on it is known."""
+    is_known: bool
+    saying: Saying
+    language: str
 
 
-def calibrate(proposals: Sequence[Proposal], verdicts: Any, weights: Any) -> Calibrated:
-    iris, properties = np.unique([proposal.property for proposal in proposals], return_inverse=True)
-    scores = np.array([proposal.evidence["score"] for proposal in proposals])
-    lacking = 1 - _coverage(properties, scores, verdicts)
-    is_confirmed = verdicts == CONFIRMED
-    credit = np.where(is_confirmed, 1, lacking[properties] * np.where(verdicts == DIFFERING, _DIFFERING, 1))
-    matrix, names = _matrix(proposals)
+class HeldOut:
+    """The proposals for the sample's pages, gathered for one fit."""
+
+    def __init__(self, proposer: Proposer) -> None:
+        self.context_names = proposer.context
+        self.sayings: list[tuple[Saying, str]] = []
+        self._arrays: list[tuple[Any, ...]] = []
+
+    def add(self, page: CandidateFacts, proposals: Proposals, verdicts: Any, weights: Any) -> None:
+        cells = np.flatnonzero(proposals.context != 0)
+        rows, columns = np.divmod(cells, len(self.context_names))
+        columns += proposals.properties[rows] * len(self.context_names)
+        context = (proposals.context.ravel()[cells], rows + len(self.sayings), columns)
+        self._arrays.append((proposals.properties, proposals.evidence, verdicts, weights, *context))
+        self.sayings += [(page.sayings[n], page.page.language) for n in proposals.sayings.tolist()]
+
+    def arrays(self) -> list[Any]:
+        """Properties, evidence, verdicts and weights; and the amounts, rows and columns of the context."""
+        return [np.concatenate(column) for column in zip(*self._arrays, strict=True)]
+
+
+def calibrate(model: ProseModel, held_out: HeldOut) -> dict[str, list[Judged]]:
+    """Give the model its calibration. Returns each property's proposals that had a fair chance."""
+    likely: dict[str, list[Judged]] = defaultdict(list)
+    if not held_out.sayings:
+        return likely
+    properties, evidence, verdicts, weights, amounts, rows, columns = held_out.arrays()
+    size, width, iris = len(verdicts), len(held_out.context_names), list(model.properties)
+    context = sparse.csr_matrix((amounts, (rows, columns)), (size, len(iris) * width))
+    used = np.flatnonzero(np.bincount(columns) >= _LEAST_SEEN)
+    intercepts = sparse.csr_matrix((np.ones(size), (np.arange(size), properties)), (size, len(iris)))
+    shared = sparse.csr_matrix(evidence)
+    options = sparse.block_diag(
+        [
+            sparse.hstack([shared, context[:, used]]),
+            sparse.hstack([shared, intercepts]),
+            sparse.csr_matrix((size, 0)),
+        ],
+        "csr",
+        np.float64,
+    )[np.arange(3 * size).reshape(3, size).T.ravel()]
+    lacking = 1 - _coverage(properties, evidence[:, SCORE], verdicts, len(iris))
+    credit = np.eye(3)[verdicts]
+    credit[:, CONFIRMED] += lacking[properties] * np.array([0, _DIFFERING, 1])[verdicts]
+    own = np.where(used % width == 0, _INTERCEPT_PENALTY, _OWN_PENALTY)
+    alike = np.full(len(EVIDENCE), _SHARED_PENALTY)
+    penalties = np.concatenate([alike, own, alike, np.full(len(iris), _SHARED_PENALTY)])
     fitted = fit_matrix(
-        matrix,
-        np.arange(0, matrix.shape[0], 2),
-        np.column_stack([credit, ~is_confirmed]).ravel(),
+        options,
+        np.arange(0, 3 * size, 3),
+        credit.ravel(),
         weights,
-        centre=np.array([float(name == ("", "score")) for name in names]),
-        penalties=np.array([_OWN_PENALTY if iri else _SHARED_PENALTY for iri, _ in names]),
-        iterations=100,
+        centre=(np.arange(len(penalties)) == SCORE).astype(float),
+        penalties=penalties,
+        iterations=_ITERATIONS,
     )
-    models: dict[str, Model] = {}
-    for (iri, name), weight in zip(names, fitted.tolist(), strict=True):
-        models.setdefault(iri, {})[name] = weight
-    if_lacking = dict(zip(iris.tolist(), lacking.tolist(), strict=True))
-    if_differing = {iri: _DIFFERING * odds for iri, odds in if_lacking.items()}
-    return Calibrated(models.pop(""), models, if_lacking, if_differing, expit(matrix @ fitted)[::2])
+    model.calibration = _telling(dict(zip(EVIDENCE, fitted.tolist(), strict=False)))
+    model.caution = dict(_CAUTION)
+    for column, weight in zip(used.tolist(), fitted[len(EVIDENCE) :].tolist(), strict=False):
+        if abs(weight) >= _LEAST_WEIGHT:
+            model.properties[iris[column // width]].context[held_out.context_names[column % width]] = weight
+    shares = softmax((options @ fitted).reshape(-1, 3), axis=1)
+    mistakes = [
+        np.bincount(properties, shares[:, n] * shares[:, CONFIRMED], len(iris)) + 1
+        for n in (DIFFERING, LACKING)
+    ]
+    for n, learned in enumerate(model.properties.values()):
+        learned.if_lacking = float(lacking[n])
+        learned.if_differing = float(_DIFFERING * lacking[n] * min(1, mistakes[1][n] / mistakes[0][n]))
+    for n in np.flatnonzero((shares[:, CONFIRMED] >= _FAIR) & (verdicts != LACKING)).tolist():
+        judged = Judged(shares[n, CONFIRMED], verdicts[n] == CONFIRMED, *held_out.sayings[n])
+        likely[iris[properties[n]]].append(judged)
+    return likely
 
 
-def _coverage(properties: Any, scores: Any, verdicts: Any) -> Any:
+def _telling(weights: Model) -> Model:
+    return {name: weight for name, weight in weights.items() if abs(weight) >= _LEAST_WEIGHT}
+
+
+def _coverage(properties: Any, scores: Any, verdicts: Any, size: int) -> Any:
     """By property, the share of true facts for whose subject the KB has a value."""
     least = np.sort(scores)[-max(1, round(_SUREST * (verdicts == CONFIRMED).sum()))]
     surest = scores >= min(least, _SURE_SCORE)
-    hits, totals = np.bincount(properties, surest & (verdicts != LACKING)), np.bincount(properties, surest)
+    hits = np.bincount(properties, surest & (verdicts != LACKING), size)
+    totals = np.bincount(properties, surest, size)
     pooled = (hits.sum() + 1) / (totals.sum() + 2)
     return np.clip((hits + _POOLED * pooled) / (totals + _POOLED) / _TRUE_OF_SUREST, _LEAST_COVERAGE, 0.98)
-
-
-def _matrix(proposals: Sequence[Proposal]) -> tuple[Any, list[tuple[str, str]]]:
-    """A row for each proposal and an empty one for its denial, and the columns' properties and names."""
-    numbers: dict[tuple[str, str], int] = {}
-    amounts: list[float] = []
-    columns, row_ends = [], [0]
-    for proposal in proposals:
-        for iri, features in (("", proposal.evidence), (proposal.property, proposal.context)):
-            columns += [numbers.setdefault((iri, name), len(numbers)) for name in features]
-            amounts += features.values()
-        row_ends += [len(columns)] * 2
-    return sparse.csr_matrix((amounts, columns, row_ends), (2 * len(proposals), len(numbers))), list(numbers)

@@ -14,6 +14,7 @@ from factmill.model.context import Context
 from factmill.model.document import Document, digest
 from factmill.model.errors import FactmillError
 from factmill.model.iri import compact
+from factmill.pages.prose import prose
 from factmill.store.text import read_text
 
 # Every run asks each extractor whether it fits, so what needs a KB, NumPy or SciPy is imported on use.
@@ -94,7 +95,7 @@ class ProseExtractor(Learner):
         return [(f"prose/{self.settings.model}", self._given)] if self._given else []
 
     def observe(self, document: Document, context: Context) -> Iterator[PageOutline]:
-        if self._can_learn and (page := self._outliner.outline(document)) and page.sentences:
+        if self._can_learn and (page := self._outliner.outline(document)).sentences:
             yield page
 
     @classmethod
@@ -125,11 +126,16 @@ class ProseExtractor(Learner):
         return None if self.model.properties else ""
 
     def extract(self, document: Document, context: Context) -> Iterator[Claim]:
-        if not self.model.properties or not (page := self._outliner.outline(document, self.model.languages)):
+        page = self._outliner.outline(document) if self.model.properties else None
+        if (
+            not page
+            or not page.sentences
+            or (self.model.languages and page.language not in self.model.languages)
+        ):
             return
         from factmill.extractors.prose.claims import claim_of, without_rival_numbers
 
-        text = self._outliner.linker.read(document).text
+        text = prose(document)
         properties, facts = self.model.properties, self._reader.read(page)
         claims = (claim_of(fact, properties[fact.property], text, page.language, context) for fact in facts)
         yield from without_rival_numbers(filter(None, claims))

@@ -4,19 +4,11 @@ Their names are the phrases of the learned file. `_` is the end itself, and `<ci
 """
 
 from bisect import bisect_left
-from itertools import pairwise
+from itertools import groupby, pairwise
 
 from factmill.extractors.prose.sentence import UNKNOWN, End, Sentence
 from factmill.extractors.prose.wording import Wording
 
-SHAPE = frozenset(
-    (
-        *("said by", "is the topic", "first in the sentence", "in brackets", "out of brackets", "one list"),
-        *("tokens between", "tokens since the start", "ends between", "ends since the start", "sentence"),
-        *("another like the first between", "another like the second between", "one is said again between"),
-    )
-)
-"""The families of features that have no words, and so mean much the same for every property."""
 WORDY = ("phrase", "word ", "last word", "between", "only words")
 """How the names start of the features that quote the sentence."""
 
@@ -37,6 +29,7 @@ class Phrasing:
         self.said = [end for end in sentence.ends if end.place >= 0]
         self.places = [end.place for end in self.said]
         self.stems = list(map(wording.content, self.tokens))
+        self.inner = {end.place: end.head for end in self.said if end.head}
         self.bracket = _brackets(self.tokens)
         self.heads: dict[int, int] = {}
         """For the place of each end, that of the first item of its list: A in "A, B (1950) and C"."""
@@ -79,6 +72,11 @@ class Phrasing:
             found += (f"last word before: {earlier[-1]}", f"last word before: {earlier[-1]} … {first} _")
             found += [f"word before: {word}" for word in earlier[-4:]]
         found += [f"word after: {word}" for word in self.stems[place + 1 : place + 5] if word]
+        found += [f"name before: {self.inner[n]}" for n in range(max(0, head - 4), head) if n in self.inner]
+        found += [f"name after: {self.inner[n]}" for n in range(place + 1, place + 4) if n in self.inner]
+        found += [f"word earlier: {word}" for word in self.stems[max(0, head - 25) : head] if word]
+        found += [f"word near: {word}" for word in self.stems[max(0, head - 4) : place + 4] if word]
+        found.append(f"kind after: {first} <{end.kind}>")
         if head != place:
             found.append(f"in a list after: {tokens[place - 1]}")
         if end is self.said[0]:
@@ -129,6 +127,21 @@ class Phrasing:
         if is_nearest:
             found += [f"word between the nearest: {word}" for word in content[-4:]]
         found += [f"token between: {tokens[n]}" for n in places[-_FARTHEST:] if not stems[n]]
+        found += [f"name between: {end.head}" for end in others[-4:] if end.head]
+        if content:
+            found += (f"first word between: {content[0]}", f"last word between: {content[-1]}")
+            found.append(f"outline: {near[0]} … {content[-1]} {near[-1]}")
+        if near:
+            found.append(f"edges: {tokens[places[0]]} … {near[-1]}")
+        found.append(f"words between: {min(len(content), 6)}")
+        found.append(f"commas between: {min(near.count(','), 3)}")
+        found.append(f"ways: {left.way} {right.way} {left is self.said[0]} {is_nearest}")
+        if left.place >= 0 and (lead := [w for w in self.stems[max(0, left.place - 5) : left.place] if w]):
+            found.append(f"lead: {lead[-1]} _ {' '.join(near[:1] if len(places) > 2 else near)}")
+        if len(places) <= 10:
+            found.append(
+                "skeleton: " + " ".join(k for k, _ in groupby("…" if stems[n] else tokens[n] for n in places))
+            )
         if len(places) <= _FARTHEST:
             found += [f"phrase between: {one} {two}" for one, two in pairwise(near)]
         return found

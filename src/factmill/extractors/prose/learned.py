@@ -64,6 +64,8 @@ class ProseModel(WeightsFile, kw_only=True):
     """The reason, by property."""
     calibration: Model = field(default_factory=dict)
     """From a fact's score and its rivals' to its probability."""
+    caution: Model = field(default_factory=dict)
+    """Added to `calibration` for a fact that the KB lacks."""
     properties: dict[str, LearnedProperty] = field(default_factory=dict)
 
     def text(self) -> str:

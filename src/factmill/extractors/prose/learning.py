@@ -1,19 +1,20 @@
 """Learning the model from a sample of pages and the knowledge base."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import permutations, product
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
-from factmill.extractors.prose.calibration import calibrate
-from factmill.extractors.prose.candidates import CandidateFacts, Saying, find_candidates
+from factmill.extractors.prose.calibration import HeldOut, calibrate
+from factmill.extractors.prose.candidates import find_candidates
 from factmill.extractors.prose.learned import LearnedProperty, ProseModel
-from factmill.extractors.prose.phrases import fit_property, name_weights, shared_weights
-from factmill.extractors.prose.proposals import LEAST_SCORE, Proposal, propose
+from factmill.extractors.prose.phrases import Fitted, Lesson, fit_properties, name_weights, shared_weights
+from factmill.extractors.prose.proposals import Proposer
 from factmill.extractors.prose.quantities import settle_unit
-from factmill.extractors.prose.sample import CONFIRMED, LACKING, Sample
+from factmill.extractors.prose.sample import CONFIRMED, FOLDS, Sample
+from factmill.extractors.prose.scoring import Kinds
 from factmill.extractors.prose.sentence import PageOutline
 from factmill.extractors.prose.things import Things
 from factmill.extractors.prose.vocabulary import ANY_QUANTITY, LEAST_EXAMPLES, names_of, teachable
@@ -21,18 +22,9 @@ from factmill.extractors.prose.vocabulary import ANY_QUANTITY, LEAST_EXAMPLES, n
 _MOST_PROPERTIES = 150
 _LEAST_FOUND = 2
 """So many of a property's known facts must be found again on held-out pages, with at least a fair chance."""
-_FAIR = 0.2
-_LEAST_WEIGHT = 0.03
 _IF_UNTRIED = 0.5
 """Entities that are mere names in the KB teach nothing, so the model is never tried on them."""
 _PHRASES = 8
-
-
-class _HeldOut(NamedTuple):
-    proposal: Proposal
-    page: CandidateFacts
-    verdict: int
-    weight: float
 
 
 def learn_model(pages: Sequence[PageOutline], things: Things) -> ProseModel:
@@ -41,10 +33,12 @@ def learn_model(pages: Sequence[PageOutline], things: Things) -> ProseModel:
     model = ProseModel(not_learned=reasons)
     kinds, subjects = _kinds(properties.values(), pages), _telling_subjects(pages, things)
     model.if_untried = 1.0 if subjects is None else _IF_UNTRIED
-    sample = Sample((find_candidates(page, kinds, subjects) for page in _without_copies(pages)), things)
+    passages = (found for page in _without_copies(pages) for found in find_candidates(page, kinds, subjects))
+    sample = Sample(passages, things)
     verdicts = _choose(model, properties, sample)
     if verdicts:
-        _calibrate(model, list(_fit(model, sample, verdicts, things)))
+        fitted = _fit(model, sample, verdicts, things)
+        _calibrate(model, _held_out(model, sample, fitted, np.array(list(verdicts.values())), things))
     return model
 
 
@@ -105,56 +99,51 @@ def _choose(model: ProseModel, properties: dict[str, LearnedProperty], sample: S
     return verdicts
 
 
-def _fit(model: ProseModel, sample: Sample, verdicts: dict[str, Any], things: Things) -> Iterator[_HeldOut]:
-    """Give each property its weights, and yield what weights fitted on other pages propose for each page."""
+def _fit(model: ProseModel, sample: Sample, verdicts: dict[str, Any], things: Things) -> list[Fitted]:
+    """Give each property the weights of its wording."""
     shared = shared_weights(sample, np.logical_or.reduce([found == CONFIRMED for found in verdicts.values()]))
-    places = [
-        (p, n, s) for p, page in enumerate(sample.pages) for n, some in enumerate(page.sayings) for s in some
+    lessons = [
+        Lesson(sample.fitting(wanted), verdicts[iri], shared | name_weights(sample, names_of(iri, things.kb)))
+        for iri, wanted in model.properties.items()
     ]
-    scored: list[dict[tuple[int, str], list[tuple[float, Saying]]]] = [
-        defaultdict(list) for _ in sample.pages
-    ]
-    for iri, wanted in model.properties.items():
-        start = shared | name_weights(sample, [wanted.label, *names_of(iri, things.kb)])
-        fitted = fit_property(sample, sample.fitting(wanted), verdicts[iri], start)
-        for column, weight in zip(fitted.columns.tolist(), fitted.weights.tolist(), strict=True):
+    fitted = list(fit_properties(sample, lessons))
+    for wanted, (weights, _) in zip(model.properties.values(), fitted, strict=True):
+        for column, weight in zip(weights.columns.tolist(), weights.values.tolist(), strict=True):
             role, name = sample.column_name(column)
             getattr(wanted, role)[name] = weight
-        for row in np.flatnonzero(fitted.held_out > LEAST_SCORE).tolist():
-            number, candidate, saying = places[row]
-            scored[number][candidate, iri].append((float(fitted.held_out[row]), saying))
-    first = 0
-    for page, scores in zip(sample.pages, scored, strict=True):
-        for proposal in propose(page, scores, model.properties, things):
-            n = first + proposal.candidate
-            yield _HeldOut(proposal, page, verdicts[proposal.property][n], sample.weights[n])
-        first += len(page.sayings)
+    return fitted
 
 
-def _calibrate(model: ProseModel, held_out: list[_HeldOut]) -> None:
+def _held_out(
+    model: ProseModel, sample: Sample, fitted: list[Fitted], verdicts: Any, things: Things
+) -> HeldOut:
+    """What weights that were fitted on other pages propose for each page."""
+    proposer, kinds = Proposer(model.properties, things), Kinds(model.properties.values())
+    firsts, found = np.cumsum([0, *(len(page.ends) for page in sample.pages)]), HeldOut(proposer)
+    for fold in range(FOLDS):
+        for n, scores in sample.fold_scores(fold, [one.without_fold[fold] for one in fitted]):
+            page = sample.pages[n]
+            if proposals := proposer.propose(page, scores + kinds.unfit(page)):
+                candidates = firsts[n] + proposals.candidates
+                found.add(
+                    page, proposals, verdicts[proposals.properties, candidates], sample.weights[candidates]
+                )
+    return found
+
+
+def _calibrate(model: ProseModel, held_out: HeldOut) -> None:
     """Also drops the properties that failed on held-out pages."""
-    likely: dict[str, list[tuple[float, _HeldOut]]] = defaultdict(list)
-    if held_out:
-        verdicts, weights = np.array([h.verdict for h in held_out]), np.array([h.weight for h in held_out])
-        calibrated = calibrate([h.proposal for h in held_out], verdicts, weights)
-        model.calibration = calibrated.shared
-        for iri, own in calibrated.own.items():
-            wanted = model.properties[iri]
-            wanted.context = {name: weight for name, weight in own.items() if abs(weight) >= _LEAST_WEIGHT}
-            wanted.if_lacking, wanted.if_differing = calibrated.if_lacking[iri], calibrated.if_differing[iri]
-        for chance, one in zip(calibrated.chances.tolist(), held_out, strict=True):
-            if chance >= _FAIR and one.verdict != LACKING:
-                likely[one.proposal.property].append((chance, one))
+    likely = calibrate(model, held_out)
     languages: Counter[str] = Counter()
     for iri, wanted in list(model.properties.items()):
-        found = [one for _, one in likely[iri] if one.verdict == CONFIRMED]
+        found = [one for one in likely[iri] if one.is_known]
         if len(found) < _LEAST_FOUND:
             model.not_learned[iri] = f"no wording tells its {wanted.examples} examples from other pairs"
             del model.properties[iri]
             continue
-        judged = [one.verdict == CONFIRMED for chance, one in likely[iri] if chance >= 0.5]
+        judged = [one.is_known for one in likely[iri] if one.chance >= 0.5]
         wanted.judged, wanted.precision = len(judged), float(np.mean(judged)) if judged else 0.0
-        said = Counter(one.page.wording_of(one.proposal.saying) for one in found)
+        said = Counter(one.saying.wording() for one in found)
         wanted.phrases = sorted(said, key=lambda phrase: (-said[phrase], len(phrase), phrase))[:_PHRASES]
-        languages.update(one.page.page.language for one in found)
+        languages.update(one.language for one in found)
     model.languages = sorted(tag for tag, n in languages.items() if n >= min(20, languages.total() / 10))

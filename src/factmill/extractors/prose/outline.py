@@ -1,20 +1,21 @@
 """From a document to the sentences that the learner and the reader see."""
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 
 from msgspec.structs import replace
 
 from factmill.extractors.prose.antecedents import follow
-from factmill.extractors.prose.sentence import UNKNOWN, End, PageOutline, Sentence
+from factmill.extractors.prose.sentence import BY_ANOTHER_NAME, UNKNOWN, End, PageOutline, Sentence
 from factmill.extractors.prose.things import Things, value_end
-from factmill.extractors.prose.wording import tokens_of, wording
+from factmill.extractors.prose.wording import stem, tokens_of, wording
+from factmill.linking.lexicon import Lexicon, lexicon_for
 from factmill.linking.linked_text import LinkedText
 from factmill.linking.linker import Linker
 from factmill.linking.mention import Mention
 from factmill.matching.subject import subject_of
 from factmill.model.document import Document
-from factmill.model.values import find_values
+from factmill.model.values import find_values, name_key
 from factmill.pages.prose import paragraphs
 
 _LEAST_LINK = 0.2
@@ -31,17 +32,18 @@ class Outliner:
         self.things = things
         self.linker = Linker(things.kb)
 
-    def outline(self, document: Document, languages: Collection[str] = ()) -> PageOutline | None:
-        """The sentences that could state a fact. None for a text in another language."""
+    def outline(self, document: Document) -> PageOutline:
+        """The sentences that could state a fact. There are none in a language that the KB lacks."""
         if not self.things.kb.has_language(document.lang):
-            return None
+            return PageOutline(document.key)
+        return document.carried(f"prose {self.linker.fingerprint}", PageOutline, self._outline)
+
+    def _outline(self, document: Document) -> PageOutline:
         linked = self.linker.read(document)
-        if not self.things.kb.has_language(linked.language) or (
-            languages and linked.language not in languages
+        if not self.things.kb.has_language(linked.language) or not any(
+            name.candidates for name in linked.names
         ):
-            return None
-        if not any(name.candidates for name in linked.names):
-            return None
+            return PageOutline(document.key)
         sentences = list(self._sentences(linked, list(_running(document, linked))))
         topic = self._topic(document, linked.text, sentences)
         page = PageOutline(document.key, linked.language, topic.thing if topic else "", sentences)
@@ -69,7 +71,7 @@ class Outliner:
         return topic
 
     def _sentences(self, linked: LinkedText, spans: list[tuple[int, int]]) -> Iterator[Sentence]:
-        text, names, n = linked.text, self._names(linked.names), 0
+        text, names, n = linked.text, self._names(linked.names, lexicon_for(linked.language)), 0
         kinds: set[str] = set()
         for number, (start, stop) in enumerate(spans):
             ends = [
@@ -96,7 +98,7 @@ class Outliner:
             sentence.end = max(stop, position)
             yield sentence
 
-    def _names(self, mentions: list[Mention]) -> list[End]:
+    def _names(self, mentions: list[Mention], lexicon: Lexicon) -> list[End]:
         best = [
             m.candidates[0] if m.candidates and m.candidates[0].score >= _LEAST_LINK else None
             for m in mentions
@@ -108,10 +110,14 @@ class Outliner:
                 end = End(choice.iri, sort.kind, "name", name.start, name.end, -1, choice.score, *sort[1:])
                 # The ending tells "Italian" from "Italy".
                 if name.text not in choice.label:
-                    end.traits += ("by another name", f"by another name that ends: {name.text[-2:]}")
+                    end.traits += (BY_ANOTHER_NAME, f"by another name that ends: {name.text[-2:]}")
                 ends.append(end)
-            elif not name.slang:
+            elif not name.slang and not _is_a_title(name.text, lexicon):
                 ends.append(End(name.text, UNKNOWN, "name", name.start, name.end, person=None))
+            else:
+                continue
+            if not ends[-1].person:
+                ends[-1].head = stem(name.text.lower().partition(" of ")[0].rpartition(" ")[2])
         return ends
 
 
@@ -137,3 +143,8 @@ def _running(document: Document, linked: LinkedText) -> Iterator[tuple[int, int]
 
 def _plain_words(text: str) -> int:
     return sum(word.isalpha() and word == word.lower() for word in text.split())
+
+
+def _is_a_title(name: str, lexicon: Lexicon) -> bool:
+    """As "CEO" and "Managing Director" are. They say a relation, so they stay words."""
+    return name_key(name).rpartition(" ")[2] in lexicon.titles

@@ -1,24 +1,27 @@
 """Fitting one property's weights: which phrases tell its known facts from pairs that only occur together."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy import sparse
 from scipy.special import expit
 
-from factmill.extractors.prose.features import SHAPE
-from factmill.extractors.prose.sample import CONFIRMED, FOLDS, LACKING, Sample
+from factmill.extractors.prose.sample import CONFIRMED, FOLDS, LACKING, Sample, Weights
 from factmill.extractors.prose.wording import stem, tokens_of
 from factmill.model.linear import fit_matrix
 
 _CREDITS = np.array([1.0, 0.1, 0.65])
 """By the KB's verdict, how well it fits a true candidate. The last two fit a false one fully."""
-_RANDOM, _HARD, _FOR_SHAPE = 1000, 2500, 8000
-"""How many unconfirmed candidates are drawn: at random for a first fit, then mostly among its mistakes."""
+_FEWEST, _EACH, _MOST = 200, 10, 2500
+"""How many unconfirmed candidates are drawn: a few, and more for each confirmed one, up to a limit."""
+_FOR_SHAPE = 5000
+_TOGETHER = 16
+"""How many properties score the whole sample in one pass."""
 _MOST_CONFIRMED = 2000
-_PENALTY = 5.0
-_PENALTIES = {"kind": 0.06, "name has": 6.0, "name ends": 6.0, "described as": 6.0}
+_PENALTY = 30.0
+_PENALTIES = {"kind": 0.06, "name has": 12.0, "name ends": 12.0, "described as": 12.0}
+_SHARED_PENALTY, _SHARED_SHARE, _SHARED_SEEN = 20.0, 0.45, 25
+"""Of the fit for any property: its penalty, how much of it each starts from, and its rarest feature."""
 _OF_SUBJECT = 2.0
 """What is around the subject tells less than what is around the object, so its weights cost more."""
 _LABEL_WEIGHT = 1.0
@@ -29,14 +32,23 @@ _LEAST_WEIGHT = 0.03
 _SUSPECT, _TRUSTED = -3.0, -1.0
 """Held-out scores from which what the KB lacks fades as a false example, and counts as a true one."""
 _TRUSTED_WEIGHT = 1.0
-_ITERATIONS = 30
+_ITERATIONS = 12
+
+
+class Lesson(NamedTuple):
+    """What one property is fitted on."""
+
+    candidates: Any
+    """Those with ends of the right kinds."""
+    verdicts: Any
+    """The KB's, on all of the sample."""
+    start: Mapping[int, float]
+    """The weights that are expected before any example, by column."""
 
 
 class Fitted(NamedTuple):
-    columns: Any
-    weights: Any
-    held_out: Any
-    """For each row of the sample, its score under weights that were fitted without its page."""
+    weights: Weights
+    without_fold: list[Weights]
 
 
 class _Choices:
@@ -50,17 +62,11 @@ class _Choices:
     ) -> None:
         self.chosen, self.weights = chosen, sample.weights[chosen] / chances
         sizes, is_confirmed = sample.sizes[chosen], verdicts[chosen] == CONFIRMED
-        rows = sample.matrix[sample.rows_of(chosen)]
-        worth = np.repeat(np.where(is_confirmed, _OFTEN, 1), sizes)
-        seen = rows.T @ worth
+        rows = sample.design(chosen)
+        seen = rows.T @ np.repeat(np.where(is_confirmed, _OFTEN, 1), sizes + 1).astype(np.float32)
         seen[list(start)] += _OFTEN
         self.columns = np.flatnonzero(seen >= _OFTEN)
-        rows = rows[:, self.columns].astype(np.float64)
-        stops = np.cumsum(sizes)
-        row_ends = np.insert(rows.indptr, stops, rows.indptr[stops])
-        self.matrix = sparse.csr_matrix(
-            (rows.data, rows.indices, row_ends), (len(row_ends) - 1, rows.shape[1])
-        )
+        self.matrix = rows[:, self.columns].astype(np.float64)
         self.nones = np.cumsum(sizes + 1) - 1
         self.firsts = self.nones - sizes
         self.credit = np.repeat(_CREDITS[verdicts[chosen]], sizes + 1)
@@ -82,38 +88,53 @@ class _Choices:
         return np.where(is_trusted, trust, np.where(is_lacking, expit(_SUSPECT - held_out), 1))
 
     def fit(self, shares: Any = 1.0, guess: Any = None) -> Any:
+        weights = self.weights * shares
         return fit_matrix(
             self.matrix,
             self.firsts,
             self.credit,
-            self.weights * shares,
+            weights,
             centre=self.centre,
-            penalties=self.penalties,
+            penalties=self.penalties / (1 + self._contrast(weights) ** 2),
             guess=guess,
             iterations=_ITERATIONS,
         )
 
+    def _contrast(self, weights: Any) -> Any:
+        """The log of how much commoner each feature is among true candidates than among the others.
 
-def _drawn(
-    sample: Sample, candidates: Any, verdicts: Any, interest: Any, wanted: int, start: Mapping[int, float]
-) -> _Choices:
-    """The confirmed candidates and about `wanted` others by interest, weighted to stand for all."""
+        A feature that tells them apart on its own may get a large weight from few examples.
+        """
+        sizes, is_true = self.nones - self.firsts, self.credit[self.nones] == 0
+        by_truth = np.column_stack([is_true, ~is_true]) * (weights / sizes)[:, None]
+        among_true, among_others = (self.matrix.T @ np.repeat(by_truth, sizes + 1, axis=0)).T
+        totals = by_truth.sum(axis=0) + 1e-9
+        return np.log((among_true + 1) / (among_others * totals[0] / totals[1] + 1))
+
+
+def _drawn(sample: Sample, lesson: Lesson, interest: Any, share: float = 1.0, wanted: int = 0) -> _Choices:
+    """The confirmed candidates and some others by interest, weighted to stand for all."""
+    candidates, verdicts, start = lesson
     is_confirmed = verdicts[candidates] == CONFIRMED
+    wanted = wanted or round(share * min(_MOST, _FEWEST + _EACH * is_confirmed.sum()))
     interest = interest * (1 - _CREDITS[verdicts[candidates]])
     chances = np.minimum(1, interest * wanted / (interest.sum() + 1e-9))
-    chances[is_confirmed] = min(1, _MOST_CONFIRMED / is_confirmed.sum())
+    chances[is_confirmed] = min(1, share * _MOST_CONFIRMED / is_confirmed.sum())
     kept = np.random.default_rng(0).random(len(candidates)) < chances
     return _Choices(sample, candidates[kept], chances[kept], verdicts, start)
 
 
 def shared_weights(sample: Sample, is_known: Any) -> dict[int, float]:
-    """What holds for any property, such as that near ends are likelier joined. Each starts from these."""
+    """What joins two ends by any property, such as being near, or an "of" between. Each starts from these."""
     verdicts = np.where(is_known, CONFIRMED, LACKING)
-    choices = _drawn(sample, np.arange(len(verdicts)), verdicts, 1.0, _FOR_SHAPE, {})
+    choices = _drawn(sample, Lesson(np.arange(len(verdicts)), verdicts, {}), 1.0, wanted=_FOR_SHAPE)
     families = np.array(sample.families, object)[sample.family_of[choices.columns % len(sample.features)]]
-    is_shape = np.array([family in SHAPE for family in families], bool)
-    choices.penalties[~is_shape & (families != "kind") & (families != "kinds")] = 1e6
-    return dict(zip(choices.columns[is_shape].tolist(), choices.fit()[is_shape].tolist(), strict=True))
+    is_kind = (families == "kind") | (families == "kinds")
+    is_shared = (np.bincount(choices.matrix.indices) >= _SHARED_SEEN) & ~is_kind
+    choices.penalties[~is_kind] = np.where(is_shared, _SHARED_PENALTY, 1e6)[~is_kind]
+    weights = choices.fit() * _SHARED_SHARE
+    kept = is_shared & (np.abs(weights) >= _LEAST_WEIGHT)
+    return dict(zip(choices.columns[kept].tolist(), weights[kept].tolist(), strict=True))
 
 
 def name_weights(sample: Sample, names: list[str]) -> dict[int, float]:
@@ -124,25 +145,26 @@ def name_weights(sample: Sample, names: list[str]) -> dict[int, float]:
     return {column: _LABEL_WEIGHT for column in columns if column is not None}
 
 
-def fit_property(sample: Sample, candidates: Any, verdicts: Any, start: Mapping[int, float]) -> Fitted:
-    """`candidates` are those with ends of the right kinds; `verdicts` has the KB's on all of the sample."""
-    rows, sizes = sample.rows_of(candidates), sample.sizes[candidates]
-    matrix, firsts = sample.matrix[rows], np.cumsum(sizes) - sizes
+def fit_properties(sample: Sample, lessons: Sequence[Lesson]) -> Iterator[Fitted]:
+    """A first fit on random candidates finds the hard ones, on which the real fits are made."""
+    for first in range(0, len(lessons), _TOGETHER):
+        some = lessons[first : first + _TOGETHER]
+        drawn = (_drawn(sample, lesson, 1.0, share=0.5) for lesson in some)
+        best = sample.best_scores([Weights(choices.columns, choices.fit()) for choices in drawn])
+        for n, lesson in enumerate(some):
+            interest = np.exp(np.minimum(best[lesson.candidates, n], 0) / 2)
+            yield _fitted(sample, _drawn(sample, lesson, interest), lesson.verdicts)
 
-    def scores(choices: _Choices, weights: Any) -> Any:
-        full = np.zeros(matrix.shape[1], np.float32)
-        full[choices.columns] = weights
-        return matrix @ full
 
-    first = _drawn(sample, candidates, verdicts, 1.0, _RANDOM, start)
-    best = np.maximum.reduceat(scores(first, first.fit()), firsts)
-    choices = _drawn(sample, candidates, verdicts, np.exp(np.minimum(best, 0) / 2), _HARD, start)
-    fits = [choices.fit(sample.folds[choices.chosen] != fold) for fold in range(FOLDS)]
-    own = np.choose(np.repeat(sample.folds[candidates], sizes), [scores(choices, fit) for fit in fits])
-    best = np.maximum.reduceat(own, firsts)[np.searchsorted(candidates, choices.chosen)]
-    shares = choices.second_guess(verdicts[choices.chosen] == LACKING, best)
-    weights = choices.fit(shares, np.mean(fits, axis=0))
-    held_out = np.full(sample.matrix.shape[0], -np.inf, np.float32)
-    held_out[rows] = own
-    kept = np.abs(weights) >= _LEAST_WEIGHT
-    return Fitted(choices.columns[kept], weights[kept], held_out)
+def _fitted(sample: Sample, choices: _Choices, verdicts: Any) -> Fitted:
+    folds = sample.folds[choices.chosen]
+    fits = np.array([choices.fit(folds != fold) for fold in range(FOLDS)])
+    scores = choices.matrix @ fits.T
+    scores[choices.nones] = -np.inf
+    held_out = np.maximum.reduceat(scores, choices.firsts)[np.arange(len(folds)), folds]
+    shares = choices.second_guess(verdicts[choices.chosen] == LACKING, held_out)
+    telling = [
+        Weights(choices.columns[np.abs(fit) >= _LEAST_WEIGHT], fit[np.abs(fit) >= _LEAST_WEIGHT])
+        for fit in (choices.fit(shares, fits.mean(axis=0)), *fits)
+    ]
+    return Fitted(telling[0], telling[1:])

@@ -1,146 +1,238 @@
-"""From the scores of a page's candidates to the facts worth weighing, each with its evidence."""
+"""From the scores of a passage's candidates to the facts worth weighing, each with its evidence.
 
-import math
+The evidence is what else the passage and the knowledge base say of the two ends. What the KB tells of a
+fact here is the same whether or not it has that fact.
+"""
+
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence, Set
-from typing import NamedTuple
+from collections.abc import Mapping
+from itertools import count
+from typing import Any, NamedTuple
+
+import numpy as np
 
 from factmill.extractors.prose.candidates import CandidateFacts, Saying
 from factmill.extractors.prose.learned import LearnedProperty
+from factmill.extractors.prose.sentence import BY_ANOTHER_NAME
 from factmill.extractors.prose.things import Things
-from factmill.model.linear import Features, sigmoid
 
 LEAST_SCORE = -4.0
 IN_KB = "in the KB"
 """The family of evidence that joins the two ends without the sentence. It may only speak against a fact."""
 
-_HAS, _IS_VALUE = "has", "is a value of"
-_NONE = {"": 0.0}
+_TRAITS = (
+    *("an end is a pronoun", "an end goes unsaid", "the object has another name"),
+    *("neither end is the topic", "neither end is the topic or opens the sentence"),
+)
+_FAINT = 0.1
+"""A reading with less chance than this is no evidence for other properties."""
+_LINKS = (
+    "beside",
+    "the reverse is read as",
+    "subject is read to have",
+    "subject is read as a value of",
+    "object is read to have",
+    "object is read as a value of",
+    "subject has",
+    "subject is a value of",
+    "object has",
+    "object is a value of",
+    "joined through a third thing, first by",
+    "joined through a third thing, last by",
+    "a third thing has the subject for",
+    f"{IN_KB}, joined by",
+    f"{IN_KB}, joined in reverse by",
+    f"{IN_KB}, joined through a third thing, first by",
+    f"{IN_KB}, joined through a third thing, last by",
+)
+"""The ways in which a property may bear on a proposal."""
+_RIVALS = (
+    *("another value", "another subject", "another property"),
+    *("another use of the object", "another use of the subject", "the reverse"),
+)
+_SUBJECT_HAS, _JOINED = _LINKS.index("subject has"), _LINKS.index(f"{IN_KB}, joined by")
+EVIDENCE = (
+    *("always", "score", "score above 0", "said more than once"),
+    *_TRAITS,
+    "another value is likelier, and one is usual",
+    *(f"{rival} is likelier{how}" for how in (" by", "") for rival in _RIVALS),
+    *(f"{link}: the same property" for link in _LINKS),
+    *(f"{link}: any property" for link in _LINKS),
+)
+"""What is weighed alike for all properties."""
+SCORE = EVIDENCE.index("score")
 
-Scored = Mapping[tuple[int, str], Sequence[tuple[float, Saying]]]
-"""By candidate and property, the places that score above `LEAST_SCORE`."""
 
+class Proposals(NamedTuple):
+    """Arrays with an entry for each proposal."""
 
-class Proposal(NamedTuple):
-    candidate: int
-    property: str
-    saying: Saying
+    candidates: Any
+    properties: Any
+    sayings: Any
     """The place that says it best."""
-    evidence: Features
-    """Weighed alike for all properties."""
-    context: Features
-    """Weighed for each property apart."""
+    evidence: Any
+    """A column for each of `EVIDENCE`."""
+    context: Any
+    """A column for each of `Proposer.context`, which is weighed for each property apart."""
 
 
-def propose(
-    page: CandidateFacts, scored: Scored, properties: Mapping[str, LearnedProperty], things: Things
-) -> Iterator[Proposal]:
-    if not scored:
-        return
-    rivals: dict[tuple[str, ...], _Rivals] = defaultdict(_Rivals)
-    by_pair: dict[tuple[str, str], dict[str, float]] = defaultdict(dict)
-    found = []
-    for (candidate, iri), places in scored.items():
-        total, saying = places[0]
-        if len(places) > 1:
-            total = math.log(sum(math.exp(min(score, 30)) for score, _ in places))
-            saying = max(places, key=lambda place: place[0])[1]
-        subject, value, own = page.ends[saying.subject].thing, page.ends[saying.object].thing, sigmoid(total)
-        values, subjects, uses = (
-            rivals["values", subject, iri],
-            rivals["subjects", value, iri],
-            rivals[value,],
+class Proposer:
+    def __init__(self, properties: Mapping[str, LearnedProperty], things: Things) -> None:
+        self._things = things
+        self._numbers = {iri: n for n, iri in enumerate(properties)}
+        self._single = np.array([learned.single for learned in properties.values()])
+        labels = [learned.label for learned in properties.values()]
+        self.context = ["always", "score", *(f"{link}: {label}" for link in _LINKS for label in labels)]
+
+    def propose(self, page: CandidateFacts, scores: Any) -> Proposals | None:
+        """`scores` has a row for each saying and a column for each property."""
+        sayings, properties = np.nonzero(scores > LEAST_SCORE)
+        if not len(sayings):
+            return None
+        found = np.minimum(scores[sayings, properties], 30)
+        candidates = np.repeat(np.arange(len(page.sizes)), page.sizes)[sayings]
+        keys = candidates * len(self._numbers) + properties
+        order = np.lexsort((-found, keys))
+        firsts = np.flatnonzero(np.diff(keys[order], prepend=-1))
+        odds, best = np.add.reduceat(np.exp(found[order]), firsts), order[firsts]
+        sayings, properties, candidates, total = (
+            sayings[best],
+            properties[best],
+            candidates[best],
+            np.log(odds),
         )
-        values.add(own, value)
-        subjects.add(own, subject)
-        uses.add(own, subject)
-        by_pair[subject, value][iri] = own
-        found.append((candidate, iri, saying, subject, value, total, own, values, subjects, uses))
-    graph = _Graph(page, properties, things)
-    for candidate, iri, saying, subject, value, total, own, values, subjects, uses in found:
-        beside = {other: chance for other, chance in by_pair[subject, value].items() if other != iri}
-        other_value, other_subject = values.besides(value), subjects.besides(subject)
-        other_property = max(beside.values(), default=0.0)
-        reverse = max(by_pair.get((value, subject), _NONE).values())
-        evidence = {
-            "always": 1.0,
-            "score": total,
-            "score above 0": max(total, 0.0),
-            "another value": other_value,
-            "another subject": other_subject,
-            "another property": other_property,
-            f"subject said by: {page.ends[saying.subject].way}": 1.0,
-            f"object said by: {page.ends[saying.object].way}": 1.0,
-        }
-        for name, chance in (
-            ("another value is likelier", other_value),
-            (
-                "another value is likelier, and one is usual",
-                own + (other_value - own) * properties[iri].single,
-            ),
-            ("another subject is likelier", other_subject),
-            ("another property is likelier", other_property),
-            ("another use of the object is likelier", uses.besides(subject)),
-            ("the reverse is likelier", reverse),
-        ):
-            if chance > own:
-                evidence[name] = chance - own
-        context = {f"beside: {properties[other].label}": chance for other, chance in beside.items()}
-        context["always"], context["score"] = 1.0, total / 3
-        graph.describe(subject, iri, value, evidence, context)
-        yield Proposal(candidate, iri, saying, evidence, context)
+
+        said = [page.sayings[n] for n in sayings.tolist()]
+        things: dict[str, int] = defaultdict(count().__next__)
+        subjects, objects = np.array([(things[s.subject.thing], things[s.object.thing]) for s in said]).T
+        entities = {end.thing for s in said for end in (s.subject, s.object) if end.is_entity}
+        chances = odds / (1 + odds)
+        read = _Graph(len(things), len(self._numbers), subjects, objects, properties, chances)
+        links = self._links(read, *self._known(things, entities), subjects, objects, properties)
+        pair = read.joins[subjects, objects]
+        best_of_all = np.array(
+            [
+                read.of_subject[subjects, properties],
+                read.of_object[objects, properties],
+                pair,
+                read.joins.max(axis=0)[objects],
+                read.joins.max(axis=1)[subjects],
+                np.maximum(read.joins[objects, subjects], chances),
+            ]
+        )
+        behind = np.minimum(np.log(best_of_all / chances), 3)
+        evidence = np.array(
+            [
+                *(np.ones(len(total)), total, np.maximum(total, 0), total - found[best]),
+                *np.array([_traits(saying, page.page.topic) for saying in said]).T,
+                behind[0] * self._single[properties],
+                *behind,
+                *(behind > 0.01),
+                *links[np.arange(len(total)), :, properties].T,
+                *links.max(axis=2).T,
+            ],
+            np.float32,
+        ).T
+        context = np.concatenate(
+            [evidence[:, :2] * np.array([1, 1 / 3], np.float32), links.reshape(len(total), -1)], axis=1
+        )
+        return Proposals(candidates, properties, sayings, evidence, context)
+
+    def _known(self, things: Mapping[str, int], entities: set[str]) -> tuple["_Graph", Any]:
+        """The KB's facts between these things, and how many values each has of each property."""
+        counts, edges = np.zeros((len(things), len(self._numbers)), np.float32), []
+        for subject, facts in self._things.facts(entities).items():
+            for iri, known in facts.items():
+                if (number := self._numbers.get(iri)) is not None:
+                    counts[things[subject], number] = len(known.facts)
+                    edges += [(things[subject], things[value], number) for value in known.entities & entities]
+        subjects, objects, properties = np.array(sorted(edges), int).reshape(-1, 3).T
+        return _Graph(*counts.shape, subjects, objects, properties, np.ones(len(edges), np.float32)), counts
+
+    def _links(
+        self, read: "_Graph", known: "_Graph", counts: Any, subjects: Any, objects: Any, own: Any
+    ) -> Any:
+        """From 0 to 1, for each proposal, each of `_LINKS` and each property."""
+        beside, reverse = read.between(subjects, objects), read.between(objects, subjects)
+        joined, back = known.between(subjects, objects), known.between(objects, subjects)
+        # The subject's known values of the proposal's own property would give away the KB's verdict.
+        known_from, known_to = known.joins_from(subjects, without=own), known.joins.T[objects]
+        read_from, read_to = read.joins[subjects], read.joins.T[objects]
+        known_first = known.first_steps(subjects, read_to), known.first_steps(subjects, known_to)
+        for steps in known_first:
+            steps[np.arange(len(own)), own] = 0
+        links = np.stack(
+            [
+                *(beside, reverse),
+                *(read.leaving[subjects] - beside, read.arriving[subjects] - reverse),
+                *(read.leaving[objects] - reverse, read.arriving[objects] - beside),
+                *(counts[subjects] - joined, known.arriving[subjects] - back),
+                *(counts[objects] - back, known.arriving[objects] - joined),
+                read.first_steps(subjects, np.maximum(read_to, known_to)) + known_first[0],
+                read.last_steps(np.maximum(read_from, known_from), objects)
+                + known.last_steps(read_from, objects),
+                read.last_steps(read_to, subjects),
+                *(joined, back, known_first[1], known.last_steps(known_from, objects)),
+            ],
+            axis=1,
+        )
+        links[np.arange(len(own))[:, None], [0, _SUBJECT_HAS, _JOINED], own[:, None]] = 0
+        links *= links >= _FAINT
+        return np.minimum(links, 1, out=links)
 
 
-class _Rivals:
-    """The chances of the two likeliest of some things that compete."""
-
-    first, second, leader = 0.0, 0.0, ""
-
-    def add(self, chance: float, thing: str) -> None:
-        if thing != self.leader:
-            self.second = max(self.second, min(chance, self.first))
-        if chance > self.first:
-            self.first, self.leader = chance, thing
-
-    def besides(self, thing: str) -> float:
-        return self.second if thing == self.leader else self.first
+def _traits(saying: Saying, topic: str) -> tuple[bool, ...]:
+    """One for each of `_TRAITS`."""
+    subject, value = saying.subject, saying.object
+    is_aside = subject.thing != topic and value.thing != topic
+    ends = saying.sentence.ends
+    opener = ends[ends[0].place < 0]
+    return (
+        subject.way == "pronoun" or value.way == "pronoun",
+        subject.place < 0 or value.place < 0,
+        BY_ANOTHER_NAME in value.traits,
+        is_aside,
+        is_aside and subject is not opener and value is not opener,
+    )
 
 
 class _Graph:
-    """The known facts of a page's entities. What they tell of a fact is the same if it is known or not."""
+    """Facts between numbered things, each with its chance. Every answer has a column for each property."""
 
     def __init__(
-        self, page: CandidateFacts, properties: Mapping[str, LearnedProperty], things: Things
+        self, size: int, width: int, subjects: Any, objects: Any, properties: Any, chances: Any
     ) -> None:
-        self.properties = properties
-        facts = things.facts({end.thing for end in page.ends.values() if end.is_entity})
-        self.edges: dict[str, list[tuple[str, str, Set[str]]]] = defaultdict(list)
-        """For each entity: whether it has a property or is its value, the property, and the other ends."""
-        holders: dict[tuple[str, str], set[str]] = defaultdict(set)
-        for subject, known in facts.items():
-            for iri in (iri for iri in known if iri in properties):
-                self.edges[subject].append((_HAS, iri, known[iri].entities))
-                for value in facts.keys() & known[iri].entities:
-                    holders[value, iri].add(subject)
-        for (value, iri), subjects in sorted(holders.items()):
-            self.edges[value].append((_IS_VALUE, iri, subjects))
+        self.joins = np.zeros((size, size), np.float32)
+        """The chance of the likeliest fact from one thing to another."""
+        np.maximum.at(self.joins, (subjects, objects), chances)
+        self.of_subject, self.of_object, self.leaving, self.arriving = np.zeros((4, size, width), np.float32)
+        np.maximum.at(self.of_subject, (subjects, properties), chances)
+        np.maximum.at(self.of_object, (objects, properties), chances)
+        clear = chances >= _FAINT
+        self._subjects, self._objects, properties, chances = (
+            a[clear] for a in (subjects, objects, properties, chances)
+        )
+        self._properties = properties
+        np.add.at(self.leaving, (self._subjects, properties), chances)
+        np.add.at(self.arriving, (self._objects, properties), chances)
+        self._edges = np.zeros((len(chances), width), np.float32)
+        self._edges[np.arange(len(chances)), properties] = chances
 
-    def describe(self, subject: str, own: str, value: str, evidence: Features, context: Features) -> None:
-        for end, thing, other in (("subject", subject, value), ("object", value, subject)):
-            for how, iri, others in self.edges.get(thing, ()):
-                is_subject, label = thing is subject, self.properties[iri].label
-                if is_subject and how is _HAS:
-                    for way, second, holders in self.edges.get(value, ()):
-                        if way is _IS_VALUE and not others.isdisjoint(holders):
-                            context[f"{IN_KB}: {label}, then {self.properties[second].label}"] = 1.0
-                    if iri == own:
-                        continue
-                if other in others:
-                    if is_subject:
-                        context[f"{IN_KB}: to the object, the subject {how} {label}"] = 1.0
-                        evidence[f"{IN_KB}: the two are joined"] = 1.0
-                    if len(others) == 1:
-                        continue
-                context[f"{end} {how}: {label}"] = 1.0
-                if iri == own:
-                    evidence[f"{end} {how} the property elsewhere"] = 1.0
+    def between(self, subjects: Any, objects: Any) -> Any:
+        return ((subjects[:, None] == self._subjects) & (objects[:, None] == self._objects)) @ self._edges
+
+    def joins_from(self, subjects: Any, without: Any) -> Any:
+        """Like `joins[subjects]`, but leaving out one property for each."""
+        rows, edges = np.nonzero(
+            (subjects[:, None] == self._subjects) & (without[:, None] != self._properties)
+        )
+        found = np.zeros((len(subjects), len(self.joins)), np.float32)
+        found[rows, self._objects[edges]] = 1
+        return found
+
+    def first_steps(self, subjects: Any, then: Any) -> Any:
+        """The facts from each subject to a third thing, which `then` weighs."""
+        return ((subjects[:, None] == self._subjects) * then[:, self._objects]) @ self._edges
+
+    def last_steps(self, before: Any, objects: Any) -> Any:
+        return ((objects[:, None] == self._objects) * before[:, self._subjects]) @ self._edges

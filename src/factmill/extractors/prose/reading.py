@@ -1,20 +1,19 @@
 """Reading a page with a learned model."""
 
-from collections import defaultdict
 from collections.abc import Iterator
-from itertools import product
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from scipy.special import expit
 
 from factmill.extractors.prose.candidates import CandidateFacts, Saying, find_candidates
 from factmill.extractors.prose.features import WORDY
-from factmill.extractors.prose.learned import ProseModel
-from factmill.extractors.prose.proposals import IN_KB, LEAST_SCORE, Proposal, propose
+from factmill.extractors.prose.learned import LearnedProperty, ProseModel
+from factmill.extractors.prose.proposals import EVIDENCE, IN_KB, Proposals, Proposer
 from factmill.extractors.prose.quantities import is_known
+from factmill.extractors.prose.scoring import SIDES, Kinds, feature_matrix, saying_scores
 from factmill.extractors.prose.sentence import End, PageOutline, Sentence
 from factmill.extractors.prose.things import Things
-from factmill.model.linear import log_odds, sigmoid
 
 LEAST_PROBABILITY = 0.1
 _SURE_LINK = 0.5
@@ -31,88 +30,85 @@ class ReadFact(NamedTuple):
     """The words that counted most for it."""
 
 
+class _Columns(dict[str, int]):
+    """A feature with no weight has column 0."""
+
+    def __missing__(self, name: str) -> int:
+        return 0
+
+
 class SentenceReader:
     def __init__(self, model: ProseModel, things: Things) -> None:
         self.model, self.things = model, things
-        self.iris = list(model.properties)
-        size = len(self.iris)
-        self.numbers: dict[str, int] = {}
-        cells = []
-        for n, learned in enumerate(model.properties.values()):
-            # An end's row holds its weights as subject and then as object; a pair's, forward and backward.
-            tables = (
-                (learned.subject, learned.forward, learned.either),
-                (learned.object, learned.backward, learned.either),
-            )
-            for side, some in enumerate(tables):
-                for name, weight in (item for table in some for item in table.items()):
-                    cells.append(
-                        (self.numbers.setdefault(name, len(self.numbers) + 1), side * size + n, weight)
-                    )
-        self.weights = np.zeros((len(self.numbers) + 1, 2 * size), np.float32)
-        for row, column, weight in cells:
-            self.weights[row, column] += weight
-        self.unfit: dict[tuple[str, str], np.ndarray] = defaultdict(
-            lambda: np.full(size, -np.inf, np.float32)
-        )
-        for n, learned in enumerate(model.properties.values()):
-            for kinds in product(learned.subjects, learned.objects):
-                self.unfit[kinds][n] = 0
+        self._iris = list(model.properties)
+        learned = model.properties.values()
+        self._kinds, self._proposer = Kinds(learned), Proposer(model.properties, things)
+        names = dict.fromkeys(name for one in learned for role in SIDES for name in getattr(one, role))
+        self._columns = _Columns(zip(names, range(1, len(names) + 1), strict=True))
+        self._table = np.zeros((len(names) + 1, 2, len(learned)), np.float32)
+        for n, one in enumerate(learned):
+            for role, sides in SIDES.items():
+                weights = getattr(one, role)
+                for side in sides:
+                    self._table[[self._columns[name] for name in weights], side, n] += list(weights.values())
+        context = self._proposer.context
+        self._shared = np.array([model.calibration.get(name, 0) for name in EVIDENCE], np.float32)
+        self._caution = np.array([model.caution.get(name, 0) for name in EVIDENCE], np.float32)
+        self._own = np.array([[one.context.get(name, 0) for name in context] for one in learned], np.float32)
+        self._shared_in_kb = self._shared * [name.startswith(IN_KB) for name in EVIDENCE]
+        self._own_in_kb = np.array([name.startswith(IN_KB) for name in context], np.float32)
+        self._wordy = [_wordy(one) for one in learned]
 
     def read(self, page: PageOutline) -> Iterator[ReadFact]:
-        candidates = find_candidates(page, self.unfit)
-        if not candidates.sayings:
-            return
-        for proposal in propose(candidates, self._scored(candidates), self.model.properties, self.things):
-            saying = proposal.saying
-            subject, value = candidates.ends[saying.subject], candidates.ends[saying.object]
-            if (probability := self._probability(proposal, subject, value, page.topic)) >= LEAST_PROBABILITY:
-                phrase = self._phrase(candidates, proposal)
-                yield ReadFact(subject, proposal.property, value, saying.sentence, probability, phrase)
+        for passage in find_candidates(page, self._kinds.pairs):
+            matrix = feature_matrix(passage.rows, self._columns.__getitem__, len(self._table))
+            scores = saying_scores(matrix, self._table, passage.parts) + self._kinds.unfit(passage)
+            if proposals := self._proposer.propose(passage, scores):
+                yield from self._facts(passage, proposals)
 
-    def _phrase(self, page: CandidateFacts, proposal: Proposal) -> str:
-        learned, saying = self.model.properties[proposal.property], proposal.saying
-        directed = learned.backward if saying.backward else learned.forward
-        weighed = [(learned.object.get(name, 0.0), name) for name in page.rows[saying.object]]
-        weighed += [(directed.get(n, 0.0) + learned.either.get(n, 0.0), n) for n in page.rows[saying.pair]]
-        weight, name = next((p for p in sorted(weighed, reverse=True) if p[1].startswith(WORDY)), (0.0, ""))
-        return name.partition(": ")[2] if weight > 0 else ""
-
-    def _probability(self, proposal: Proposal, subject: End, value: End, topic: str) -> float:
-        learned = self.model.properties[proposal.property]
-        weighed = ((self.model.calibration, proposal.evidence), (learned.context, proposal.context))
-        total = sum(log_odds(model, features) for model, features in weighed)
-        if sigmoid(total) < LEAST_PROBABILITY:
-            return 0.0
-        from_kb = sum(
-            model.get(name, 0.0) for model, some in weighed for name in some if name.startswith(IN_KB)
+    def _facts(self, passage: CandidateFacts, proposals: Proposals) -> Iterator[ReadFact]:
+        chances = self._chances(proposals)
+        kept = np.flatnonzero(chances >= LEAST_PROBABILITY)
+        cautions = np.exp(proposals.evidence @ self._caution)
+        found = (
+            array[kept].tolist() for array in (proposals.sayings, proposals.properties, chances, cautions)
         )
-        chance = sigmoid(total - max(0.0, from_kb))
-        facts = self.things.facts([subject.thing])[subject.thing]
-        known = facts.get(proposal.property)
+        for place, number, chance, caution in zip(*found, strict=True):
+            saying, iri = passage.sayings[place], self._iris[number]
+            probability = self._probability(chance, caution, saying, iri, passage.page.topic)
+            if probability >= LEAST_PROBABILITY:
+                phrase = _phrase(self._wordy[number], passage, saying)
+                yield ReadFact(saying.subject, iri, saying.object, saying.sentence, probability, phrase)
+
+    def _chances(self, proposals: Proposals) -> Any:
+        own = self._own[proposals.properties] * proposals.context
+        from_kb = proposals.evidence @ self._shared_in_kb + own @ self._own_in_kb
+        return expit(proposals.evidence @ self._shared + own.sum(axis=1) - np.maximum(from_kb, 0))
+
+    def _probability(self, chance: float, caution: float, saying: Saying, iri: str, topic: str) -> float:
+        """With what the KB has for the subject."""
+        subject, value, learned = saying.subject, saying.object, self.model.properties[iri]
+        facts = self.things.facts_of(subject.thing)
+        known = facts.get(iri)
         if known is None or not is_known(value, known, learned):
-            factor = learned.if_lacking if known is None else learned.if_differing
+            factor = caution * (learned.if_lacking if known is None else learned.if_differing)
             factor *= 1.0 if facts or subject.thing == topic else self.model.if_untried
             chance = chance * factor / (chance * factor + 1 - chance + 1e-12)
         return chance * min(1.0, subject.link / _SURE_LINK) * min(1.0, value.link / _SURE_LINK)
 
-    def _scored(self, page: CandidateFacts) -> dict[tuple[int, str], list[tuple[float, Saying]]]:
-        number, firsts = self.numbers.get, []
-        numbers: list[int] = []
-        for features in page.rows:
-            firsts.append(len(numbers))
-            numbers += {0, *filter(None, map(number, features))}
-        sums = np.add.reduceat(self.weights[numbers], firsts).reshape(2 * len(firsts), -1)
-        places = [(n, saying) for n, group in enumerate(page.sayings) for saying in group]
-        parts = np.array([(2 * s.subject, 2 * s.object + 1, 2 * s.pair + s.backward) for _, s in places])
-        ends = page.ends
-        scores = sums[parts].sum(1) + [
-            self.unfit[ends[s.subject].kind, ends[s.object].kind] for _, s in places
-        ]
-        found = defaultdict(list)
-        rows, columns = np.nonzero(scores > LEAST_SCORE)
-        for row, column, score in zip(
-            rows.tolist(), columns.tolist(), scores[rows, columns].tolist(), strict=True
-        ):
-            found[places[row][0], self.iris[column]].append((score, places[row][1]))
-        return found
+
+def _wordy(learned: LearnedProperty) -> list[dict[str, float]]:
+    """The positive weights of features that quote the sentence: with the subject first, and last."""
+    tables = []
+    for directed in (learned.forward, learned.backward):
+        table = learned.object | directed | {n: w + directed.get(n, 0) for n, w in learned.either.items()}
+        tables.append(
+            {name: weight for name, weight in table.items() if weight > 0 and name.startswith(WORDY)}
+        )
+    return tables
+
+
+def _phrase(wordy: list[dict[str, float]], passage: CandidateFacts, saying: Saying) -> str:
+    weights = wordy[saying.backward]
+    names = filter(weights.__contains__, passage.rows[saying.rows[1]] + passage.rows[saying.rows[2]])
+    return max(names, key=weights.__getitem__, default="").partition(": ")[2]

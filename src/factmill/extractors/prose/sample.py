@@ -1,10 +1,9 @@
 """The pages that teach: their candidates as one sparse matrix, and what the knowledge base says of each."""
 
-from array import array
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import count
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -12,6 +11,7 @@ from scipy import sparse
 from factmill.extractors.prose.candidates import CandidateFacts
 from factmill.extractors.prose.learned import ROLES, LearnedProperty
 from factmill.extractors.prose.quantities import is_known
+from factmill.extractors.prose.scoring import SIDES, feature_matrix, saying_scores
 from factmill.extractors.prose.sentence import End
 from factmill.extractors.prose.things import Things
 from factmill.kb.known import Known
@@ -20,27 +20,27 @@ FOLDS = 4
 CONFIRMED, DIFFERING, LACKING = range(3)
 """The KB's verdicts: it has the fact, it has other values, or it has no value of the property."""
 
-_MOST_ROWS = 250_000
+_MOST_SAYINGS = 250_000
+_MOST_FEATURES = 2**31 - 1
+_LEAST_SEEN = 2
+
+
+class Weights(NamedTuple):
+    """One property's. The columns are all features of the sample in each of the `ROLES`."""
+
+    columns: Any
+    values: Any
 
 
 class Sample:
-    """A candidate is a subject and an object on one page. `matrix` has a row for each place that has both.
-
-    Its columns are all features in each of the `ROLES`. Pages are taken until it is full.
-    """
+    """Passages are taken until it is full. `matrix` has their rows of features, one passage after another."""
 
     def __init__(self, pages: Iterable[CandidateFacts], things: Things) -> None:
         self.pages: list[CandidateFacts] = []
-        self._numbers: dict[str, int] = defaultdict(count().__next__)
-        self.matrix = self._read(pages)
-        self.features = list(self._numbers)
-        families = [name.partition(":")[0] for name in self.features]
-        self.families = sorted(set(families))
-        self.family_of = np.searchsorted(self.families, families)
-        self.ends = [page.things(n) for page in self.pages for n in range(len(page.sayings))]
-        self.sizes = np.array([len(group) for page in self.pages for group in page.sayings], int)
+        self.ends: list[tuple[End, End]] = []
+        self._read(pages)
         self.firsts = np.cumsum(self.sizes) - self.sizes
-        self.folds = np.repeat(np.arange(len(self.pages)) % FOLDS, [len(page.sayings) for page in self.pages])
+        self.folds = np.repeat(self.page_folds, [len(page.ends) for page in self.pages])
         repeats = Counter((subject.thing, value.thing) for subject, value in self.ends)
         self.weights = np.array([1 / repeats[subject.thing, value.thing] for subject, value in self.ends])
         """A pair that many pages have counts once."""
@@ -54,25 +54,33 @@ class Sample:
             for predicate, known in facts.items():
                 self._judged[predicate].append((known, by_subject[iri]))
 
-    def _read(self, pages: Iterable[CandidateFacts]) -> Any:
+    def _read(self, pages: Iterable[CandidateFacts]) -> None:
+        numbers: dict[str, int] = defaultdict(count().__next__)
+        folds: dict[str, int] = defaultdict(lambda: len(folds) % FOLDS)
         # Row 0 stays empty, for the direction that a pair is not said in.
-        columns, row_ends, parts = array("i"), array("i", [0, 0]), array("i")
+        blocks, parts = [feature_matrix([[]], None, _MOST_FEATURES)], [np.zeros((0, 4), np.int32)]
+        self._starts, sayings = [1], 0
         for page in pages:
-            first = len(row_ends) - 1
-            for row in page.rows:
-                columns.extend(map(self._numbers.__getitem__, dict.fromkeys(row)))
-                row_ends.append(len(columns))
-            for saying in (saying for group in page.sayings for saying in group):
-                pair = first + saying.pair
-                directed = (0, pair) if saying.backward else (pair, 0)
-                parts.extend((first + saying.subject, first + saying.object, *directed, pair))
+            blocks.append(feature_matrix(page.rows, numbers.__getitem__, _MOST_FEATURES))
+            parts.append(page.parts + np.array([1, 1, 1, 0], np.int32) * self._starts[-1])
+            self._starts.append(self._starts[-1] + len(page.rows))
             page.rows = []
             self.pages.append(page)
-            if len(parts) > _MOST_ROWS * len(ROLES):
+            self.ends += page.ends
+            if (sayings := sayings + len(page.sayings)) > _MOST_SAYINGS:
                 break
-        shape = (len(row_ends) - 1, len(self._numbers) or 1)
-        rows = sparse.csr_matrix((np.ones(len(columns), np.float32), columns, row_ends), shape)
-        return sparse.hstack([rows[block] for block in np.array(parts, int).reshape(-1, len(ROLES)).T], "csr")
+        self.page_folds = np.array([folds[page.page.key] for page in self.pages], int)
+        self.parts = np.concatenate(parts)
+        self.sizes = np.concatenate([np.zeros(0, int), *(page.sizes for page in self.pages)])
+        matrix = sparse.vstack(blocks, "csr")
+        matrix.resize(matrix.shape[0], len(numbers))
+        kept = np.flatnonzero(np.bincount(matrix.indices) >= _LEAST_SEEN)
+        self.matrix = matrix[:, kept]
+        self.features: list[str] = np.array(list(numbers), object)[kept].tolist()
+        self._numbers = dict(zip(self.features, count()))
+        families: dict[str, int] = defaultdict(count().__next__)
+        self.family_of = np.array([families[name.partition(":")[0]] for name in self.features], int)
+        self.families = list(families)
 
     def column(self, role: str, feature: str) -> int | None:
         number = self._numbers.get(feature)
@@ -82,9 +90,41 @@ class Sample:
         role, feature = divmod(column, len(self.features))
         return ROLES[role], self.features[feature]
 
-    def rows_of(self, candidates: Any) -> Any:
+    def design(self, candidates: Any) -> Any:
+        """A row for each saying of these candidates, and after each candidate's an empty one."""
         sizes = self.sizes[candidates]
-        return np.repeat(self.firsts[candidates] - (np.cumsum(sizes) - sizes), sizes) + np.arange(sizes.sum())
+        sayings = np.repeat(self.firsts[candidates] - (np.cumsum(sizes) - sizes), sizes)
+        subject, value, pair, backward = self.parts[sayings + np.arange(len(sayings))].T
+        roles = np.column_stack([subject, value, pair * (1 - backward), pair * backward, pair])
+        rows = self.matrix[np.insert(roles, np.cumsum(sizes), 0, axis=0).ravel()]
+        shifts = np.resize(np.arange(len(ROLES), dtype=np.int32) * len(self.features), rows.shape[0])
+        columns = rows.indices + np.repeat(shifts, np.diff(rows.indptr))
+        shape = (rows.shape[0] // len(ROLES), len(ROLES) * len(self.features))
+        return sparse.csr_matrix((rows.data, columns, rows.indptr[:: len(ROLES)]), shape)
+
+    def _table(self, fitted: Sequence[Weights]) -> tuple[Any, Any]:
+        """The features that have a weight, and their table for `saying_scores`."""
+        used = np.unique(np.concatenate([weights.columns for weights in fitted]) % len(self.features))
+        table = np.zeros((len(used), 2, len(fitted)), np.float32)
+        for n, weights in enumerate(fitted):
+            roles, features = np.divmod(weights.columns, len(self.features))
+            rows: Any = np.searchsorted(used, features)
+            for number, role in enumerate(ROLES):
+                for side in SIDES[role]:
+                    table[rows[roles == number], side, n] += weights.values[roles == number]
+        return used, table
+
+    def best_scores(self, fitted: Sequence[Weights]) -> Any:
+        """For each candidate and each of a few properties, the score of the place that says it best."""
+        used, table = self._table(fitted)
+        return np.maximum.reduceat(saying_scores(self.matrix[:, used], table, self.parts), self.firsts)
+
+    def fold_scores(self, fold: int, fitted: Sequence[Weights]) -> Iterator[tuple[int, Any]]:
+        """The number of each passage in a fold, with the scores of its sayings."""
+        used, table = self._table(fitted)
+        matrix = self.matrix[:, used]
+        for n in np.flatnonzero(self.page_folds == fold).tolist():
+            yield n, saying_scores(matrix[self._starts[n] : self._starts[n + 1]], table, self.pages[n].parts)
 
     def fitting(self, wanted: LearnedProperty) -> Any:
         """The candidates with ends of the property's kinds."""

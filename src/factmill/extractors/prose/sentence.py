@@ -7,6 +7,9 @@ from msgspec import Struct
 DATE, NUMBER, UNKNOWN, UNTYPED = "date", "number", "name", "thing"
 """The kinds of end that are neither a class nor a dimension such as `length`."""
 
+BY_ANOTHER_NAME = "by another name"
+"""The trait of a name that is no part of its entity's label, such as "Italian" for Italy."""
+
 Way = Literal["name", "value", "pronoun", "noun", "topic"]
 """How a sentence has an end. The page's `topic` goes unsaid."""
 
@@ -33,6 +36,8 @@ class End(Struct, array_like=True, gc=False):
     """The longer ones of its label."""
     datatype: str = ""
     unit: str = ""
+    head: str = ""
+    """The stem of the word that a name most likely tells its sort by."""
 
     @property
     def is_entity(self) -> bool:
@@ -56,7 +61,7 @@ class Sentence(Struct, array_like=True, gc=False):
 
 class PageOutline(Struct, array_like=True, gc=False):
     key: str
-    language: str
-    topic: str
+    language: str = ""
+    topic: str = ""
     """The `thing` that it is about, if any."""
-    sentences: list[Sentence]
+    sentences: list[Sentence] = []

@@ -98,6 +98,9 @@ class Things:
             self._facts[iri] = {predicate: Known(facts, {}) for predicate, facts in grouped.items()}
         return {iri: self._facts[iri] for iri in wanted}
 
+    def facts_of(self, iri: str) -> dict[str, Known]:
+        return self._facts[iri] if iri in self._facts else self.facts([iri])[iri]
+
 
 @cache
 def is_statable(predicate: str) -> bool:

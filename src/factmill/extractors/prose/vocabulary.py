@@ -8,6 +8,7 @@ from factmill.extractors.prose.sentence import DATE, UNTYPED
 from factmill.extractors.prose.things import Things, is_statable, value_kind
 from factmill.kb.interface import KnowledgeBase
 from factmill.kb.records import PropertyInfo
+from factmill.model.iri import compact
 from factmill.model.values import kind_of
 from factmill.model.vocab import WD, WDT
 
@@ -38,12 +39,17 @@ def teachable(things: Things) -> tuple[dict[str, LearnedProperty], dict[str, str
                 unit=info.unit,
                 single=1.0 if info.functional else info.single_share,
             )
+    labels = Counter(wanted.label for wanted in found.values())
+    for iri, wanted in found.items():
+        # The learned file names other properties by their labels.
+        wanted.label += f" ({compact(iri)})" if labels[wanted.label] > 1 else ""
     return found, reasons
 
 
 def names_of(iri: str, kb: KnowledgeBase) -> list[str]:
     """A property's labels and aliases. Wikidata keeps them under another IRI."""
-    return [name for names in kb.names({iri, iri.replace(WDT, WD)}).values() for name in names]
+    aliases = kb.names({iri, iri.replace(WDT, WD)}).values()
+    return [kb.properties([iri])[iri].label, *(name for names in aliases for name in names)]
 
 
 def _kinds(things: Things, used: Mapping[str, int], declared: Iterable[str]) -> list[str]:
