@@ -10,7 +10,8 @@ import sys
 import tempfile
 import threading
 import zipfile
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import cache, partial
 from pathlib import Path
 from typing import Any
@@ -40,7 +41,8 @@ class SparkWorkers:
     @property
     def slots(self) -> int:
         """Executors come and go, and a standalone cluster has given none yet when the run starts."""
-        return max(self._cores_asked, int(self._context.defaultParallelism))
+        with _naming_the_cause():
+            return max(self._cores_asked, int(self._context.defaultParallelism))
 
     def pack(self, value: Any) -> bytes:
         packed = pack(value, self._attach, self._ship_package)
@@ -50,9 +52,7 @@ class SparkWorkers:
         return packed
 
     def run(self, function: bytes, task: bytes) -> bytes:
-        from py4j.protocol import Py4JError
-
-        try:
+        with _naming_the_cause():
             with self._broadcasting:
                 if function not in self._broadcasts:
                     self._broadcasts[function] = self._context.broadcast(function)
@@ -60,8 +60,6 @@ class SparkWorkers:
             work = partial(_on_executor, package_digest("factmill"), self._broadcasts[function])
             job = self._context.parallelize([task], 1).map(work)
             return job.collect()[0]  # type: ignore[no-any-return]
-        except Py4JError as error:
-            raise FactmillError(f"Spark could not run a task: {cause_of(error)}") from None
 
     def interrupt(self) -> None:
         from py4j.protocol import Py4JError
@@ -91,6 +89,16 @@ class SparkWorkers:
         if not path.exists():
             write(path)
             self._context.addFile(str(path))
+
+
+@contextmanager
+def _naming_the_cause() -> Iterator[None]:
+    from py4j.protocol import Py4JError
+
+    try:
+        yield
+    except Py4JError as error:
+        raise FactmillError(f"Spark could not run a task: {cause_of(error)}") from None
 
 
 @cache

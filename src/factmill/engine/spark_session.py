@@ -11,12 +11,13 @@ from factmill.model.errors import FactmillError
 
 _DEFAULTS = {
     "spark.app.name": "factmill",
-    "spark.ui.showConsoleProgress": "false",
     "spark.log.level": "ERROR",
     "spark.rpc.message.maxSize": "1024",  # In MB. A task may carry its data with it.
 }
 # Nothing on another machine needs to reach these, and the web UI has no password.
 _LOCAL_DEFAULTS = {"spark.driver.host": "127.0.0.1", "spark.ui.enabled": "false"}
+_GAVE_UP = ("stopped SparkContext", "running MetricsSystem")
+"""What Spark says if it has given up on the master before it has finished starting."""
 _SAME_PYTHON = "every node needs the driver's Python, at the same path"
 _REMEDIES = {
     "Cannot run program": _SAME_PYTHON,
@@ -46,12 +47,21 @@ def connect(master: str) -> tuple[Any, bool]:
         raise FactmillError("--spark needs Java 17 or later: install it, or set JAVA_HOME")
     try:
         pyspark.SparkContext._ensure_initialized()
-        settings = pyspark.SparkConf().setMaster(master)
+        settings = pyspark.SparkConf().setMaster(master).set("spark.ui.showConsoleProgress", "false")
         for key, value in (_DEFAULTS | (_LOCAL_DEFAULTS if is_local else {})).items():
             settings.setIfMissing(key, value)
-        return pyspark.SparkContext(conf=settings), True
+        context = pyspark.SparkContext(conf=settings)
+        # A standalone master gives such an id. One of another version only stays silent.
+        if not master.startswith("spark://") or context.applicationId.startswith("app-"):
+            return context, True
+        context.stop()
     except Exception as error:
-        raise FactmillError(f"Spark did not start on {master}: {cause_of(error)}") from None
+        if not any(sign in str(error) for sign in _GAVE_UP):
+            raise FactmillError(f"Spark did not start on {master}: {cause_of(error)}") from None
+    raise FactmillError(
+        f"no master of Spark {pyspark.__version__} answers at {master}: check the address,"
+        " and set SPARK_HOME to a Spark of the cluster's version"
+    )
 
 
 def bundled_pyspark(master: str, *, has_own: bool) -> list[str]:
