@@ -17,11 +17,15 @@ SUREST = 0.999
 """No source is certain, and sources are never as independent as the arithmetic takes them to be."""
 SCALE = 1 << 16
 """Counts are summed as whole multiples of 1/SCALE, so that the order of summing cannot change them."""
+_DENSE = 4
+"""Ids below this many times their number are counted off in a table, which is faster than sorting."""
 
 
 def numbered(column: pa.ChunkedArray) -> tuple[Array, pa.Array]:
     """Each entry's rank among the column's distinct values, and those values in order."""
     encoded = pc.dictionary_encode(column.combine_chunks(), null_encoding="encode")
+    if len(encoded.dictionary) == 1:
+        return np.zeros(len(column), np.int64), encoded.dictionary
     order = pc.sort_indices(encoded.dictionary).to_numpy()
     rank = np.empty(len(order), np.int64)
     rank[order] = np.arange(len(order))
@@ -56,17 +60,20 @@ class Columns:
 
 def order_by(keys: Sequence[Array]) -> Array:
     """The stable order by these keys, the first deciding first."""
-    packed = _packed([key for key in keys if len(key) and (key != key[0]).any()])
+    packed = _packed(keys)
     return np.lexsort(packed[::-1]) if packed else np.arange(len(keys[0]))
 
 
 def _packed(keys: Sequence[Array]) -> list[Array]:
-    """Neighbouring whole-number keys as one, as far as 63 bits go: sorting costs the same for each key."""
+    """The keys that vary, with neighbouring whole-number ones as one, as far as 63 bits go."""
     packed: list[Array] = []
     room = 0
-    for key in keys:
-        span = int(key.max()) - int(key.min()) + 1 if key.dtype.kind != "f" else 0
-        digits = key.astype(np.int64) - int(key.min()) if span else key
+    for key in keys if len(keys[0]) else ():
+        least, most = key.min(), key.max()
+        if least == most:
+            continue
+        span = int(most) - int(least) + 1 if key.dtype.kind != "f" else 0
+        digits = np.subtract(key, int(least), dtype=np.int64) if span else key
         if 0 < span <= room:
             packed[-1], room = packed[-1] * span + digits, room // span
         else:
@@ -85,24 +92,40 @@ def run_ids(*keys: Array) -> Array:
 
 def group_ids(*keys: Array) -> Array:
     """Number the distinct combinations of unsorted keys, in their sorted order."""
-    order = order_by(keys)
-    ids = np.empty(len(order), np.int64)
-    ids[order] = run_ids(*(key[order] for key in keys))
+    size, packed = len(keys[0]), _packed(keys)
+    if not packed:
+        return np.zeros(size, np.int64)
+    if len(packed) == 1 and packed[0].dtype.kind != "f" and packed[0].max() < _DENSE * size:
+        present = np.zeros(packed[0].max() + 1, bool)
+        present[packed[0]] = True
+        rank = np.empty(len(present), np.int64)
+        used = np.flatnonzero(present)
+        rank[used] = np.arange(len(used))
+        return np.asarray(rank[packed[0]])
+    order = np.lexsort(packed[::-1])
+    ids = np.empty(size, np.int64)
+    ids[order] = run_ids(*(key[order] for key in packed))
     return ids
 
 
 def starts(ids: Array) -> Array:
     """Where each run of equal ids begins."""
-    return np.flatnonzero(np.diff(ids, prepend=-1))
+    begins = np.ones(len(ids), bool)
+    np.not_equal(ids[1:], ids[:-1], out=begins[1:])
+    return np.flatnonzero(begins)
 
 
 def firsts(ids: Array) -> Array:
     """Where each id first occurs, by id."""
-    return np.unique(ids, return_index=True)[1]
+    if not len(ids) or ids.min() < 0 or ids.max() >= _DENSE * len(ids):
+        return np.unique(ids, return_index=True)[1]
+    first = np.full(ids.max() + 1, len(ids))
+    np.minimum.at(first, ids, np.arange(len(ids)))
+    return np.asarray(first[first < len(ids)])
 
 
 def sums(ids: Array, weights: Array | None, size: int) -> Array:
-    return np.bincount(ids, weights, size).astype(float)
+    return np.bincount(ids, weights, size).astype(float, copy=False)
 
 
 def scaled(weights: Array) -> Array:

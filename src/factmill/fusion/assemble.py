@@ -30,6 +30,12 @@ class Cited(NamedTuple):
         """For the facts that cite any."""
         return np.asarray(self.rows[(np.cumsum(self.counts) - self.counts)[self.counts > 0]])
 
+    def only(self, facts: Array | None) -> "Cited":
+        if facts is None:
+            return self
+        kept = np.isin(np.arange(len(self.counts)), facts)
+        return Cited(self.rows[np.repeat(kept, self.counts)], self.counts * kept)
+
 
 class FactRows:
     """The arrays are by fact."""
@@ -94,7 +100,8 @@ class FactRows:
         counts = np.where(shared, np.minimum(held, _SHARED_RIVALS), held)[self.item] * citing
         return Cited(rows[ranges((np.cumsum(held) - held)[self.item], counts)], counts)
 
-    def table(self) -> pa.Table:
+    def table(self, citing: Array | None = None) -> pa.Table:
+        """If `citing` is given, only the facts at those positions have supporters and rivals."""
         claims = self.bucket.table
         copied = ("subject", "predicate", *Term._fields, "node", "graph")
         columns = {name: claims[name].take(self.row).combine_chunks() for name in copied}
@@ -110,7 +117,9 @@ class FactRows:
             "in_kb": self.status == KNOWN,
             "status": pa.array(STATUSES).take(self.status),
             "single": ~self.outcome.seen.several[self.item],
-            **{name: self._evidence(getattr(self, name)) for name in ("supporters", "rivals", "kb_values")},
+            "supporters": self._evidence(self.supporters.only(citing)),
+            "rivals": self._evidence(self.rivals.only(citing)),
+            "kb_values": self._evidence(self.kb_values),
         }
         return pa.table({name: columns[name] for name in FACTS.names}, FACTS)
 

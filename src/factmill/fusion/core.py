@@ -1,7 +1,7 @@
 """Fusion's passes in order. Each is a pure function mapped over buckets; only counts come back here."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -18,13 +18,14 @@ from factmill.fusion.bucket import Bucket
 from factmill.fusion.cardinality import Usage, count_usage, profiles
 from factmill.fusion.gold import Gold, save_gold
 from factmill.fusion.grouping import References, build_bucket
+from factmill.fusion.heaps import Piece, load_pieces, remove_pieces
 from factmill.fusion.item_rules import ItemRules
 from factmill.fusion.metrics.quality import Quality, assess
 from factmill.fusion.model import Model
 from factmill.fusion.ontology import EQUIVALENT, Ontology, PropertySurvey, survey
-from factmill.fusion.partition import DealtClaims, Partitioner, bucket_count, load_pieces, remove_pieces
+from factmill.fusion.partition import Partitioner, bucket_count
 from factmill.fusion.policy.model import Policy
-from factmill.fusion.statistics import Statistics, count_outcome, report
+from factmill.fusion.statistics import Statistics, count_outcome, report, shown_facts
 from factmill.fusion.trust.agreement import Agreement
 from factmill.fusion.trust.copying import Voting, discounted
 from factmill.fusion.trust.estimate import Estimate
@@ -94,6 +95,12 @@ class Weighed:
             remove_file(votes_file(path))
 
 
+def engine_for(claims: ClaimStore, engine: Engine) -> Engine:
+    """Claims that fit in one bucket cannot be shared out, so a worker would only add its start-up."""
+    alone = not engine.options.spark and bucket_count(claims.count()) == 1
+    return Engine(replace(engine.options, workers=0)) if alone else engine
+
+
 def fuse_claims(job: FusionJob, policy: Policy, **options: Any) -> Fused:
     """Fuse claims into facts, with the options of `conclude`."""
     return conclude(job, weigh(job, policy), policy, **options)
@@ -105,11 +112,11 @@ def weigh(job: FusionJob, policy: Policy, trust: Trust | None = None) -> Weighed
     found = survey(job.claims, policy, job.kb, job.engine, job.folder, [*job.equivalent, *stated])
     ontology = found.ontology
     gold = save_gold(job.gold, job.links, ontology.renamed, job.folder / "gold.arrow") if job.gold else None
-    references, grouping = References(job.kb, gold, found.updates), Grouping(ontology.forms, job.calibrated)
+    references, grouping = References(job.kb, gold), Grouping(ontology.forms, job.calibrated)
 
     count, old = bucket_count(sum(found.sizes)), job.claims.superseded()
-    partitioner = Partitioner(job.folder, count, job.links, ontology.renamed, old, policy.by_graph)
-    pieces = partitioner.run(job.claims.files, found.sizes, job.engine)
+    partitioner = Partitioner(job.folder, count, ontology.renamed, old, policy.by_graph)
+    pieces = partitioner.run(job.claims.files, found.sizes, job.links, found.updates, job.engine)
     tasks = [(job.folder / f"bucket-{number:05}.arrow", parts) for number, parts in pieces.items()]
     prepare = partial(_prepare, policy=policy, ontology=ontology, references=references, grouping=grouping)
     buckets = _sharing_groups(job.engine.map(prepare, tasks, label="Grouping"))
@@ -133,11 +140,13 @@ def conclude(
     threshold: float | None = None,
     ruled_only: bool = False,
     provenance_only: bool = False,
+    evidence: bool = True,
 ) -> Fused:
     """Decide every item, by the policy that the claims were weighed with or by one learned from them.
 
     `threshold` is the least confidence of a fact. `ruled_only` drops what no property's rule covers, and
-    with `provenance_only` metrics see only the statements in the provenance graph.
+    with `provenance_only` metrics see only the statements in the provenance graph. Without `evidence`, facts
+    list their supporters and rivals only where the report shows them.
     """
     timed = any(rule.function == MOST_RECENT and not rule.metric for rule in (*policy.rules, policy.default))
     quality = assess(
@@ -145,7 +154,9 @@ def conclude(
     )
     threshold = threshold if threshold is not None else THRESHOLD if job.kb else 0.0
     grounds = Grounds(policy, weighed.model, quality, threshold, unordered_versions(job.claims))
-    finish = _Finish(weighed.survey.ontology, grounds, ruled_only, same_votes=policy == weighed.policy)
+    finish = _Finish(
+        weighed.survey.ontology, grounds, ruled_only, evidence, same_votes=policy == weighed.policy
+    )
     statistics = Statistics()
     for counted in job.engine.map(finish, weighed.buckets, label="Fusing"):
         statistics.add(counted)
@@ -199,7 +210,7 @@ def votes_file(bucket: Path) -> Path:
 
 
 def _prepare(
-    task: tuple[Path, list[DealtClaims]],
+    task: tuple[Path, list[Piece]],
     policy: Policy,
     ontology: Ontology,
     references: References,
@@ -233,6 +244,7 @@ class _Finish:
     ontology: Ontology
     grounds: Grounds
     ruled_only: bool
+    evidence: bool
     same_votes: bool
 
     def __call__(self, path: Path) -> Statistics:
@@ -241,9 +253,10 @@ class _Finish:
         outcome = decide_bucket(bucket, self.ontology, self.grounds, votes)
         wanted = ~outcome.seen.rules.is_default if self.ruled_only else np.ones(bucket.items, bool)
         facts = FactRows(outcome, wanted, by_graph=self.grounds.policy.by_graph)
-        table = facts.table()
+        shown = shown_facts(facts)
+        table = facts.table(None if self.evidence else np.concatenate(shown))
         write_table(table, path.with_suffix(".parquet"), BATCH_ROWS)
-        statistics, disagreements = count_outcome(facts, table)
+        statistics, disagreements = count_outcome(facts, table, shown)
         if disagreements:
             write_bytes(path.with_suffix(".jsonl"), msgspec.json.Encoder().encode_lines(disagreements))
         return statistics

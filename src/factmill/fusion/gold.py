@@ -17,7 +17,7 @@ from factmill.model.claim import Claim
 from factmill.model.values import EXACT, Tolerance
 from factmill.model.vocab import OWL_SAME_AS
 from factmill.store.claims import CLAIM_SCHEMA
-from factmill.store.parquet import read_table, to_structs, to_table
+from factmill.store.parquet import matching_rows, to_structs, to_table
 
 Facts = Mapping[tuple[str, str], list[Claim]]
 """By subject and property."""
@@ -64,6 +64,8 @@ def save_gold(gold: Gold, links: Path | None, renamed: Mapping[str, str], path: 
         for subject in reachable([fact.subject], edges)
         for value in ([fact.object] if fact.datatype else reachable([fact.object], edges))
     ]
-    table = aligned(to_table(facts, CLAIM_SCHEMA), read_table(links) if links else None, renamed)
+    named = {iri for fact in facts for iri in (fact.subject, fact.object)}
+    found = list(matching_rows([links] if links else [], "subject", named))
+    table = aligned(to_table(facts, CLAIM_SCHEMA), pa.concat_tables(found) if found else None, renamed)
     save_table(table.select(CLAIM_SCHEMA.names), path)
     return GoldFile(path, gold.tolerance)

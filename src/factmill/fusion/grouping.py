@@ -1,8 +1,7 @@
 """From a bucket's claims to its items and values, with the knowledge base's facts among them."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from itertools import combinations
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -45,7 +44,7 @@ from factmill.fusion.references import (
     kb_facts,
     kb_finding,
 )
-from factmill.fusion.times import epochs, last_updates
+from factmill.fusion.times import epochs
 from factmill.kb.interface import KnowledgeBase
 from factmill.kb.records import ADDED
 from factmill.model import values
@@ -67,8 +66,6 @@ class References(NamedTuple):
 
     kb: KnowledgeBase | None = None
     gold: GoldFile | None = None
-    updates: Sequence[Path] = ()
-    """Files that say when graphs and documents were last updated."""
 
 
 class _Keys(NamedTuple):
@@ -90,8 +87,7 @@ def build_bucket(claims: pa.Table, policy: Policy, references: References) -> Bu
     types = [RDF_TYPE] if any(rule.classes for rule in policy.rules) else []
     facts = kb_facts(claims, references.kb, types) if references.kb else {}
     covered = covered_rows(claims, slot, facts)
-    timed = _rows_to_date(keys, covered, facts) if references.updates else covered[:0]
-    claims = claims.append_column("updated", pa.array(last_updates(claims, timed, references.updates)))
+    claims = _with_telling_dates(claims, keys, covered, facts)
     said = group_ids(slot, keys.term) if facts or references.gold else slot
     comparison = compare(claims, said, covered, facts, references.kb)
     findings = list(map(kb_finding, comparison.cases))
@@ -123,12 +119,17 @@ def build_bucket(claims: pa.Table, policy: Policy, references: References) -> Bu
     return _sorted(table, numbered(table["source"])[0], numbered(table["graph"])[0])
 
 
-def _rows_to_date(keys: _Keys, covered: Array, facts: Facts) -> Array:
-    """Those where it matters: a source may have revised its value, or be newer than the KB's."""
+def _with_telling_dates(claims: pa.Table, keys: _Keys, covered: Array, facts: Facts) -> pa.Table:
+    """`updated` stays where it matters: a source may have revised its value, or be newer than the KB's."""
+    updated = claims["updated"].to_numpy()
+    if np.isnan(updated).all():
+        return claims
     speaker, size = group_ids(keys.slot, keys.source), len(keys.slot)
     wanted = ((distinct(speaker, keys.term, size) > 1) & (distinct(speaker, keys.graph, size) > 1))[speaker]
     wanted[covered] |= any(fact.scope for found in facts.values() for fact in found)
-    return np.flatnonzero(wanted)
+    return claims.set_column(
+        claims.column_names.index("updated"), "updated", [np.where(wanted, updated, np.nan)]
+    )
 
 
 def _revised(claims: pa.Table, item: Array, keys: _Keys) -> Array:

@@ -12,10 +12,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from factmill.engine.core import Engine
-from factmill.fusion.arrays import save_table
 from factmill.fusion.metrics.provenance import LAST_UPDATE
 from factmill.fusion.policy.model import Policy
-from factmill.fusion.times import UPDATES
+from factmill.fusion.times import UPDATES, updates_table
 from factmill.fusion.vocabulary import OPEN_ENDED, names_a_reading
 from factmill.kb import roles
 from factmill.kb.interface import KnowledgeBase
@@ -25,7 +24,7 @@ from factmill.model import values
 from factmill.model.claim import Claim
 from factmill.model.vocab import OWL, RDF_TYPE
 from factmill.store.claims import ClaimStore, current_batches
-from factmill.store.parquet import read_table
+from factmill.store.parquet import read_table, write_table
 
 EQUIVALENT = OWL + "equivalentProperty"
 _FUNCTIONAL = OWL + "FunctionalProperty"
@@ -76,7 +75,7 @@ def survey(
 ) -> PropertySurvey:
     """Count the claims and gather the axioms among them. `equivalent` adds pairs of properties."""
     scan = partial(_scan, old=pa.array(claims.superseded(), pa.string()))
-    targets = [folder / f"updates-{number:05}.arrow" for number in range(len(claims.files))]
+    targets = [folder / f"updates-{number:05}.parquet" for number in range(len(claims.files))]
     tasks = list(zip_longest(claims.files, claims.document_files[: len(targets)], targets))
     scans = list(engine.map(scan, tasks, label="Surveying"))
     usage: Counter[str] = Counter()
@@ -152,12 +151,11 @@ def _scan(task: tuple[Path, Path | None, Path], old: pa.Array) -> _Scan:
         axioms += zip(*(found[name].to_pylist() for name in ("subject", "predicate", "object")), strict=True)
         if usage[LAST_UPDATE]:
             found = batch.filter(pc.equal(batch["predicate"], LAST_UPDATE))
-            updates.append(pa.table([found["subject"], found["object"]], schema=UPDATES))
+            updates.append(updates_table(found["subject"], found["object"]))
     if documents:
-        dates = read_table(documents, ["key", "date"])
-        updates.append(pa.table(dates.filter(pc.not_equal(dates["date"], "")).columns, schema=UPDATES))
+        updates.append(updates_table(*read_table(documents, ["key", "date"]).columns))
     if dated := any(map(len, updates)):
-        save_table(pa.concat_tables(updates), target)
+        write_table(pa.concat_tables(updates), target)
     return _Scan(usage, axioms, dated)
 
 

@@ -1,29 +1,25 @@
-"""The first pass: apply identity links to the claims and deal them into buckets by subject."""
+"""The first pass: apply identity links and dates to the claims, and deal them into buckets by subject."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import partial
 from itertools import count
 from pathlib import Path
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from msgspec import structs
-from xxhash import xxh3_64_intdigest
 
 from factmill.engine.core import Engine
-from factmill.fusion.arrays import Array, load_part, save_parts, starts
+from factmill.fusion.heaps import Heaps, Piece, batches, deal, gathered, hashes, load_pieces, remove_pieces
+from factmill.fusion.lookup import Lookup, RowGroup, row_groups
 from factmill.fusion.metrics.names import PROVENANCE_GRAPH
+from factmill.fusion.times import UPDATES, last_updates
 from factmill.model.claim import Claim
 from factmill.model.vocab import OWL_SAME_AS
 from factmill.store.claims import CLAIM_SCHEMA, current_batches
-from factmill.store.files import remove_file
-from factmill.store.parquet import read_table
-
-T = TypeVar("T")
+from factmill.store.parquet import read_batches
 
 BUCKET_CLAIMS = 200_000
 """What a bucket holds on average. It bounds a worker's memory."""
@@ -31,6 +27,7 @@ _TASK_CLAIMS = 400_000
 _FAN_OUT = 100
 """A task deals its claims into at most this many heaps. With more buckets, each heap is dealt again."""
 
+LINKS = ("subject", "canonical")
 _LINK = Claim("", OWL_SAME_AS, "", dataset="identity", graph="urn:factmill:identity", source="identity")
 
 
@@ -39,86 +36,101 @@ def bucket_count(claims: int) -> int:
     return claims // BUCKET_CLAIMS + 1
 
 
-class DealtClaims(NamedTuple):
-    """The claims that one task dealt to one range of buckets. All of a task's pieces share a file."""
-
-    file: Path
-    offset: int
-    size: int
-    claims: int
+def link_lookup(links: Path | None, folder: Path) -> Lookup:
+    return Lookup(row_groups([links] if links else []), LINKS, folder / "links")
 
 
-def load_pieces(pieces: Sequence[DealtClaims]) -> pa.Table:
-    return pa.concat_tables([load_part(piece.file, piece.offset, piece.size) for piece in pieces])
+def names_in(columns: Sequence[str], files: Sequence[Path]) -> pa.Array:
+    """The distinct texts in these columns of claim files."""
+    found = [pc.unique(c) for file in files for batch in read_batches(file, columns) for c in batch.columns]
+    return pc.unique(pa.chunked_array(found, pa.string()))
 
 
-def remove_pieces(heaps: Mapping[int, list[DealtClaims]]) -> None:
-    for file in {piece.file for pieces in heaps.values() for piece in pieces}:
-        remove_file(file)
+class _Task(NamedTuple):
+    number: int
+    files: list[Path]
+    links: list[Piece]
+    updates: list[Piece]
 
 
 @dataclass(frozen=True)
 class Partitioner:
     folder: Path
     buckets: int
-    links: Path | None
     renamed: Mapping[str, str]
     superseded: Sequence[str] = ()
     keep_provenance: bool = False
     """Statements about graphs are indicators, and facts only where values stay in their graphs."""
 
     def run(
-        self, files: Sequence[Path], sizes: Sequence[int], engine: Engine
-    ) -> dict[int, list[DealtClaims]]:
-        """The pieces of each bucket that has any."""
+        self,
+        files: Sequence[Path],
+        sizes: Sequence[int],
+        links: Path | None,
+        updates: Sequence[Path],
+        engine: Engine,
+    ) -> Heaps:
+        """The pieces of each bucket that has any. `updates` are files of `times.UPDATES`."""
         width, *narrower = _widths(self.buckets)
-        tasks = list(enumerate(_batches(files, sizes)))
-        heaps = _gathered(engine.map(partial(self._deal_files, width), tasks, label="Partitioning"))
+        heaps = self._first_round(list(batches(files, sizes, _TASK_CLAIMS)), links, updates, width, engine)
         for width in narrower:
-            batches = (b for heap in heaps.values() for b in _batches(heap, [piece.claims for piece in heap]))
-            dealt = engine.map(
-                partial(self._deal_again, width), list(enumerate(batches)), label="Partitioning"
+            tasks = (
+                b for heap in heaps.values() for b in batches(heap, [p.rows for p in heap], _TASK_CLAIMS)
             )
-            heaps, spent = _gathered(dealt), heaps
+            dealt = engine.map(partial(self._deal_again, width), list(enumerate(tasks)), label="Partitioning")
+            heaps, spent = gathered(dealt), heaps
             remove_pieces(spent)
         return heaps
 
-    def _deal_files(self, width: int, task: tuple[int, list[Path]]) -> dict[int, DealtClaims]:
-        number, files = task
-        table, links = self._read(files), self._links
-        if links and number == 0:
-            table = pa.concat_tables([table, _link_claims(links)])
+    def _first_round(
+        self, files: list[list[Path]], links: Path | None, updates: Sequence[Path], width: int, engine: Engine
+    ) -> Heaps:
+        merging = link_lookup(links, self.folder)
+        dating = Lookup(row_groups(updates), UPDATES.names, self.folder / "dates")
+        merged = merging.shares(files, partial(names_in, ["subject", "object"]), engine)
+        dated = dating.shares(files, partial(names_in, ["graph", "document"]), engine)
+        tasks = [_Task(n, part, merged.get(n, []), dated.get(n, [])) for n, part in enumerate(files)]
+        dealt = list(engine.map(partial(self._deal_files, width), tasks, label="Partitioning"))
+        remove_pieces(merged)
+        remove_pieces(dated)
+        if groups := list(enumerate(merging.groups, len(tasks))):
+            dealt += engine.map(partial(self._deal_links, width), groups, label="Partitioning")
+        return gathered(dealt)
+
+    def _deal_files(self, width: int, task: _Task) -> dict[int, Piece]:
+        table, links = self._read(task.files), load_pieces(task.links) if task.links else None
         if not self.keep_provenance:
             table = _without_refused_links(table, links)
-        return self._deal(aligned(table, links, self.renamed), width, number)
+        updated = last_updates(table, load_pieces(task.updates) if task.updates else None)
+        return self._deal(
+            aligned(table, links, self.renamed).append_column("updated", updated), width, task.number
+        )
 
-    def _deal_again(self, width: int, task: tuple[int, list[DealtClaims]]) -> dict[int, DealtClaims]:
+    def _deal_links(self, width: int, task: tuple[int, RowGroup]) -> dict[int, Piece]:
+        """Each link is a claim too."""
+        links = task[1].read(LINKS)
+        table = aligned(_link_claims(links), links, self.renamed)
+        return self._deal(table.append_column("updated", last_updates(table, None)), width, task[0])
+
+    def _deal_again(self, width: int, task: tuple[int, list[Piece]]) -> dict[int, Piece]:
         return self._deal(load_pieces(task[1]), width, task[0])
 
-    def _deal(self, table: pa.Table, width: int, number: int) -> dict[int, DealtClaims]:
+    def _deal(self, table: pa.Table, width: int, number: int) -> dict[int, Piece]:
         """Into heaps of `width` buckets each."""
-        if not len(table):
-            return {}
-        table = table.combine_chunks()
-        heap = (_hashes(table["subject"]) % self.buckets // width).astype(np.int64)
-        order = np.argsort(heap, kind="stable")
-        heaps = np.split(order, starts(heap[order]))[1:]
-        file = self.folder / f"pieces-{width}-{number:05}.arrow"
-        places = save_parts((table.take(rows) if len(heaps) > 1 else table for rows in heaps), file)
-        return {
-            int(heap[r[0]]): DealtClaims(file, *place, len(r)) for r, place in zip(heaps, places, strict=True)
-        }
-
-    @cached_property
-    def _links(self) -> pa.Table | None:
-        return read_table(self.links, ["subject", "canonical"]) if self.links else None
+        heap = hashes(table["subject"]) % self.buckets // width
+        return deal(table, heap, self.folder / f"pieces-{width}-{number:05}.arrow")
 
     def _read(self, files: list[Path]) -> pa.Table:
         old = pa.array(self.superseded, pa.string())
-        batches = [batch for file in files for batch in current_batches(file, old)]
-        if not self.keep_provenance:
-            batches = [batch.filter(pc.not_equal(batch["graph"], PROVENANCE_GRAPH)) for batch in batches]
-        return pa.Table.from_batches(batches, CLAIM_SCHEMA)
+        found = [batch for file in files for batch in current_batches(file, old)]
+        return pa.Table.from_batches(
+            found if self.keep_provenance else map(_without_provenance, found), CLAIM_SCHEMA
+        )
+
+
+def _without_provenance(claims: pa.RecordBatch) -> pa.RecordBatch:
+    kept = pc.not_equal(claims["graph"], PROVENANCE_GRAPH)
+    return claims.filter(kept) if kept.false_count else claims
 
 
 def _widths(buckets: int) -> list[int]:
@@ -126,36 +138,6 @@ def _widths(buckets: int) -> list[int]:
     rounds = next(n for n in count(1) if _FAN_OUT**n >= buckets)
     fan_out = next(n for n in count(1) if n**rounds >= buckets)
     return [fan_out**n for n in reversed(range(rounds))]
-
-
-def _gathered(dealt: Iterable[dict[int, DealtClaims]]) -> dict[int, list[DealtClaims]]:
-    heaps = defaultdict(list)
-    for pieces in dealt:
-        for heap, piece in pieces.items():
-            heaps[heap].append(piece)
-    return dict(sorted(heaps.items()))
-
-
-def _batches(parts: Sequence[T], sizes: Sequence[int]) -> Iterator[list[T]]:
-    """Small parts are read together, so that the pieces written do not become tiny."""
-    group: list[T] = []
-    total = 0
-    for part, size in zip(parts, sizes, strict=True):
-        if group and total + size > _TASK_CLAIMS:
-            yield group
-            group, total = [], 0
-        group.append(part)
-        total += size
-    yield group
-
-
-def _hashes(column: pa.ChunkedArray) -> Array:
-    encoded = pc.dictionary_encode(column.combine_chunks())
-    names = encoded.dictionary.cast(pa.binary()).to_pylist()
-    hashes: Array = np.fromiter(map(xxh3_64_intdigest, names), np.uint64, len(names))[
-        encoded.indices.to_numpy()
-    ]
-    return hashes
 
 
 def _link_claims(links: pa.Table) -> pa.Table:

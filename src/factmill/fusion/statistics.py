@@ -2,7 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -51,19 +51,33 @@ def _first(rows: list[Row], sign: int) -> list[Row]:
     return sorted(rows, key=lambda row: (sign * row[measure], row["subject"], row["property"]))[:most]
 
 
-def count_outcome(facts: FactRows, table: pa.Table) -> tuple[Statistics, list[Row]]:
+class Shown(NamedTuple):
+    """The positions of the facts that are reported with their evidence."""
+
+    disputed: Array
+    """With the knowledge base."""
+    closest: Array
+
+
+def shown_facts(facts: FactRows) -> Shown:
+    rivalled, known = facts.rivals.counts > 0, facts.status == KNOWN
+    # Where the KB's value is not written, being undated, the claim against it stands for the case.
+    unmet = (facts.status == CONFLICT) & (sums(facts.item, known, facts.bucket.items) == 0)[facts.item]
+    disputed = (rivalled & known) | unmet
+    settled = np.flatnonzero(rivalled & ~disputed)
+    return Shown(
+        np.flatnonzero(disputed), settled[np.argsort(facts.confidence[settled], kind="stable")[:_ROWS]]
+    )
+
+
+def count_outcome(facts: FactRows, table: pa.Table, shown: Shown) -> tuple[Statistics, list[Row]]:
     """Also every disagreement with the knowledge base."""
     outcome, bucket = facts.outcome, facts.bucket
     claimed, lost = bucket.claimed, outcome.lead == RIVAL
     rivalled = facts.rivals.counts > 0
     conflict = sums(facts.item, rivalled, bucket.items) > 0
-    # Where the KB's value is not written, being undated, the claim against it stands for the case.
-    unmet = (facts.status == CONFLICT) & (sums(facts.item, facts.status == KNOWN, bucket.items) == 0)[
-        facts.item
-    ]
-    disputed = (rivalled & (facts.status == KNOWN)) | unmet
     has_fact = sums(facts.item, None, bucket.items) > 0
-    disagreements = _rows(table, np.flatnonzero(disputed))
+    disagreements = _rows(table, shown.disputed)
     totals = {
         "claims": claimed.sum(),
         "facts": len(facts.row),
@@ -76,8 +90,6 @@ def count_outcome(facts: FactRows, table: pa.Table) -> tuple[Statistics, list[Ro
         "KB disagreements": len(disagreements),
     }
     deciding = np.flatnonzero(rivalled)[starts(facts.item[rivalled])]
-    settled = np.flatnonzero(rivalled & ~disputed)
-    closest = settled[np.argsort(facts.confidence[settled], kind="stable")[:_ROWS]]
     statistics = Statistics(
         Counter({name: int(count) for name, count in totals.items()}),
         _by_property(facts, conflict),
@@ -87,7 +99,7 @@ def count_outcome(facts: FactRows, table: pa.Table) -> tuple[Statistics, list[Ro
                 enumerate(np.bincount(np.minimum(facts.confidence * _BANDS, _BANDS - 1).astype(int)).tolist())
             )
         ),
-        _rows(table, closest),
+        _rows(table, shown.closest),
         _first(disagreements, -1),
     )
     return statistics, disagreements

@@ -1,19 +1,17 @@
 """Time in fusion: which claims hold at the same time, and when each graph or document was last updated."""
 
-from collections.abc import Sequence
 from functools import lru_cache
-from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from factmill.fusion.arrays import Array, distinct, firsts, group_ids, load_table, numbered, starts
+from factmill.fusion.arrays import Array, distinct, firsts, group_ids, numbered, starts
 from factmill.fusion.metrics.indicators import moment
 from factmill.model.period import bounds, has_ended, overlap, recency
 
-UPDATES = pa.schema([("name", pa.string()), ("date", pa.string())])
-"""When a graph, or the document with this key, was last updated."""
+UPDATES = pa.schema([("name", pa.string()), ("time", pa.float64())])
+"""When a graph, or the document with this key, was last updated, in seconds since 1970."""
 
 
 def epochs(slot: Array, scopes: pa.ChunkedArray) -> Array:
@@ -51,19 +49,17 @@ def _epochs(scopes: tuple[str, ...]) -> list[int]:
     return [numbers.get(scope, undated) for scope in scopes]
 
 
-def last_updates(claims: pa.Table, rows: Array, files: Sequence[Path]) -> Array:
-    """For each of these rows in seconds since 1970, and NaN for other rows or where it is not known."""
-    updated = np.full(len(claims), np.nan)
-    if not len(rows) or not files:
-        return updated
-    graphs, documents = (claims[name].take(rows).combine_chunks() for name in ("graph", "document"))
-    wanted = pc.unique(pa.concat_arrays([graphs, documents]))
-    times: dict[str, float] = {}
-    for table in map(load_table, files):
-        found = table.filter(pc.is_in(table["name"], wanted)).to_pydict()
-        for name, time in zip(found["name"], map(moment, found["date"]), strict=True):
-            if time is not None:
-                times[name] = max(time, times.get(name, time))
-    places = zip(graphs.to_pylist(), documents.to_pylist(), strict=True)
-    updated[rows] = [times.get(graph, times.get(document, np.nan)) for graph, document in places]
-    return updated
+def updates_table(names: pa.Array, dates: pa.Array) -> pa.Table:
+    """Without the dates that cannot be read."""
+    spelled = pc.unique(dates)
+    times = pa.array(map(moment, spelled.to_pylist()), pa.float64()).take(pc.index_in(dates, spelled))
+    return pa.table([names, times], schema=UPDATES).drop_null()
+
+
+def last_updates(claims: pa.Table, updates: pa.Table | None) -> pa.Array:
+    """For each claim the latest of its graph, else of its document, and NaN where neither is known."""
+    if updates is None:
+        return pa.array(np.full(len(claims), np.nan))
+    updates = updates.take(np.argsort(-updates["time"].to_numpy()))
+    found = (pc.index_in(claims[name], updates["name"]) for name in ("graph", "document"))
+    return updates["time"].take(pc.coalesce(*found)).fill_null(np.nan)

@@ -78,7 +78,7 @@ def fusion_stage(
 
     `identity` is how the claims' subjects were merged, and so how those of the gold are.
     """
-    from factmill.fusion.core import FusionJob, conclude
+    from factmill.fusion.core import FusionJob, conclude, engine_for
     from factmill.fusion.mapping import read_mapping
     from factmill.pipeline.review.stage import ReviewStage
     from factmill.pipeline.trust import TrustStage
@@ -87,9 +87,8 @@ def fusion_stage(
     trusting = TrustStage(stage, extractors)
     claims = trusting.conform(claims, links)
     equivalent = read_mapping(stage.folder / settings.mapping) if settings.mapping else []
-    job = FusionJob(
-        claims, stage.work / "fusion", stage.engine, links, stage.kb, settings.now or None, equivalent
-    )
+    engine = engine_for(claims, stage.engine)
+    job = FusionJob(claims, stage.work / "fusion", engine, links, stage.kb, settings.now or None, equivalent)
     if settings.gold:
         job = job._replace(gold=_gold(claims, settings, stage, identity))
     given, origin = _given_policy(settings, stage)

@@ -10,6 +10,8 @@ from typing import Any
 
 from factmill.extractors.base import Extractor
 from factmill.fusion.core import FusionJob, Weighed, weigh
+from factmill.fusion.heaps import remove_pieces
+from factmill.fusion.partition import link_lookup, names_in
 from factmill.fusion.policy.model import Policy
 from factmill.fusion.trust.file import Trust, parse_trust, trust_text
 from factmill.fusion.trust.groups import ClaimGroup, GroupNotation
@@ -48,8 +50,14 @@ class TrustStage:
         kb, engine = self._stage.kb, self._stage.engine
         if kb is None:
             return claims
-        conforming = Conforming(kb, links, claims.superseded(), sorted(self._finished))
-        shards = self._shards(claims, "conformed")
+        conforming = Conforming(kb, claims.superseded(), sorted(self._finished))
+        merged = link_lookup(links, self._stage.work / "trust").shares(
+            [[file] for file in claims.files], partial(names_in, ["subject"]), engine
+        )
+        shards = [
+            shard._replace(links=merged.get(n, ()))
+            for n, shard in enumerate(self._shards(claims, "conformed"))
+        ]
         if not self._edited:
             counts: dict[ClaimGroup, ReadingCounts] = defaultdict(ReadingCounts)
             for found in engine.map(conforming.survey, shards, label="comparing values"):
@@ -58,8 +66,11 @@ class TrustStage:
             self._readings = {
                 group: how for group, c in counts.items() if (how := c.reading()) != GroupNotation()
             }
-        files = engine.map(partial(conforming.conform, self._readings), shards, label="conforming values")
-        return replace(claims, files=list(files))
+        files = list(
+            engine.map(partial(conforming.conform, self._readings), shards, label="conforming values")
+        )
+        remove_pieces(merged)
+        return replace(claims, files=files)
 
     def weigh(self, job: FusionJob, policy: Policy, review: ReviewStage) -> Weighed:
         weighed = weigh(job._replace(calibrated=self._calibrated), policy, self._edited)

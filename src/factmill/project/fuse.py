@@ -7,7 +7,7 @@ from factmill.engine.core import Engine
 from factmill.engine.summary import Summary
 from factmill.extractors.base import Environment
 from factmill.extractors.rdf import RdfExtractor
-from factmill.fusion.core import FusionJob, fuse_claims
+from factmill.fusion.core import FusionJob, engine_for, fuse_claims
 from factmill.fusion.mapping import read_mapping
 from factmill.fusion.ontology import EQUIVALENT
 from factmill.fusion.policy.model import Policy
@@ -25,6 +25,7 @@ from factmill.store.facts import FactStore, facts_table
 from factmill.store.files import Location, scratch_folder
 from factmill.store.output import check_not_input, output_format
 from factmill.store.parquet import write_table
+from factmill.store.rdf_out import SYNTAXES
 
 _COUNTED = ("claims", "facts", "conflicts", "claims left out as weak", "KB disagreements")
 
@@ -50,7 +51,7 @@ def fuse(
     `scores` adds each graph's quality scores, `fused_only` keeps just the properties that the policy has a
     rule for, and with `provenance_only` its metrics read only the graph ldif:provenance.
     """
-    output_format(output, FORMATS, "nq")
+    records = output_format(output, FORMATS, "nq") not in SYNTAXES
     policy = policy if isinstance(policy, Policy) else load_policy(policy) if policy else Policy()
     if scores and not policy.metrics:
         raise UsageError("--scores needs a policy that defines a metric")
@@ -59,7 +60,12 @@ def fuse(
     with rdf_job(inputs, output, engine, links, mapping) as (job, summary):
         job = job._replace(kb=open_kb(kb) if kb else None, now=now)
         fused = fuse_claims(
-            job, policy, threshold=threshold, ruled_only=fused_only, provenance_only=provenance_only
+            job,
+            policy,
+            threshold=threshold,
+            ruled_only=fused_only,
+            provenance_only=provenance_only,
+            evidence=records,
         )
         files = list(fused.facts.files)
         if scores:
@@ -92,4 +98,7 @@ def rdf_job(
         warnings: list[str] = []
         merged = stated_links(claims, links, folder, warnings, engine)
         summary.details["identity"] = {"warnings": warnings}
-        yield FusionJob(claims, folder / "fusion", engine, merged, equivalent=equivalent), summary
+        yield (
+            FusionJob(claims, folder / "fusion", engine_for(claims, engine), merged, equivalent=equivalent),
+            summary,
+        )

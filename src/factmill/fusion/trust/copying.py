@@ -10,7 +10,18 @@ from typing import NamedTuple
 import numpy as np
 
 from factmill.engine.core import Engine
-from factmill.fusion.arrays import SCALE, Array, firsts, group_ids, maxima, ranges, scaled, starts, sums
+from factmill.fusion.arrays import (
+    SCALE,
+    Array,
+    firsts,
+    group_ids,
+    maxima,
+    ranges,
+    run_ids,
+    scaled,
+    starts,
+    sums,
+)
 from factmill.fusion.model import Model
 from factmill.fusion.trust.camps import Pairs
 from factmill.fusion.voting.contested import Contested
@@ -30,6 +41,7 @@ _ERROR_DOUBT = 5
 _BY_CHANCE = 0.1
 """Independent sources share up to this much of their errors."""
 _BATCH_PAIRS = 500_000
+_STEPS = 1 << 14
 
 
 class Voting(NamedTuple):
@@ -177,12 +189,20 @@ def _discount(task: Voting, copying: Copying) -> None:
 def discounted(contested: Contested, sources: Sequence[str], copying: Copying) -> Contested:
     """With each vote worth so much that a value's copies together count about once."""
     names = sorted({name for name, _ in copying})
-    strength = np.array([[copying.get((a, b), 0.0) for b in names] for a in names])
+    position = {name: n for n, name in enumerate(names)}
+    # Whole numbers, so that the order in which a matrix product adds them cannot change it.
+    strength = np.zeros((len(names), len(names)), np.float32)
+    for (a, b), share in copying.items():
+        strength[position[a], position[b]] = round(share * _STEPS)
     source = _positions(sources, names)[contested.source]
     votes = np.flatnonzero(source >= 0)
-    copies = np.zeros(len(source))
-    for one, other in _pairs(contested.vote_value[votes]):
-        copies += sums(votes[one], strength[source[votes[one]], source[votes[other]]], len(copies))
+    votes = votes[np.bincount(contested.vote_value[votes])[contested.vote_value[votes]] > 1]
+    copies, value = np.zeros(len(source)), run_ids(contested.vote_value[votes])
+    for batch in np.split(np.arange(len(votes)), starts(value * len(names) // _BATCH_PAIRS))[1:]:
+        cells = value[batch] - value[batch[0]], source[votes[batch]]
+        stated = np.zeros((cells[0][-1] + 1, len(names)), np.float32)
+        stated[cells] = 1
+        copies[votes[batch]] = (stated @ strength)[cells] / _STEPS
     return replace(
         contested, independence=np.minimum(1 / (1 + (1 - _COPY_WORTH) * copies), contested.original)
     )

@@ -1,9 +1,8 @@
 """The passes over the claim files: find how values are written, conform them, and set confidences."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
@@ -11,6 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from factmill.fusion.arrays import Columns
+from factmill.fusion.heaps import Piece, load_pieces
 from factmill.fusion.partition import aligned
 from factmill.fusion.trust.conforming import Conformer
 from factmill.fusion.trust.file import Trust
@@ -32,6 +32,8 @@ class ClaimFiles(NamedTuple):
     claims: Path
     documents: Path | None
     target: Path
+    links: Sequence[Piece] = ()
+    """The identity links of its subjects."""
 
 
 class _Case(NamedTuple):
@@ -45,7 +47,6 @@ class _Case(NamedTuple):
 @dataclass(frozen=True)
 class Conforming:
     kb: KnowledgeBase
-    links: Path | None
     superseded: list[str]
     finished: Collection[tuple[str, str]] = ()
     """Pairs of an extractor and a dataset whose values are in the KB's terms already."""
@@ -92,7 +93,9 @@ class Conforming:
     def _cases(self, batch: pa.RecordBatch, shard: ClaimFiles) -> list[_Case]:
         if not len(batch):
             return []
-        merged = aligned(pa.table(batch), self._links, {})["subject"].to_pylist()
+        merged = aligned(pa.table(batch), load_pieces(shard.links) if shard.links else None, {})[
+            "subject"
+        ].to_pylist()
         facts = known_facts(self.kb, set(merged))
         languages = _languages(shard.documents)
         cases = []
@@ -102,10 +105,6 @@ class Conforming:
             notation = language_notation(claim.language or languages.get(claim.document, ""))
             cases.append(_Case(claim, known and known.at(claim.scope), notation))
         return cases
-
-    @cached_property
-    def _links(self) -> pa.Table | None:
-        return read_table(self.links) if self.links else None
 
 
 def _languages(documents: Path | None) -> dict[str, str]:
