@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from msgspec import structs
 
-from factmill.fusion import partition
+from factmill.fusion import heaps, lookup, partition
 from factmill.fusion.core import fuse_claims
 from factmill.fusion.policy.model import Policy, PolicyRule
 from factmill.model.document import DocumentInfo
@@ -209,6 +209,32 @@ def test_the_bytes_do_not_depend_on_workers_shards_or_order(tmp_path, monkeypatc
     assert outcome("two", noisy_claims()[::-1], shards=7, workers=2) == first
 
 
+def test_links_and_dates_that_are_dealt_out_give_what_whole_tables_do(tmp_path, monkeypatch):
+    claims = [
+        says(f"a/{n}-{visit}", 10 * n + visit, f"tarn{n}" if visit else f"lake{n}")
+        for n in range(30)
+        for visit in (0, 1)
+    ]
+    pages = [
+        DocumentInfo(c.document, c.document, "html", c.graph, c.graph, "a", date=f"202{c.object[-1]}-01-01")
+        for c in claims
+    ]
+    links = {
+        name: [f"{EX}{kind}{n}" for n in range(30)]
+        for name, kind in zip(partition.LINKS, ("tarn", "lake"), strict=True)
+    }
+    write_table(pa.table(links), tmp_path / "links.parquet", 8)
+    monkeypatch.setattr(partition, "BUCKET_CLAIMS", 20)
+    monkeypatch.setattr(partition, "_TASK_CLAIMS", 15)
+    settings = {"documents": pages, "links": tmp_path / "links.parquet", "shards": 5}
+    whole = facts(claims, **settings)
+    assert sorted(int(f.object) for f in whole if f.datatype) == [10 * n + 1 for n in range(30)]
+    assert len(whole) == 60
+    monkeypatch.setattr(lookup, "_HELD_WHOLE", 0)
+    monkeypatch.setattr(lookup, "_HEAP_ROWS", 7)
+    assert facts(claims, **settings) == whole
+
+
 def test_trust_summed_from_buckets_is_that_of_the_whole(monkeypatch):
     claims = [structs.replace(claim, rule="column") for claim in noisy_claims()]
     whole = facts(claims)
@@ -241,11 +267,9 @@ def test_every_claim_is_a_supporter_or_a_rival(claims, function):
 def test_many_buckets_are_reached_in_rounds_with_one_file_a_task(tmp_path, monkeypatch):
     monkeypatch.setattr(partition, "BUCKET_CLAIMS", 20)
     monkeypatch.setattr(partition, "_TASK_CLAIMS", 60)
-    claims, written, save = noisy_claims(), [], partition.save_parts
+    claims, written, save = noisy_claims(), [], heaps.save_parts
     direct = facts(claims, shards=6)
     monkeypatch.setattr(partition, "_FAN_OUT", 3)
-    monkeypatch.setattr(
-        partition, "save_parts", lambda tables, file: written.append(file) or save(tables, file)
-    )
+    monkeypatch.setattr(heaps, "save_parts", lambda tables, file: written.append(file) or save(tables, file))
     assert facts(claims, shards=6) == direct
     assert 6 < len(written) < 3 * 2 * len(claims) / 60

@@ -8,7 +8,8 @@ from hypothesis import strategies as st
 from factmill.fusion.policy.model import Policy, PolicyRule
 from factmill.kb.build import build_kb
 from factmill.model.document import DocumentInfo
-from factmill.model.vocab import RDF_TYPE, RDFS_LABEL, XSD_DATE
+from factmill.model.vocab import RDF_TYPE, RDFS, RDFS_LABEL, XSD_DATE
+from factmill.store.triples import is_past
 
 
 def entity(source, name, subject="lake", predicate="warden", **fields):
@@ -25,6 +26,10 @@ def kb(tmp_path_factory):
         says("kb", 700, predicate="boats", scope="2001"),
         says("kb", 1000, predicate="boats", scope="2011"),
         entity("kb", "Ann", scope="1990/2000"),
+        entity("kb", "Tarn", predicate=RDF_TYPE),
+        entity("kb", "Water", "Tarn", RDFS + "subClassOf"),
+        entity("kb", "Water", "Reservoir", RDFS + "subClassOf"),
+        entity("kb", "Place", "Water", RDFS + "subClassOf"),
         *(says("kb", size, f"lake{n}", "surface") for n in range(20) for size in (1234.5 + n, 1230 + n)),
         *(says("kb", 1000 + n, f"lake{n}") for n in range(20)),
     ]
@@ -89,6 +94,35 @@ def test_a_dated_value_against_an_undated_one_is_not_new_and_costs_no_trust(kb):
     found, report = fuse([says("a", 5, predicate="volume", scope="1901")], kb=kb)
     assert [(fact.status, fact.confidence) for fact in found] == [("conflict", 0.95)]
     assert [(row["kept"], row["rivals"]) for row in report["disagreements"]] == [("8336817", "5")]
+
+
+@pytest.mark.parametrize(
+    ("volumes", "expected"),
+    [
+        ({"1901": 5, "1951": 70, "2011": 900}, ["new", "new", "conflict"]),
+        ({"1901": 5, "2011": 8_336_817, "2021": 900}, ["new", "known", "update"]),
+        ({"1901/1950": 5}, ["new"]),
+    ],
+)
+def test_a_history_is_no_conflict_with_an_undated_value(kb, volumes, expected):
+    found = facts([says("a", size, predicate="volume", scope=time) for time, size in volumes.items()], kb=kb)
+    assert [fact.status for fact in sorted(found, key=lambda fact: fact.scope)] == expected
+    assert all(is_past(fact) for fact in found if fact.status == "new")
+
+
+def test_a_kb_that_only_votes_has_no_vote_on_earlier_times(kb):
+    claims = [says("a", 90, predicate="boats", scope="1901", confidence=0.8)]
+    assert statuses(claims, kb, policy=Policy(kb="votes")) == [("new", "90", ["1000"])]
+
+
+def test_a_class_above_a_known_type_is_known(kb):
+    claims = [entity("a", name, predicate=RDF_TYPE) for name in ("Place", "Water", "Tarn", "Reservoir")]
+    assert [row[:2] for row in statuses(claims, kb)] == [
+        ("known", "Place"),
+        ("known", "Tarn"),
+        ("known", "Water"),
+        ("new", "Reservoir"),
+    ]
 
 
 def test_a_later_value_is_an_update_however_many_sources_repeat_the_old_one(kb):
@@ -201,6 +235,6 @@ def test_no_claim_is_lost_and_nothing_against_the_kb_passes_as_new(kb, claims, f
     cited = {(e.object, e.graph, e.scope) for fact in found for e in (*fact.supporters, *fact.rivals)}
     assert cited >= {(claim.object, claim.graph, claim.scope) for claim in claims}
     assert all(fact.kb_values for fact in found if fact.status != "known")
-    assert all(fact.scope and fact.predicate == EX + "boats" for fact in found if fact.status == "new")
+    assert all(is_past(fact) for fact in found if fact.status == "new")
     assert all(0 <= fact.confidence <= 1 and fact.in_kb == (fact.status == "known") for fact in found)
     assert len({fact.id for fact in found}) == len(found)

@@ -1,4 +1,5 @@
 import random
+from collections import Counter
 
 import pytest
 from fusion.fusing import EX, facts, fuse, kept, says
@@ -220,6 +221,46 @@ def test_camps_that_cannot_be_told_apart_are_left_to_plain_voting():
     assert 0.3 < accuracy(found) < 0.7
     assert sum(fact.confidence for fact in found) / len(found) < 0.8
     assert "two camps" in report["warnings"][0]
+
+
+def test_camps_leave_only_the_property_that_they_dispute_to_plain_voting():
+    biased = world(dict.fromkeys("wxyz", 0.8), seed=3, predicate="area")
+    for claim in biased:
+        claim.object = str(int(claim.object) + 200)
+    claims = [*world(dict.fromkeys("abcd", 0.8), predicate="area"), *biased]
+    claims += world(dict.fromkeys("abcdwxy", 0.99) | {"z": 0.7})
+    found, report = fuse([*claims, says("z", 1100), says("y", 1101)])
+    assert [fact.object for fact in found if fact.subject == EX + "lake"] == ["1101"]
+    assert ("area" in report["warnings"][0], "depth" in report["warnings"][0]) == (True, False)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_landing_on_one_of_two_false_values_is_not_taken_for_finding_the_truth(seed):
+    chance, claims = random.Random(seed), []
+    for n in range(200):
+        false = [1000 + n - 1, 1000 + n + 1]
+        copied = 1000 + n if chance.random() < 0.4 else chance.choice(false)
+        for source in range(10):
+            usual, sure = (1000 + n, 0.8) if source < 5 else (copied, 0.75)
+            claims.append(
+                says(f"s{source}", usual if chance.random() < sure else chance.choice(false), f"lake{n}")
+            )
+    for fact in facts(claims):
+        assert len(fact.supporters) >= max(Counter(one.object for one in fact.rivals).values(), default=0)
+
+
+def test_a_rounding_does_not_beat_a_value_that_more_sources_state():
+    claims = [says(s, 25.3) for s in "abc"] + [says("d", 25), says("e", 24.6), says("f", 24.8)]
+    assert kept(claims) == ["25.3"]
+
+
+def test_numbers_that_hardly_vary_between_items_are_rivals_however_close():
+    hours = [
+        says(source, round(29.8 + n / 50 + off, 2), f"hour{n}", "pressure")
+        for n in range(20)
+        for source, off in (("a", 0), ("b", 0.01))
+    ]
+    assert max(fact.confidence for fact in facts(hours)) < 0.6 < facts(hours[:2])[0].confidence
 
 
 @pytest.mark.parametrize("fidelity", [1, 0.8])

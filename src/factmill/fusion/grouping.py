@@ -42,7 +42,7 @@ from factmill.fusion.references import (
     covered_rows,
     gold_verdict,
     kb_facts,
-    kb_finding,
+    kb_findings,
 )
 from factmill.fusion.times import epochs
 from factmill.kb.interface import KnowledgeBase
@@ -90,7 +90,7 @@ def build_bucket(claims: pa.Table, policy: Policy, references: References) -> Bu
     claims = _with_telling_dates(claims, keys, covered, facts)
     said = group_ids(slot, keys.term) if facts or references.gold else slot
     comparison = compare(claims, said, covered, facts, references.kb)
-    findings = list(map(kb_finding, comparison.cases))
+    findings = kb_findings(comparison.cases)
 
     item = group_ids(slot, epochs(slot, _times(claims, comparison, findings)))
     value, coarse = _values(claims, item, keys, strict=policy.by_graph)

@@ -3,6 +3,7 @@
 The knowledge base gives a claim its standing and a verdict. Gold gives only a verdict, which comes first.
 """
 
+from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -28,16 +29,18 @@ from factmill.fusion.gold import Facts, by_property
 from factmill.fusion.gold_agreement import agrees
 from factmill.fusion.metrics.indicators import iso
 from factmill.fusion.vocabulary import OPEN_ENDED
+from factmill.kb import roles
 from factmill.kb.interface import SOURCE, KnowledgeBase
 from factmill.kb.known import NOT_JUDGED, Known
 from factmill.kb.records import ADDED
 from factmill.model import values
 from factmill.model.claim import Claim
-from factmill.model.period import is_later
+from factmill.model.period import has_ended, is_later, overlap, recency
 from factmill.model.values import Number, Resource, Tolerance, Value
-from factmill.model.vocab import XSD_DOUBLE
+from factmill.model.vocab import OWL, XSD_DOUBLE
 
 KB_GRAPH = "urn:factmill:kb"
+_THING = OWL + "Thing"
 _KB_BATCH = 2_000
 _DRIFT = Tolerance(relative=0.5)
 """How far a number may have moved since the KB's date. Further off, it is some other number."""
@@ -53,17 +56,38 @@ def kb_facts(claims: pa.Table, kb: KnowledgeBase, also: Collection[str] = ()) ->
 
 
 def _facts_on(claims: pa.Table, also: Collection[str], kb: KnowledgeBase, *, node: bool) -> Iterator[Claim]:
-    asked = claims.select(["subject", "predicate"]).filter(pc.equal(claims["node"], node))
+    asked = claims.select(["subject", "predicate", "object"]).filter(pc.equal(claims["node"], node))
+    typed: dict[str, set[tuple[str, str]]] = defaultdict(set)
+    types = asked.filter(pc.is_in(asked["predicate"], pa.array(roles.TYPES)))
+    for subject, predicate, name in zip(*types.to_pydict().values(), strict=True):
+        typed[subject].add((predicate, name))
     asked = asked.group_by("subject", use_threads=False).aggregate([("predicate", "distinct")])
     for batch in asked.to_batches(_KB_BATCH):
         wanted = dict(zip(batch["subject"].to_pylist(), batch["predicate_distinct"].to_pylist(), strict=True))
         for subject, facts in kb.facts(wanted, added=True).items():
             predicates = {*wanted[subject], *also}
+            if subject in typed:
+                facts = [*facts, *_implied_types(facts, typed[subject], kb)]
             yield from (
                 structs.replace(fact, subject=subject, source=SOURCE, graph=KB_GRAPH, node=node)
                 for fact in facts
                 if fact.predicate in predicates
             )
+
+
+def _implied_types(
+    facts: Sequence[Claim], claimed: Collection[tuple[str, str]], kb: KnowledgeBase
+) -> Iterator[Claim]:
+    """Those of the claimed pairs of a property and a class that follow from an entity's types in the KB."""
+    stated = sorted((f for f in facts if f.predicate in roles.TYPES), key=lambda f: f.dataset == ADDED)
+    missing = sorted(set(claimed) - {(fact.predicate, fact.object) for fact in stated})
+    if not stated or not missing:
+        return
+    above, written = kb.ancestors(fact.object for fact in stated), kb.resolve(name for _, name in missing)
+    for predicate, name in missing:
+        wanted = written.get(name, name)
+        if fact := next((f for f in stated if wanted in (*above[f.object], _THING)), None):
+            yield structs.replace(fact, predicate=predicate, object=wanted)
 
 
 class Case(NamedTuple):
@@ -139,6 +163,30 @@ def compare(
 def _as_the_kb_writes(stated: list[Value], kb: KnowledgeBase) -> list[Value]:
     written = kb.resolve({value.iri for value in stated if isinstance(value, Resource)})
     return [Resource(written.get(v.iri, v.iri)) if isinstance(v, Resource) else v for v in stated]
+
+
+def kb_findings(cases: Sequence[Case]) -> list[Finding]:
+    """Also sets dated claims against an undated value by what the other claims on their item say."""
+    findings = list(map(kb_finding, cases))
+    series = defaultdict(list)
+    for number, case in enumerate(cases):
+        if case.scope:
+            series[id(case.known)].append(number)
+    for numbers in series.values():
+        times = {cases[n].scope for n in numbers}
+        repeats = [cases[n].scope for n in numbers if (same := findings[n].same) and not same.scope]
+        known_at = max(repeats, key=recency, default="")
+        for n in numbers:
+            if findings[n].standing == UNDATED:
+                findings[n] = Finding(_place_in_time(cases[n].scope, times, known_at))
+    return findings
+
+
+def _place_in_time(scope: str, times: Collection[str], known_at: str) -> int:
+    """An undated value is of the time at which a claim repeats it. Failing that, it is the current one."""
+    if known_at:
+        return UNDATED if overlap(scope, known_at) else LATER if is_later(scope, known_at) else EARLIER
+    return EARLIER if has_ended(scope) or any(is_later(time, scope) for time in times) else UNDATED
 
 
 def kb_finding(case: Case) -> Finding:

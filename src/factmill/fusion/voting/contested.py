@@ -19,7 +19,7 @@ from factmill.fusion.arrays import (
     starts,
     sums,
 )
-from factmill.fusion.bucket import KB_GOLD, LATER, Bucket
+from factmill.fusion.bucket import EARLIER, KB_GOLD, LATER, Bucket
 from factmill.fusion.item_rules import ItemRules
 from factmill.fusion.ontology import MANY, ONE
 from factmill.fusion.voting.nearness import measure, near_pairs
@@ -100,8 +100,8 @@ class Contested:
 
 def find_contested(bucket: Bucket, rules: ItemRules, group: Array, untested: Array) -> Contested:
     """`group` and `untested` are by row: the claim's group, and its chance before anything is learned."""
-    outdated_kb = bucket.items_with(bucket.array("standing") == LATER)
-    voting = bucket.claimed | ((bucket.known == KB_GOLD) & ~(rules.kb_wins | outdated_kb)[bucket.item])
+    of_another_time = bucket.items_with(np.isin(bucket.array("standing"), (EARLIER, LATER)))
+    voting = bucket.claimed | ((bucket.known == KB_GOLD) & ~(rules.kb_wins | of_another_time)[bucket.item])
     chosen, lone = _chosen_items(bucket, rules, voting)
     row, share, outdated = _votes(bucket, np.flatnonzero(chosen[bucket.item] & voting), untested)
     item, value = np.flatnonzero(chosen), np.unique(bucket.value[row])
