@@ -21,10 +21,11 @@ from factmill.matching import weights as weights_module
 from factmill.matching.evidence import Tally
 from factmill.matching.group import Group
 from factmill.matching.interpretation import Interpretation, interpret, interpretations
-from factmill.matching.meaning import Meaning, field_evidence
-from factmill.matching.new_entities import novelty_features
-from factmill.matching.principal import principal_features
+from factmill.matching.meaning import field_evidence
+from factmill.matching.membership import is_of_one_class
+from factmill.matching.new_entities import weighed_rows
 from factmill.matching.profiles import class_profile, main_class
+from factmill.matching.rivalry import Meaning
 from factmill.matching.statements import RowSubject, statements
 from factmill.matching.weights import weights
 from factmill.model.document import Document
@@ -32,7 +33,7 @@ from factmill.model.linear import Example, fit
 from factmill.sources.read import read_documents
 
 PREFACE = "Log-odds, fitted by benchmarks/matching_train.py."
-PENALTIES = {"entity": 0.2, "group": 0.2, "meaning": 1.5, "principal": 1.0, "value": 1.0, "novelty": 1.0}
+PENALTIES = {"entity": 0.2, "group": 0.2, "meaning": 1.5, "value": 1.0, "novelty": 1.0}
 # What T2D cannot teach: it has no links, keys or markup, hardly an alias, no table without a class and no
 # part without its whole, and it takes sequels for their originals.
 FIXED = {
@@ -45,7 +46,8 @@ FIXED = {
     },
     "group": {"no_class": -1.0},
     "novelty": {"nearly_all_known": -2.5, "no_field": -1.0, "no_page": -1.0},
-    "meaning": {"declared": 2.0, "part_of_it": -6.0},
+    "value": {"at_odds": -1.5},
+    "meaning": {"declared": 2.0, "part_of_it": -6.0, "singles_one_out": -3.0},
 }
 # The features overlap, and lookalikes are rare in the gold. So each starts from a guess and keeps its sign.
 PRIORS = {
@@ -65,14 +67,22 @@ PRIORS = {
         "names_another": -1,
         "rare_and_unchecked": -2,
         "same_figures": 2,
+        "nearly_always": 1.5,
+        "of_other_subject": -2,
+        "later_copy": -0.5,
         "own_name": -7,
         "counting": -3,
         "less_exact_field": -0.5,
     },
     "value": {
-        "meaning": 2,
+        "meaning": 1,
+        "untested_meaning": 1,
         "subject": 2,
-        "confirmed": 1,
+        "confirmed": 0.5,
+        "well_confirmed": 0.5,
+        "rarely_new": -0.5,
+        "unchecked": -0.5,
+        "other_name": -0.3,
         "name_score": 2,
         "class_fits": 0.3,
         "times_taken": 0.1,
@@ -84,15 +94,14 @@ PRIORS = {
         "corroborated": 0.3,
         "contradicted": -0.5,
     },
-    "principal": {"meaning": 0.7, "less_exact_field": -2, "unit_datatype": -0.5},
     "novelty": {
         "group": 0.5,
         "class_word": 0.3,
         "own_key": 2,
         "other_key": 0.5,
         "own_page": 0.7,
-        **dict.fromkeys(("likely_candidate", "named_twin", "sparse", "unusual_values"), -2),
-        **dict.fromkeys(("candidate", "other_candidate", "misspelt", "twin", "holds_a_name"), -1),
+        **dict.fromkeys(("likely_candidate", "twin", "named_twin", "sparse", "unusual_values"), -2),
+        **dict.fromkeys(("candidate", "other_candidate", "misspelt", "holds_a_name"), -1),
         **dict.fromkeys(("within_a_name", "name_of_another", "garbled", "longer_than_usual"), -1),
         **dict.fromkeys(("only_class_words", "lower_case", "initials"), -1),
         "several_parts": -0.5,
@@ -109,7 +118,7 @@ def group_examples(kb, gold: GoldTable) -> Iterator[Example]:
     answer = (gold.t2d["key_column"], gold.t2d["class"]) if gold.t2d["status"] == "matchable" else None
     # Few of T2D's tables are short, so their first rows stand in for those that are.
     for table in (gold, gold.shortened(6)):
-        tried = list(interpretations(table.group(kb)))
+        tried = list(interpretations(table.group(kb), hopeless=True))
         right = [n for n, one in enumerate(tried) if (key_of(gold, one), one.profile.iri) == answer]
         yield Example.or_none([one.features for one in tried], right)
 
@@ -209,7 +218,7 @@ def value_examples(kb, gold: GoldTable, answers: hidden.Answers) -> Iterator[Exa
     if not (found := interpret(gold.group(kb))):
         return
     verdicts, by_field = means(gold, found), {}
-    mapping, tallies = found.mapping(), {(m.cells.column, m.info.iri): m.tally for m in found.meanings}
+    mapping = found.mapping()
     for stated in statements(found.group, mapping.fields, found.profile, found.entities.subjects()):
         item, term = (stated.subject.iri, stated.mapping.property), stated.read.term
         if stated.features.get("unknown_name"):
@@ -219,30 +228,21 @@ def value_examples(kb, gold: GoldTable, answers: hidden.Answers) -> Iterator[Exa
             by_field.setdefault(pair, []).append((stated.features, False))
         elif item in answers.hidden:
             right = answers.is_right(item, term.object, bool(term.datatype))
-            is_dated = stated.read.scope or tallies[stated.mapping.field, item[1]].is_shifted
-            if right or not (is_dated and "number" in stated.features):
+            if right or not (stated.read.scope and "number" in stated.features):
                 by_field.setdefault(pair, []).append((stated.features, right))
     for judged in by_field.values():
         yield from (Example.yes_no(*one, min(ROWS_A_TABLE / 3 / len(judged), 1)) for one in judged)
-
-
-def principal_examples(kb, gold: GoldTable) -> Iterator[Example]:
-    if not (found := understood(kb, gold)):
-        return
-    answers = {column: iri for column, iri, _ in gold.right}
-    for cells in found.evidence.fields:
-        own = [meaning for meaning in found.meanings if meaning.cells is cells]
-        answer = answers.get(gold.table.columns[cells.index].position)
-        right = [n for n, meaning in enumerate(own) if meaning.info.iri == answer]
-        yield Example.or_none([principal_features(meaning) for meaning in own], right)
 
 
 def novelty_examples(kb, gold: GoldTable) -> Iterator[Example]:
     """With the KB that lacks a quarter of T2D's entities."""
     if not (found := interpret(gold.group(kb))):
         return
-    rows = novelty_features(found.group, found.entities, found.mapping())
-    for row, features in rows.items():
+    mapping = found.mapping()
+    if not is_of_one_class(found.group, found.entities, mapping):
+        return
+    rows = weighed_rows(found.group, found.entities, mapping)
+    for row, (features, _) in rows.items():
         truth, _ = new_entities.truth(gold.t2d, gold.table.rows[row].position, found.profile.iri)
         # T2D leaves a row unlabelled if DBpedia lacks it, but also if nobody saw what it was.
         weight = min(NEW_ROWS_A_TABLE / len(rows), 1) * (0.15 if truth == "unlabelled" else 1)
@@ -335,7 +335,6 @@ def main() -> None:
                 + each(meaning_examples, dbpedia, audited)
                 + each(meaning_examples, wikidata, audited)
             ),
-            "principal": lambda: each(principal_examples, whole, matchable),
             "value": values,
             "novelty": lambda: each(novelty_examples, lacking, tables),
         }

@@ -109,3 +109,21 @@ def test_thousands_of_unknown_rows_do_not_hide_the_known_ones(tmp_path):
         c.subject for c in sure_claims(kb, page(["Lake", "Depth"], rows)) if c.predicate == EX + "depth"
     }
     assert depths >= {lake.iri for lake in SOME}
+
+
+def test_a_cell_with_none_of_the_known_values_adds_none_to_them(tmp_path):
+    """The anglers' catch is mostly one of a lake's own fish, and yet the column is no list of those."""
+    fish = [f"{lake.name}fish" for lake in LAKES[20:40]]
+    named = [literal(EX + name, RDFS_LABEL, name, "en") for name in fish]
+    own = [
+        Claim(lake.iri, EX + "fish", EX + fish[n + more]) for n, lake in enumerate(SOME) for more in (0, 1)
+    ]
+    kb = kb_with(tmp_path, lambda lake: {}, [*named, *own])
+    cells = [fish[n] for n in range(len(SOME))]
+    cells[4] = fish[15]
+    rows = [(lake.name, lake.depth, cell) for lake, cell in zip(SOME, cells, strict=True)]
+    document = html_document("lakes.html", page(["Lake", "Depth", "Fish"], rows))
+    found = annotate_table(next(iter(read_tables(document))), kb, "en")
+    said = group_claims(found.interpretation.group, *found.reading(EX))
+    given = {(claim.subject, claim.object): claim.confidence for _, _, claim in said}
+    assert given[SOME[4].iri, EX + fish[15]] < 0.7 < given[SOME[5].iri, EX + fish[5]]

@@ -86,3 +86,35 @@ def test_the_report_lists_unmatched_fields_and_one_line_adopts_one(tmp_path):
     found = new_facts(tmp_path, turtle(KNOWN), pages, 'adopt = ["warden", "Ferries"]')
     assert found[f"Lake_{KNOWN[1].name}", "warden"] == {"Warden 1"}
     assert found[f"Lake_{KNOWN[1].name}", "ferries"] == {"3"}
+
+
+def test_namesakes_in_different_places_of_one_table_are_two_entities(tmp_path):
+    rows = [*ROWS, ("Lake Zumbrota", 77, "Norrow"), ("Lake Zumbrota", 312, "Sudvale")]
+    found = new_facts(tmp_path, turtle(KNOWN), {"a": page(HEADER, rows)})
+    assert {iri: found[iri, "depth"] for iri in labels(found)} == {
+        "entity/Lake/zumbrota/norrow": {"77"},
+        "entity/Lake/zumbrota/sudvale": {"312"},
+    }
+
+
+def test_namesakes_on_different_pages_are_parted_and_the_first_keeps_its_iri(tmp_path):
+    def depths(folder, *names):
+        found = new_facts(folder, turtle(KNOWN), {name: page(HEADER, [*ROWS, own[name]]) for name in names})
+        return {iri.removeprefix("entity/Lake/"): found[iri, "depth"] for iri in labels(found)}
+
+    own = {"a": ("Lake Zumbrota", 77, "Norrow"), "b": ("Lake Zumbrota", 312, "Sudvale")}
+    own["shore"] = ("Lake Zumbrota", 77, "Estmark")
+    (fresh := tmp_path / "fresh").mkdir()
+    assert depths(fresh, "a", "b") == {"zumbrota/norrow": {"77"}, "zumbrota/sudvale": {"312"}}
+    assert depths(tmp_path, "a", "shore") == {"zumbrota": {"77"}}
+    assert depths(tmp_path, "a", "shore", "b") == {"zumbrota": {"77"}, "zumbrota/sudvale": {"312"}}
+
+
+def test_a_member_under_another_name_is_known_by_its_code(tmp_path):
+    codes = {lake: f"{lake.name[:2].upper()}{n}X" for n, lake in enumerate(KNOWN)}
+    kb = turtle(KNOWN, " ".join(f'<{lake.iri}> :code "{code}" .' for lake, code in codes.items()))
+    rows = [(f"Lake {lake.name}", code, lake.depth) for lake, code in codes.items()]
+    rows[0] = ("Queen's Water", *rows[0][1:])
+    found = new_facts(tmp_path, kb, {"a": page(["Lake", "Code", "Depth"], rows)})
+    assert labels(found) == {}
+    assert found[f"Lake_{KNOWN[0].name}", "depth"] == {str(KNOWN[0].depth)}

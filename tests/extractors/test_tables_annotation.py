@@ -6,9 +6,12 @@ import lakeland
 import pytest
 from lakeland import EX, LAKES, METRE, TWIN, UNKNOWN, page
 
+from factmill.kb.build import build_kb
 from factmill.matching.annotator import annotate_table
 from factmill.matching.claims import group_claims
-from factmill.model.vocab import XSD
+from factmill.matching.vocabulary import can_grow
+from factmill.model.claim import Claim, literal
+from factmill.model.vocab import DBO, RDF_TYPE, RDFS_LABEL, XSD
 from factmill.pages.tables.reader import read_tables, table_from_rows
 from factmill.report.score.annotations import score
 from factmill.sources.html import html_document
@@ -194,3 +197,12 @@ def test_real_tables_of_mountains_are_annotated_and_others_declined(data, t2d, c
     assert f1["entities, all tables"] > 0.88
     assert f1["classes, all tables"] > 0.9
     assert f1["properties, all tables"] > 0.6
+
+
+def test_a_dictionary_of_names_and_links_is_not_worth_matching_against(kb, tmp_path):
+    claims = [literal(lake.iri, RDFS_LABEL, lake.name, "en") for lake in LAKES]
+    links = [Claim(lake.iri, DBO + "wikiPageWikiLink", LAKES[0].iri) for lake in LAKES]
+    types = [Claim(lake.iri, RDF_TYPE, EX + "Lake") for lake in LAKES]
+    assert not can_grow(build_kb([*claims, *links, *types[:5]], tmp_path / "names.sqlite"))
+    assert can_grow(build_kb([*claims, *types], tmp_path / "register.sqlite"))
+    assert can_grow(kb)

@@ -4,11 +4,11 @@ from collections.abc import Collection
 from dataclasses import dataclass
 
 from factmill.kb.interface import KnowledgeBase
+from factmill.matching.choice import principal
 from factmill.matching.group import Cells, Group
 from factmill.matching.interpretation import Interpretation, interpret
 from factmill.matching.mapping import GroupMapping
 from factmill.matching.new_entities import new_subjects
-from factmill.matching.principal import principal
 from factmill.matching.statements import RowSubject
 from factmill.pages.finders.table_rows import column_names, table_block
 from factmill.pages.tables.table import Table

@@ -83,7 +83,7 @@ def classes_of(names: Cells, bearers: Bearers) -> dict[str, tuple[str, ...]]:
 
 
 def row_candidates(
-    names: Cells, class_iri: str, rows: Sequence[int], keyed: Mapping[int, str]
+    names: Cells, class_iri: str, rows: Sequence[int], keyed: Mapping[int, str], *, hasty: bool = False
 ) -> dict[int, list[RowCandidate]]:
     """The best few for each row, best first. `keyed` has the entities that identifiers lead to."""
     kb, generic = names.kb, class_profile(names.kb, class_iri).usual_words(GENERIC_FROM)
@@ -94,7 +94,7 @@ def row_candidates(
         for row in rows
         if row in keyed and class_iri in (kinds.get(keyed[row]) or [class_iri])
     }
-    bearers = _bearers(names, class_iri, [row for row in rows if row not in keyed], generic)
+    bearers = _bearers(names, class_iri, [row for row in rows if row not in keyed], generic, hasty)
     bearers = {row: {keyed[row]: ""} if row in keyed else bearers[row] for row in rows}
     classes = classes_of(names, bearers)
     entities = kb.entities(classes)
@@ -113,8 +113,13 @@ def row_candidates(
     return candidates
 
 
-def _bearers(names: Cells, class_iri: str, rows: Sequence[int], generic: Collection[str]) -> Bearers:
-    """Exact matches of any class and, for rows with none in the class, near matches within it."""
+def _bearers(
+    names: Cells, class_iri: str, rows: Sequence[int], generic: Collection[str], hasty: bool
+) -> Bearers:
+    """Exact matches of any class and, for rows with none in the class, near matches within it.
+
+    A `hasty` search tries no misspellings, and no other names for a row that links to an article.
+    """
     exact = exact_bearers(names, rows)
     classes = classes_of(names, exact)
     open_rows = [
@@ -124,7 +129,10 @@ def _bearers(names: Cells, class_iri: str, rows: Sequence[int], generic: Collect
             class_iri not in classes.get(i, ()) or variants(names.texts[row]).get(k) for i, k in found.items()
         )
     ]
-    similar = _by_row(names, open_rows, lookup.similar(names.kb, [names.texts[row] for row in open_rows]))
+    if hasty and names.linked(rows):
+        open_rows = [row for row in open_rows if not ((link := own_link(names, row)) and link.title)]
+    misspelt = () if hasty else [names.texts[row] for row in open_rows]
+    similar = _by_row(names, open_rows, lookup.similar(names.kb, misspelt))
     near = {row: found | similar[row] for row, found in longer_bearers(names, open_rows, generic).items()}
     classes = classes_of(names, near)
     for row, found in near.items():

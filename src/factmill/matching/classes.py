@@ -12,6 +12,7 @@ from factmill.matching.profiles import class_profile
 from factmill.model.values import variants
 
 _CLEAR = 0.6
+_LINKED = 0.3
 _LEAST_LOOSE_ROWS = 3
 _LOOSE_ROWS = 16
 _FIRST_LOOSE_ROWS = 5
@@ -19,13 +20,20 @@ _PROMISING = 0.12
 _SOME, _MANY = 0.06, 0.45
 
 
-def class_shares(names: Cells, rows: Sequence[int], keyed: Mapping[int, str], title: str) -> dict[str, float]:
-    """The most specific classes that many rows have a match in, with about the share of the rows."""
+def class_shares(
+    names: Cells, rows: Sequence[int], keyed: Mapping[int, str], title: str, *, leading: bool
+) -> dict[str, float]:
+    """The most specific classes that many rows have a match in, with about the share of the rows.
+
+    Only the `leading` field of names is searched loosely when hardly any of its names is known.
+    """
     exact = exact_bearers(names, rows) | {row: {keyed[row]: ""} for row in rows if row in keyed}
     shares = _shares(names, exact)
     # A name is not short for another if it links to an article, or if the KB has it as it stands.
     linked = sum([bool((link := own_link(names, row)) and link.title) for row in rows])
-    if max([linked / len(rows), *shares.values()]) < _CLEAR and len(rows) >= _LEAST_LOOSE_ROWS:
+    best = max(shares.values(), default=0.0)
+    is_open = linked < _LINKED * len(rows) and best < _CLEAR and len(rows) >= _LEAST_LOOSE_ROWS
+    if is_open and (leading or any(share >= _SOME for iri, share in shares.items() if iri)):
         around, near = beginnings(f"{names.label} {title}"), _loose_shares(names, rows, exact)
         for iri, share in near.items():
             # Nearly any name is part of a longer one, so something else must point to the class.
@@ -84,9 +92,9 @@ def _votes(names: Cells, bearers: Bearers, classes: Mapping[str, Sequence[str]])
     for row, found in bearers.items():
         cell, best = variants(names.texts[row]), dict[str, float]()
         whole = next(iter(cell))
-        for iri, key in found.items():
+        for key, own in dict.fromkeys((key, classes[iri]) for iri, key in found.items() if iri in classes):
             likeness = 1.0 if not key or key in cell else 0.8 * (fuzz.WRatio(whole, key) / 100) ** 3
-            for class_iri in classes.get(iri, ()):
+            for class_iri in own:
                 best[class_iri] = max(best.get(class_iri, 0.0), likeness)
         for class_iri, likeness in best.items():
             votes[class_iri] = votes.get(class_iri, 0.0) + likeness

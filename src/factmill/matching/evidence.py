@@ -12,7 +12,7 @@ from rapidfuzz import fuzz
 
 from factmill.kb.known import Known
 from factmill.kb.records import PropertyInfo
-from factmill.matching.group import Cells
+from factmill.matching.group import Cells, split
 from factmill.matching.readings import FieldReading, TypedCells
 from factmill.model import values
 from factmill.model.values import Boolean, Date, Number, Value
@@ -58,11 +58,6 @@ class Tally(NamedTuple):
     def exactness(self) -> float:
         return self.exact / (self.compared + 1)
 
-    @property
-    def is_shifted(self) -> bool:
-        """Whether the numbers are of another time than the KB's: many have moved, and mostly one way."""
-        return abs(self.higher - self.lower) >= max(3, 0.4 * (self.higher + self.lower), 0.2 * self.compared)
-
     def plus(self, other: "Tally", weight: float = 1.0) -> "Tally":
         return Tally(*[mine + weight * theirs for mine, theirs in zip(self, other, strict=True)])
 
@@ -76,6 +71,8 @@ class Comparison:
     typed: TypedCells | None = None
     """For a property whose values are not names."""
     grades: dict[int, float] = field(default_factory=dict)
+    short_forms: Mapping[str, str] = field(default_factory=dict)
+    """The field's own names for entities."""
     _sides: dict[int, bool] = field(default_factory=dict)
     _chance: float = 0.0
     _surprise: float = 0.0
@@ -96,9 +93,16 @@ class Comparison:
         keys, entities = self.cells.naming(row)
         if not (known.names.keys().isdisjoint(keys) and known.entities.isdisjoint(entities)):
             return EXACTLY
+        if self.short_forms and not known.entities.isdisjoint(self.spelled_out(row)):
+            return CLOSELY
         # A code that is one letter off is another code.
         names = known.names if self.info.takes_entities or self.cells.wordy > 0.5 else ()
         return PARTLY * any(_alike(key, name) for key in keys[:3] for name in names)
+
+    def spelled_out(self, row: int) -> list[str]:
+        """The entities that a row's short forms stand for."""
+        parts = split(self.cells.texts[row]) if self.short_forms else ()
+        return [self.short_forms[text] for text in parts if text in self.short_forms]
 
     def measure(self, known: Mapping[int, Known]) -> None:
         agreeing = False
@@ -146,16 +150,26 @@ class Comparison:
         )
 
 
+Witness = tuple[Comparison, float]
+"""A field read as a property, and the share of rows in which it agrees."""
+
+
 def worth_comparing(cells: Cells, known: Mapping[str, Mapping[int, Known]]) -> Iterator[str]:
     """The properties with which a field has anything in common. `known` is by property and row."""
     most = max(map(len, known.values()), default=0)
     has_digits, own_words = cells.share(_DIGIT.search) > 0.3, dict[int, set[str]]()
+    # A field of figures names no entity, though it may hold a code.
+    has_words = cells.wordy > 0.3
+    if has_words:
+        cells.name_rows(islice(max(known.values(), key=len, default=()), _TRIED))
     for iri, by_row in known.items():
         if len(by_row) <= 0.03 * most:
             continue
         for row, own in islice(by_row.items(), _TRIED):
             if not own.names:
                 shares = has_digits or isinstance(own.values[0], Boolean)
+            elif not has_words:
+                shares = not own.entities and not own.names.keys().isdisjoint(cells.keys(row))
             else:
                 keys, entities = cells.naming(row)
                 if row not in own_words:

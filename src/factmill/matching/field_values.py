@@ -2,13 +2,13 @@
 
 import math
 import re
-from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from factmill.kb.known import Known
+from factmill.kb.interface import KnowledgeBase
 from factmill.kb.names import words
-from factmill.kb.records import PropertyInfo
+from factmill.kb.records import Entity, PropertyInfo
+from factmill.linking.qualifiers import full_label
 from factmill.linking.resolve import Query, Resolved, resolver
 from factmill.matching import scales
 from factmill.matching.group import Cells, split
@@ -20,13 +20,14 @@ from factmill.matching.twins import value_holders
 from factmill.model import values
 from factmill.model.iri import from_url
 from factmill.model.linear import Features
-from factmill.model.values import Date, Resource, Term, Text
+from factmill.model.values import Date, Term, Text
 from factmill.model.vocab import RDF_LANG_STRING, XSD, XSD_STRING, XSD_YEAR
 from factmill.pages.records import Record
 from factmill.pages.records import Value as PageValue
 from factmill.pages.tables.table import Link
 
 _ASIDE = re.compile(r"\([^()]*\)")
+_CODE = re.compile(r" \(([A-Z]{2})\)")
 _WORD = re.compile(r"[^\W\d_]{2}")
 _QUOTES = '"“„«'
 _ONE_VALUE = 0.8
@@ -52,6 +53,8 @@ class Name(NamedTuple):
     link: Link | None = None
     aside: bool = False
     """It stands in brackets."""
+    code: str = ""
+    """The capitals in brackets after it, such as those of a state."""
 
 
 def read_values(
@@ -120,7 +123,7 @@ def _texts(
     )
     # A code that another entity has shows that the row is about that one.
     are_codes = len(set(known)) == len(known) > _LEAST_ROWS and all(text.upper() == text for text in known)
-    holders = value_holders(cells.kb, info.iri) if are_codes else {}
+    holders = value_holders(cells.kb, info.iri).by_value if are_codes else {}
     for row, subject in subjects.items():
         lines = [
             line for value in cells.values[row] for line in value.lines() if not values.is_blank(line.text)
@@ -174,6 +177,7 @@ def _entities(
     def resolved(asked: list[tuple[int, Name]]) -> dict[tuple[int, Name], Resolved]:
         queries = [Query(name.text, name.link, (), [subjects[row]], contexts[row]) for row, name in asked]
         found = resolver(cells.kb).candidates(queries, property=info.iri)
+        found = [_by_code(cells.kb, name, own) for (_, name), own in zip(asked, found, strict=True)]
         named = {
             key: own[0] for key, own in zip(asked, found, strict=True) if own and own[0].score >= _LEAST_SCORE
         }
@@ -195,6 +199,7 @@ def _entities(
     iris = sorted({one.iri for one in found.values()})
     fits = entity_fit(profile, info, iris)
     taken = resolver(cells.kb).use.times_taken(info.iri, iris)
+    entities, variety = cells.kb.entities(iris), profile.variety(info.iri)
     for row, names in by_row.items():
         usable = [
             n
@@ -210,6 +215,9 @@ def _entities(
                     "name_score": math.log(one.score),
                     "class_fits": bool(fits.get(one.iri)),
                     "never_taken": not taken[one.iri],
+                    # Each country has a currency of its own, but few games have a genre of their own.
+                    "rarely_new": (not taken[one.iri]) * (1 - variety),
+                    "other_name": one.by == "name" and not _is_label(name.text, entities.get(one.iri)),
                     "times_taken": math.log1p(min(taken[one.iri], 50)),
                     "doubted": one.iri in mapping.doubted,
                     "dropped_aside": not name.link and f"{name.text} (" in names[name].text,
@@ -218,6 +226,24 @@ def _entities(
             else:
                 term, features = Term(name.text, XSD_STRING), features | {"unknown_name": 1, "class_fits": 1}
             yield ReadValue(row, term, names[name], features, later=number > 0, name=name)
+
+
+def _by_code(kb: KnowledgeBase, name: Name, found: list[Resolved]) -> list[Resolved]:
+    """`Cleveland (MS)` is the namesake whose qualifier the code could be short for, if there is one."""
+    if not name.code or not found or found[0].by != "name":
+        return found
+    entities = kb.entities(one.iri for one in found)
+    pattern = re.compile(".*".join(name.code.lower()))
+    qualifiers = {one: full_label(entities[one.iri]).partition(", ")[2].lower() for one in found}
+    fitting = [one for one, qualifier in qualifiers.items() if pattern.match(qualifier)]
+    if not fitting:
+        return [one for one, qualifier in qualifiers.items() if not qualifier]
+    share = sum(one.score for one in found) / sum(one.score for one in fitting)
+    return [one._replace(score=one.score * share) for one in fitting]
+
+
+def _is_label(text: str, entity: Entity | None) -> bool:
+    return entity is not None and values.name_key(text) == values.name_key(full_label(entity))
 
 
 def _qualifiers(text: str) -> list[Name]:
@@ -237,7 +263,9 @@ def names_in(line: PageValue) -> list[Name]:
     for part in split(_ASIDE.sub("", line.text) if "," in "".join(_ASIDE.findall(line.text)) else line.text):
         is_linked = any(link.text in part or part in link.text for link in line.links)
         if not is_linked and _WORD.search(part) and not _is_dated(part):
-            placed.append((line.text.find(part), Name(part)))
+            start = line.text.find(part)
+            code = _CODE.match(line.text, start + len(part))
+            placed.append((start, Name(part, code=code[1] if code else "")))
     return [name for _, name in sorted(placed, key=lambda item: item[0])]
 
 
@@ -249,21 +277,3 @@ def _context(record: Record) -> frozenset[str]:
     return frozenset(
         word for field in record.fields[:_CONTEXT_FIELDS] for word in words(field.values[0].text[:200])
     )
-
-
-def short_forms(cells: Cells, known: Mapping[int, Known]) -> dict[str, str]:
-    """What a field's own short forms stand for: where it says `NES`, the KB always has one same entity."""
-    rows, overall, beside = Counter[str](), Counter[str](), dict[str, Counter[str]]()
-    for row, own in known.items():
-        iris = [value.iri for value in own.values if isinstance(value, Resource)]
-        overall.update(iris)
-        for text in split(cells.texts[row]):
-            if not own.match(Text(text)):
-                rows[text] += 1
-                beside.setdefault(text, Counter()).update(iris)
-    return {
-        text: iri
-        for text, counts in sorted(beside.items())
-        for iri, count in reversed(counts.most_common(3))
-        if count >= max(_LEAST_ROWS, 0.8 * rows[text], 0.5 * overall[iri])
-    }

@@ -1,8 +1,8 @@
 """Records of one shape, turned into columns. Whatever is learned of a field is learned over its group."""
 
 import re
-from collections.abc import Callable, Hashable, Mapping, Sequence
-from functools import cached_property
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from functools import cached_property, lru_cache
 from typing import Any, NamedTuple
 
 from factmill.kb.interface import KnowledgeBase
@@ -21,10 +21,11 @@ _MOST_LINES = 200
 _GLANCE = 24
 
 
-def split(text: str) -> list[str]:
+@lru_cache(maxsize=1 << 14)
+def split(text: str) -> tuple[str, ...]:
     """The values of a text that lists several."""
     parts = (values.without_suffix(part.strip(" *†,")) for part in _SEPARATOR.split(text))
-    return [part for part in dict.fromkeys(parts) if not values.is_blank(part)]
+    return tuple(part for part in dict.fromkeys(parts) if not values.is_blank(part))
 
 
 class Naming(NamedTuple):
@@ -41,6 +42,8 @@ class Cells:
         self.index = len(group.columns)
         self.column, self.path = column, path
         self.kb, self.lang, self.url = group.kb, group.lang, group.url
+        self.is_named = bool(group.name_column)
+        """The page shows what its records are about."""
         self.values: dict[int, list[Value]] = {}
         self.texts: dict[int, str] = {}
         self.parsers: dict[Hashable, Any] = {}
@@ -50,8 +53,8 @@ class Cells:
     def add(self, row: int, found: list[Value]) -> None:
         usable = [value for value in found[:_MOST_LINES] if _is_usable(value.text)]
         if usable:
-            self.values.setdefault(row, []).extend(usable)
-            self.texts[row] = "\n".join([value.text for value in self.values[row]])
+            own = self.values[row] = self.values[row] + usable if row in self.values else usable
+            self.texts[row] = own[0].text if len(own) == 1 else "\n".join([value.text for value in own])
 
     @property
     def label(self) -> str:
@@ -97,16 +100,33 @@ class Cells:
 
     def linked(self, rows: Sequence[int]) -> dict[Link, str]:
         """The KB's entities that these rows' links lead to."""
-        return resolver(self.kb).linked(link for row in rows for link in self.links(row))
+        links = [link for row in rows for link in self.links(row)]
+        return resolver(self.kb).linked(links) if links else {}
 
     def naming(self, row: int) -> Naming:
         if row not in self._namings:
-            text, links = self.texts[row], self.links(row)
-            names = [text, *split(text), *_BRACKETED.findall(text), *(link.text for link in links)]
-            keys = tuple(dict.fromkeys(map(name_key, names)))
-            named = [found.iri for name in self.kb.lookup(keys).values() for found in name.candidates]
-            self._namings[row] = Naming(keys, frozenset([*named, *self.linked([row]).values()]))
+            self.name_rows([row])
         return self._namings[row]
+
+    def name_rows(self, rows: Iterable[int]) -> None:
+        """Look up many at once, which is cheaper than one by one."""
+        keys = {row: self.keys(row) for row in rows if row not in self._namings}
+        found, linked = self.kb.lookup(key for own in keys.values() for key in own), self.linked(list(keys))
+        for row, own in keys.items():
+            named = [one.iri for key in own if key in found for one in found[key].candidates]
+            named += [linked[link] for link in self.links(row) if link in linked]
+            self._namings[row] = Naming(own, frozenset(named))
+
+    def keys(self, row: int) -> tuple[str, ...]:
+        return _keys(self.texts[row], *(link.text for link in self.links(row)))
+
+
+@lru_cache(maxsize=1 << 12)
+def _keys(text: str, *linked: str) -> tuple[str, ...]:
+    names = [text, *split(text), *_BRACKETED.findall(text), *linked]
+    names += [name.replace("&", "and") for name in names if "&" in name]
+    own = list(map(name_key, names))
+    return tuple(dict.fromkeys([*own, *(key.removeprefix("the ") for key in own)]))
 
 
 def _is_usable(text: str) -> bool:

@@ -4,12 +4,14 @@ import math
 from collections.abc import Iterator, Mapping
 
 from factmill.matching.candidates import own_link
+from factmill.matching.choice import chosen
 from factmill.matching.classes import beginnings, class_shares
 from factmill.matching.group import Cells, Group
 from factmill.matching.identifiers import keyed_rows
 from factmill.matching.mapping import GroupMapping
-from factmill.matching.meaning import FieldEvidence, Meaning, chosen
+from factmill.matching.meaning import FieldEvidence
 from factmill.matching.profiles import class_profile
+from factmill.matching.rivalry import Meaning
 from factmill.matching.row_entities import LINK_FROM, RowEntities
 from factmill.matching.statements import field_mapping
 from factmill.matching.weights import weights
@@ -21,6 +23,8 @@ ACCEPT_FROM = 0.3
 _SAMPLE = 32
 _NAME_FIELDS = 4
 _LEAST_SHARE = 0.2
+_LEAST_NAMES = 1.3
+"""One known name, even under a label that names its class, shows nothing."""
 _MOST_TRIED = 3
 _TELLING = 0.25
 """The agreement from which a field helps to choose between entities."""
@@ -142,22 +146,30 @@ def interpret(group: Group) -> Interpretation | None:
     return best
 
 
-def interpretations(group: Group) -> Iterator[Interpretation]:
-    """The few pairs of field and class that names make plausible, each tried on a sample of rows."""
+def interpretations(group: Group, *, hopeless: bool = False) -> Iterator[Interpretation]:
+    """The few pairs of field and class that names make plausible, each tried on a sample of rows.
+
+    The `hopeless` ones are needed only to fit the weights.
+    """
     fields = _name_fields(group)
     keyed = keyed_rows(group) if fields else {}
     options = []
     for names in fields:
         rows = _sample(names, keyed if names is fields[0] else {})
-        shares = class_shares(names, rows, keyed if names is fields[0] else {}, group.title)
-        least = max(_LEAST_SHARE, 0.6 * max(shares.values(), default=0.0))
+        shares = class_shares(
+            names, rows, keyed if names is fields[0] else {}, group.title, leading=names is fields[0]
+        )
+        least = max(
+            _LEAST_SHARE, 0.6 * max(shares.values(), default=0.0), 0 if keyed else _LEAST_NAMES / len(rows)
+        )
         options += [
             (share * names.distinct, names, iri, rows) for iri, share in shares.items() if share >= least
         ]
     options.sort(key=lambda option: -option[0])
     for _, names, class_iri, rows in options[:_MOST_TRIED]:
-        entities = RowEntities(names, class_iri, rows, keyed if names is fields[0] else {})
-        if not (found := Interpretation(group, entities)).is_hopeless():
+        entities = RowEntities(names, class_iri, rows, keyed if names is fields[0] else {}, trial=True)
+        found = Interpretation(group, entities)
+        if hopeless or not found.is_hopeless():
             found.weigh()
             yield found
 

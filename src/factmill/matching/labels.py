@@ -18,6 +18,12 @@ Stems = frozenset[str]
 
 _FILLERS = frozenset("a an and at by for has in is name names no number of on or s the to total".split())  # noqa: SIM905
 """They tell no property from another: `Total area` is `area`, and `Directed by` is `director`."""
+_SUPERLATIVES = frozenset(
+    words(
+        "largest biggest smallest highest lowest longest tallest oldest newest nearest closest most "
+        "größte größter höchste höchster nächste plus più más"
+    )
+)
 _ASIDE = re.compile(r"\([^()]*\)|\[[^\[\]]*\]")
 _STEMMERS = {
     "da": "danish",
@@ -55,10 +61,16 @@ def stems(text: str, lang: str = "") -> Stems:
     return frozenset(map(_stemmer(lang), telling))
 
 
+@lru_cache(maxsize=1 << 14)
 def covered(these: Stems, those: Stems) -> float:
     """The share of the first stems that the second have, if only cut short as in `Pop.` or `Dens.`."""
     found = [stem in those or any(_is_cut(stem, other) for other in those) for stem in these]
     return sum(found) / max(len(found), 1)
+
+
+def singles_one_out(label: str) -> bool:
+    """`Largest city` is chosen by a measure, so it is no property that is named otherwise."""
+    return not _SUPERLATIVES.isdisjoint(words(label))
 
 
 def _is_cut(one: str, other: str) -> bool:
@@ -87,7 +99,7 @@ class PropertyNames:
         self._lang = lang
         self._names: dict[str, dict[Stems, bool]] = {}
         self._by_start: dict[str, set[str]] = {}
-        self._fits: dict[tuple[tuple[str, ...], Stems], dict[str, LabelFit]] = {}
+        self._fits: dict[tuple[Stems, Stems], dict[str, LabelFit]] = {}
         properties = {iri: info for iri, info in kb.properties().items() if iri not in NOT_JUDGED}
         # Wikidata names the property entity, and states facts with another IRI.
         aliases = kb.names({described for iri in properties for described in (iri, iri.replace(WDT, WD))})
@@ -114,11 +126,11 @@ class PropertyNames:
         """The properties with a name that shares a word with a label or its headings."""
         if len(self._fits) > 1 << 14:
             self._fits = {}
-        if (found := self._fits.get((path, common))) is None:
-            own, whole = self.telling(path, common), stems(" ".join(path), self._lang)
+        own, whole = self.telling(path, common), stems(" ".join(path), self._lang)
+        if (found := self._fits.get((own, whole))) is None:
             near = sorted({iri for stem in whole for iri in self._by_start.get(stem[:_SHORTEST], ())})
             best = {iri: _best_fit(own, whole, self._names[iri].items()) for iri in near}
-            found = self._fits[path, common] = {iri: fit for iri, fit in best.items() if fit.of_name}
+            found = self._fits[own, whole] = {iri: fit for iri, fit in best.items() if fit.of_name}
         return found
 
 

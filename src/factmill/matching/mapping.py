@@ -24,7 +24,7 @@ class FieldMapping(Struct, omit_defaults=True, forbid_unknown_fields=True):
     short_forms: dict[str, str] = {}
     """The field's own names for entities, which the KB does not have."""
     doubted: tuple[str, ...] = ()
-    """Entities that the field names, but that the KB refutes wherever it can judge them."""
+    """Entities that the field names, but that the KB mostly refutes where it can judge them."""
     inverse: bool = False
     """The field's values are the subjects, and the record's entity is their value, as in a list of alumni."""
 

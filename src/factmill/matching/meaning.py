@@ -3,7 +3,6 @@
 import math
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
 
 from factmill.kb.interface import KnowledgeBase
 from factmill.kb.known import Known, entity_names, known_facts
@@ -12,10 +11,19 @@ from factmill.kb.records import Entity, PropertyInfo
 from factmill.matching import scales
 from factmill.matching.evidence import Comparison, Facts, Tally, worth_comparing
 from factmill.matching.group import Cells
-from factmill.matching.labels import LabelFit, Stems, covered, property_names, stems
+from factmill.matching.labels import LabelFit, Stems, covered, property_names, singles_one_out, stems
 from factmill.matching.profiles import ClassProfile, class_profile
 from factmill.matching.readings import has_periods, kind_of, possible_readings
 from factmill.matching.resemblance import resemblance
+from factmill.matching.rivalry import (
+    Meaning,
+    agreement_features,
+    could_be_subject,
+    of_another,
+    rival_features,
+    stand_together,
+)
+from factmill.matching.short_forms import short_forms
 from factmill.matching.vocabulary import can_be_stated
 from factmill.matching.weights import weights
 from factmill.model.linear import Features, probability
@@ -29,36 +37,15 @@ _HOPELESS = 0.01
 _COMPARED = 100
 """More rows would change a field's agreement by too little to matter."""
 _NAMED_FROM = 0.5
+_EXPLAINED = 0.25
 _RARE = 0.03
-_PROOF = 8
-"""The surprise, in nats, at which agreement is about two thirds of a proof."""
+_REPEATING = 0.5
 _BORROWED = 12
 """Other groups' evidence counts as at most this many rows of a group's own."""
-_SEVERAL = 0.9
-"""A property takes several values if fewer of its subjects than this have just one."""
 
 PoolKey = tuple[str, Stems]
 Pool = Mapping[PoolKey, Mapping[str, Tally]]
 """The evidence of all groups: by language and label, then by property."""
-
-
-@dataclass
-class Meaning:
-    """A field, a property, and how likely it is that the one states the other."""
-
-    comparison: Comparison
-    tally: Tally
-    label: LabelFit
-    features: Features = field(default_factory=dict)
-    probability: float = 0.0
-
-    @property
-    def cells(self) -> Cells:
-        return self.comparison.cells
-
-    @property
-    def info(self) -> PropertyInfo:
-        return self.comparison.info
 
 
 class FieldEvidence:
@@ -74,15 +61,19 @@ class FieldEvidence:
         self.fields, self.profile, self._subjects, self._facts = fields, profile, subjects, facts
         self._common = stems(profile.label, fields[0].lang if fields else "")
         self._known: dict[int, dict[str, dict[int, Known]]] = {}
+        self._named: dict[int, float] = {}
+        self._fits: dict[int, dict[str, LabelFit]] = {}
         self.comparisons: dict[tuple[int, str], Comparison | None] = {}
 
     def pool_key(self, cells: Cells) -> PoolKey:
         return cells.lang.partition("-")[0], property_names(cells.kb, cells.lang).telling(cells.path)
 
     def label_fits(self, cells: Cells) -> dict[str, LabelFit]:
-        names = property_names(cells.kb, cells.lang)
-        fits, declared = names.fits(cells.path, self._common), names.equivalents(cells.column)
-        return fits | dict.fromkeys(declared, LabelFit(1, 1, declared=True)) if declared else fits
+        if cells.index not in self._fits:
+            names = property_names(cells.kb, cells.lang)
+            declared = dict.fromkeys(names.equivalents(cells.column), LabelFit(1, 1, declared=True))
+            self._fits[cells.index] = names.fits(cells.path, self._common) | declared
+        return self._fits[cells.index]
 
     def compare_all(self) -> "FieldEvidence":
         """Each field with the properties that its rows' entities have, and those that its label names."""
@@ -129,9 +120,24 @@ class FieldEvidence:
         for option in options:
             option.measure(known)
         best = max(options, key=lambda option: sum(option.grades.values()), default=None)
+        if best and self._may_abbreviate(best) and (forms := short_forms(cells, known)):
+            best = Comparison(cells, info, short_forms=forms)
+            best.measure(known)
         if best:
             best.measure_chance(known, elsewhere)
         return best
+
+    def _may_abbreviate(self, comparison: Comparison) -> bool:
+        """Any two fields with few values go together somehow, so a label or some names must agree first."""
+        grades, cells = comparison.grades.values(), comparison.cells
+        if (
+            not comparison.info.takes_entities
+            or cells.distinct > _REPEATING
+            or sum(grades) > 0.8 * len(grades)
+        ):
+            return False
+        named = self.label_fits(cells).get(comparison.info.iri, LabelFit()).score >= _NAMED_FROM
+        return named or sum(grades) > 0.3 * len(grades)
 
     def meanings(self, pool: Pool | None = None) -> list[Meaning]:
         """The pairs that have anything in their favour, likeliest first."""
@@ -165,17 +171,32 @@ class FieldEvidence:
         for meaning in found:
             by_field.setdefault(meaning.cells.index, []).append(meaning)
             by_property.setdefault(meaning.info.iri, []).append(meaning)
+        # In a table of a song contest, the language beside a country is that of its song.
+        explained = {m.cells.index for m in found if m.tally.agreement > _EXPLAINED}
+        others = (c for c in self.fields if c.index not in explained and not c.is_named)
+        subjects = [cells for cells in others if could_be_subject(cells, self._subjects)]
         for meaning in found:
-            beside = [other for other in by_property[meaning.info.iri] if _stand_together(meaning, other)]
+            beside = [other for other in by_property[meaning.info.iri] if stand_together(meaning, other)]
             meaning.features = (
-                _agreement_features(meaning)
+                agreement_features(meaning)
                 | self._label_features(meaning, understood)
                 | self._kind_features(meaning)
-                | _rival_features(meaning, by_field[meaning.cells.index], beside)
+                | rival_features(meaning, by_field[meaning.cells.index], beside)
+                | {"of_other_subject": of_another(meaning, subjects)}
             )
             if probability(weights().meaning, meaning.features) > _HOPELESS:
                 meaning.features["unlike"] = 1 - resemblance(meaning.comparison, self.profile)
             meaning.probability = probability(weights().meaning, meaning.features)
+
+    def _best_named(self, cells: Cells) -> float:
+        """How well the label names any property that the class has."""
+        if cells.index not in self._named:
+            fits, profile = self.label_fits(cells), self.profile
+            own = (
+                iri for iri, info in cells.kb.properties(fits).items() if profile.has(info) or not profile.iri
+            )
+            self._named[cells.index] = max((fits[iri].score for iri in own), default=0.0)
+        return self._named[cells.index]
 
     def _label_features(self, meaning: Meaning, understood: float) -> Features:
         fit, cells, tally = meaning.label, meaning.cells, meaning.tally
@@ -184,7 +205,8 @@ class FieldEvidence:
         is_narrower = fit.of_label < 1 and not label_time(cells.label, cells.lang)
         near = tally.higher + tally.lower
         one_sided = min(abs(tally.higher - tally.lower) / math.sqrt(near + 4) / 3, 1)
-        best_named = max((other.score for other in self.label_fits(cells).values()), default=0.0)
+        inexact = near / (tally.exact + near + 1)
+        best_named = self._best_named(cells)
         unrelated = bool(own) and not fit.of_name
         kinds = cells.kb.display_names(list(meaning.info.object_types)[:3]).values()
         of_range = max((covered(own, stems(kind, cells.lang)) for kind in kinds), default=0.0)
@@ -195,8 +217,8 @@ class FieldEvidence:
             "alias": fit.alias,
             "declared": fit.declared,
             "narrower_label": bool(fit.of_name) and fit.of_label < 1,
-            "other_and_inexact": is_narrower * understood * near / (tally.exact + near + 1),
-            "other_and_one_sided": is_narrower * one_sided,
+            "other_and_inexact": is_narrower * understood * inexact,
+            "other_and_one_sided": is_narrower * one_sided * min(2 * inexact, 1),
             # `Land area` is always a little less than the area.
             "part_of_it": is_narrower * (fit.of_name == 1) * one_sided,
             "named_otherwise": max(best_named - fit.score, 0.0) ** 0.5 * bool(fit.of_name),
@@ -205,6 +227,7 @@ class FieldEvidence:
             "names_the_range": of_range == 1,
             # `Largest city` is a city, but says that it is not just any, and nor is it the capital.
             "narrows_the_range": unrelated and 0 < of_range < 1,
+            "singles_one_out": unrelated and meaning.info.takes_entities and singles_one_out(cells.label),
             "names_another": best_named == 1 and fit.score < _NAMED_FROM and of_range < 1,
             "same_label_alone": (fit.of_label == 1 == fit.of_name) / (1 + tally.compared),
         }
@@ -244,74 +267,6 @@ def _may_fill(cells: Cells, info: PropertyInfo) -> bool:
 
 def _names_of(entity: Entity) -> frozenset[str]:
     return entity_names(entity.iri, entity.label)
-
-
-def _agreement_features(meaning: Meaning) -> Features:
-    tally = meaning.tally
-    rows = tally.compared + 1
-    beyond_chance = max(tally.agreed - tally.by_chance, 0.0) / rows
-    proven = (1 - math.exp(-max(tally.surprise, 0.0) / _PROOF)) * min(beyond_chance / 0.3, 1)
-    return {
-        "bias": 1,
-        "agreement": math.sqrt(max(tally.agreement, 0.0)),
-        "beyond_chance": beyond_chance,
-        "exact": tally.exactness,
-        "support": math.log1p(min(max(tally.distinct, 0.0), 30)),
-        "surprise": math.log1p(min(max(tally.surprise, 0.0), 40)),
-        "refuted": math.log1p(min(tally.compared, 16)) * max(1 - tally.agreement / 0.25, 0.0),
-        "proven": proven,
-        # Names recur in many roles, but a number or a date that is the same to the digit is the same thing.
-        "same_figures": proven * tally.exactness * (meaning.comparison.typed is not None),
-        "unchecked": 1 / rows,
-    }
-
-
-def _stand_together(one: Meaning, other: Meaning) -> bool:
-    """Two labels that are never in one record are two words for one thing, and no rivals."""
-    shared = one.cells.texts.keys() & other.cells.texts.keys()
-    return 2 * len(shared) >= len(one.cells.texts)
-
-
-def _rival_features(meaning: Meaning, of_field: list[Meaning], of_property: list[Meaning]) -> Features:
-    tally, score = meaning.tally, meaning.label.score
-    alike = [other for other in of_field if kind_of(other.info) == kind_of(meaning.info)]
-    single = meaning.comparison.typed is not None or meaning.info.single_share >= _SEVERAL
-    elsewhere = max(other.tally.agreement for other in of_property) - tally.agreement
-    return {
-        "relative_support": tally.agreed / (max(other.tally.agreed for other in alike) + 1),
-        "better_property": max(other.tally.agreement for other in alike) - tally.agreement,
-        "better_named_property": max(other.label.score for other in alike) - score,
-        "better_field": elsewhere,
-        "better_field_for_one_value": elsewhere * single,
-        "less_exact_field": max(other.tally.exactness for other in of_property) - tally.exactness,
-        "better_named_field": max(other.label.score for other in of_property) - score,
-    }
-
-
-def chosen(meanings: Sequence[Meaning], least: float = MEANS_FROM) -> list[Meaning]:
-    """Of two fields that fit one property the better takes it, unless the property has several values."""
-    kept: list[Meaning] = []
-    confirmed = {m.cells.index for m in meanings if m.probability >= least and m.tally.exactness > 0.5}
-    for meaning in meanings:
-        # `Published` is not also the publisher, if the KB shows that it is the date.
-        if meaning.cells.index in confirmed and not meaning.info.facts:
-            continue
-        if meaning.probability >= least and not any(_repeats(meaning, other) for other in kept):
-            kept.append(meaning)
-    return kept
-
-
-def _repeats(meaning: Meaning, better: Meaning) -> bool:
-    """A town and a state may both be where a museum is, but it has only one height."""
-    several = (
-        meaning.comparison.typed is None
-        and meaning.info.single_share < _SEVERAL
-        and meaning.tally.agreement > 0.4
-    )
-    if meaning.info.iri != better.info.iri or several:
-        return False
-    times = {label_time(one.cells.label, one.cells.lang) for one in (meaning, better)}
-    return len(times - {""}) < 2 and _stand_together(meaning, better)
 
 
 def field_evidence(

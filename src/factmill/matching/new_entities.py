@@ -3,21 +3,24 @@
 import math
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from itertools import pairwise
 
 from factmill.kb.interface import KnowledgeBase
+from factmill.kb.known import known_facts
 from factmill.matching.candidates import RowCandidate, own_link
-from factmill.matching.evidence import Comparison
+from factmill.matching.evidence import Comparison, Witness
 from factmill.matching.group import Cells, Group, split
 from factmill.matching.identifiers import key_properties, keyed_rows
 from factmill.matching.mapping import GroupMapping
 from factmill.matching.membership import is_of_one_class
 from factmill.matching.names import MINOR, are_siblings
+from factmill.matching.places import lie_apart, locates, names_a_place, place_key
 from factmill.matching.profiles import GENERIC_FROM, ClassProfile, class_profile
 from factmill.matching.readings import TypedCells, kind_of
 from factmill.matching.resemblance import usual_values
-from factmill.matching.row_entities import RowEntities, Witness
+from factmill.matching.row_entities import RowEntities
 from factmill.matching.statements import RowSubject
-from factmill.matching.twins import Twins
+from factmill.matching.twins import Twin, Twins
 from factmill.matching.weights import weights
 from factmill.model.claim import Claim, literal
 from factmill.model.iri import dbpedia_iri, local_name, mint
@@ -33,6 +36,9 @@ _KNOWN_FROM = 0.6
 """A row whose best candidate is this likely is not weighed as a new entity."""
 _LONGEST_CODE = 3
 _NEARLY_ALL = 0.85
+_LIKELY_TWIN = 0.5
+_BY_VALUES = 0.9
+"""The most that values alone can give: a code may have passed to another entity."""
 _MARKS = " *†‡^"
 
 
@@ -98,38 +104,59 @@ def _witnesses(group: Group, mapping: GroupMapping) -> list[Witness]:
         ):
             typed = TypedCells(cells, info, field.reading) if kind_of(info) else None
             agreement = field.probability * (field.first[0] + 1) / (field.first[1] + 1.25)
-            witnesses.append((Comparison(cells, info, typed), agreement))
+            witnesses.append((Comparison(cells, info, typed, short_forms=field.short_forms), agreement))
     return witnesses
 
 
 def new_subjects(
     group: Group, entities: RowEntities, mapping: GroupMapping, base: str
 ) -> dict[int, RowSubject]:
-    """For the rows that are likelier new than about their best candidate."""
+    """For the rows that are likelier new than about their best candidate, or are a member by another name."""
     if not is_of_one_class(group, entities, mapping):
         return {}
     names, profile = entities.names, class_profile(group.kb, mapping.class_iri)
     linked, keys = entities.subjects(), row_keys(group, mapping)
     namesakes = {*mapping.namesakes, *namesakes_among(names, keys, profile)}
-    subjects = {}
-    for row, features in novelty_features(group, entities, mapping).items():
+    subjects, renamed, places = {}, {}, _places_of_namesakes(group, names, mapping, profile)
+    for row, (features, twin) in weighed_rows(group, entities, mapping).items():
+        if twin.is_sure:
+            facts = known_facts(group.kb, [twin.iri]).get(twin.iri, {})
+            renamed[row] = RowSubject(twin.iri, _BY_VALUES * twin.by_values, facts, agreement=1.0)
+            continue
         chance = probability(weights().novelty, features)
         # A name with nothing beside it, where the others have values, is a heading.
         if features["sparse"] == 1 and mapping.fields and not (features["own_page"] or group.name_column):
             continue
         # Where the KB has nearly all, the one entity that is left with the row's values has been renamed.
-        if mapping.known >= _NEARLY_ALL and features["twin"] >= 1 and not features["own_key"]:
+        if mapping.known >= _NEARLY_ALL and features["twin"] >= _LIKELY_TWIN and not features["own_key"]:
             continue
         if chance >= NEW_FROM and (row not in linked or chance > linked[row].probability):
             label = label_of(names.texts[row])
             is_shared = features["other_key"] or core_name(profile, label) in namesakes
-            iri = entity_iri(
-                base, profile, label, _page_link(names, row), keys.get(row, "") * bool(is_shared)
-            )
+            key = keys.get(row, "") * bool(is_shared) or places.get(row, "")
+            iri = entity_iri(base, profile, label, _page_link(names, row), key)
             subjects[row] = RowSubject(iri, chance, {}, names.values[row][0])
     # A row's link may lead to an entity of another class, and an earlier run's entity may have been added.
     taken = group.kb.entities(subject.iri for subject in subjects.values())
-    return {row: subject for row, subject in subjects.items() if subject.iri not in taken}
+    return renamed | {row: subject for row, subject in subjects.items() if subject.iri not in taken}
+
+
+def _places_of_namesakes(
+    group: Group, names: Cells, mapping: GroupMapping, profile: ClassProfile
+) -> dict[int, str]:
+    """The key of each row's place, where another row has its name and lies elsewhere."""
+    stated = {field.field for field in mapping.fields if locates(group.kb, field.property)}
+    others = [cells for cells in group.fields() if cells is not names]
+    fields = [c for c in others if c.column in stated or (names_a_place(c.label) and c.wordy > 0.5)]
+    bearers: dict[str, list[int]] = {}
+    for row, text in names.texts.items() if fields else ():
+        bearers.setdefault(core_name(profile, label_of(text)), []).append(row)
+    keys: dict[int, str] = {}
+    for rows in (rows for rows in bearers.values() if len(rows) > 1):
+        texts = (dict.fromkeys(cells.texts[row] for row in rows if row in cells.texts) for cells in fields)
+        if any(lie_apart(group.kb, [one], [other]) for own in texts for one, other in pairwise(own)):
+            keys |= {row: place_key(c.texts[row] for c in fields if row in c.texts) for row in rows}
+    return keys
 
 
 def _page_link(names: Cells, row: int) -> Link | None:
@@ -165,8 +192,10 @@ def namesakes_among(names: Cells, keys: Mapping[int, str], profile: ClassProfile
     return sorted(name for name, count in Counter(name for name, _ in pairs).items() if count > 1)
 
 
-def novelty_features(group: Group, entities: RowEntities, mapping: GroupMapping) -> dict[int, Features]:
-    """For each row that has no likely candidate."""
+def weighed_rows(
+    group: Group, entities: RowEntities, mapping: GroupMapping
+) -> dict[int, tuple[Features, Twin]]:
+    """For each row that has no likely candidate: what speaks for its being new, and its likeliest twin."""
     names, profile = entities.names, class_profile(group.kb, mapping.class_iri)
     linked = entities.subjects()
     rows = [row for row in entities.candidates if row not in linked or linked[row].probability < _KNOWN_FROM]
@@ -177,7 +206,11 @@ def novelty_features(group: Group, entities: RowEntities, mapping: GroupMapping)
     fields = [cells for cells in group.fields() if cells is not names]
     usual_count = max(sum(len(cells.texts) for cells in fields) / len(group.records), 1)
     taken = {one.iri for one in linked.values() if one.probability >= _KNOWN_FROM}
-    twins = Twins(profile, [comparison for comparison, agreement in witnesses if agreement > 0.5], taken)
+    members = Twins(profile, witnesses, taken)
+    twins = {
+        row: members.of(row, label_of(names.texts[row]), (c.entity.iri for c in entities.candidates[row]))
+        for row in rows
+    }
     odds = min(mapping.probability, 0.999) / (1 - min(mapping.probability, 0.999))
     of_group = {
         "bias": 1,
@@ -188,10 +221,10 @@ def novelty_features(group: Group, entities: RowEntities, mapping: GroupMapping)
     }
     mostly_linked = sum(bool(names.links(row)) for row in names.texts) > 0.7 * len(names.texts)
     generic, repeats = profile.usual_words(GENERIC_FROM), Counter(names.texts.values())
-    return {
+    features = {
         row: of_group
         | _nearness(label_of(names.texts[row]), entities.candidates[row])
-        | twins.features(row, label_of(names.texts[row]))
+        | twins[row].features()
         | _name_features(names.values[row][0], profile, generic)
         | {
             "sparse": max(1 - sum(row in cells.texts for cells in fields) / usual_count, 0.0),
@@ -203,6 +236,7 @@ def novelty_features(group: Group, entities: RowEntities, mapping: GroupMapping)
         }
         for row in rows
     }
+    return {row: (features[row], twins[row]) for row in rows}
 
 
 def _is_whole_name(text: str, header: str) -> bool:

@@ -24,6 +24,7 @@ class ClassProfile:
     def __init__(self, kb: KnowledgeBase, iri: str) -> None:
         self.kb, self.iri = kb, iri
         self.label = kb.display_names([iri])[iri] if iri else ""
+        self._varieties: dict[str, float] = {}
 
     @cached_property
     def _members(self) -> list[str]:
@@ -77,6 +78,13 @@ class ClassProfile:
         if self.iri in info.subject_types:
             return min(info.subject_types[self.iri] / max(self.size, 1), 1.0)
         return len(self.known.get(info.iri, ())) / max(len(self._sample), 1)
+
+    def variety(self, property: str) -> float:
+        """About the share of the members' entities under a property that no other member has."""
+        if property not in self._varieties:
+            counts = Counter(iri for own in self.known.get(property, ()) for iri in own.entities)
+            self._varieties[property] = (list(counts.values()).count(1) + 1) / (counts.total() + 1)
+        return self._varieties[property]
 
     def has(self, info: PropertyInfo) -> bool:
         """Whether members have a property, or it is declared for them and still waits for its facts."""

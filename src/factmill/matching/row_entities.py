@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from factmill.kb.known import known_facts
 from factmill.kb.records import PropertyInfo
 from factmill.matching.candidates import RowCandidate, row_candidates
-from factmill.matching.evidence import Comparison, Facts
+from factmill.matching.evidence import Facts, Witness
 from factmill.matching.group import Cells
 from factmill.matching.names import are_siblings
 from factmill.matching.profiles import class_profile
@@ -20,24 +20,36 @@ LINK_FROM = 0.25
 _LEAST_CONFIRMED = 2
 _RELIABLE_KEY = 0.7
 
-Witness = tuple[Comparison, float]
-"""A field read as a property, and the share of rows in which it agrees."""
-
 
 class RowEntities:
-    """`keyed` has the entities that the rows' identifiers lead to."""
+    """`keyed` has the entities that the rows' identifiers lead to. A `trial` skips the slowest look-ups."""
 
-    def __init__(self, names: Cells, class_iri: str, rows: Sequence[int], keyed: Mapping[int, str]) -> None:
+    def __init__(
+        self,
+        names: Cells,
+        class_iri: str,
+        rows: Sequence[int],
+        keyed: Mapping[int, str],
+        *,
+        trial: bool = False,
+    ) -> None:
         self.names, self.class_iri, self._keyed = names, class_iri, keyed
-        self.candidates = row_candidates(names, class_iri, rows, keyed)
+        self.candidates = row_candidates(names, class_iri, rows, keyed, hasty=trial)
+        self._is_trial = trial
         self._facts: dict[str, Facts] = {}
         self._is_a_range = class_profile(names.kb, class_iri).has_siblings
         if self._is_a_range:
             self.rule_out_siblings()
 
     def extend(self) -> bool:
-        """From a sample to all rows. False if it had them all."""
-        if rest := [row for row in self.names.texts if row not in self.candidates]:
+        """From a trial on a sample to all rows. False if there was nothing to add."""
+        settled = {
+            row
+            for row, found in self.candidates.items()
+            if not self._is_trial or any(c.features["linked"] or c.features["exact_in_class"] for c in found)
+        }
+        self._is_trial = False
+        if rest := [row for row in self.names.texts if row not in settled]:
             more = row_candidates(self.names, self.class_iri, rest, self._keyed)
             self.candidates = dict(sorted((self.candidates | more).items()))
             if self._is_a_range:

@@ -3,6 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import islice
 from types import MappingProxyType
 from typing import NamedTuple
 
@@ -10,11 +11,12 @@ from msgspec.structs import replace
 
 from factmill.kb.known import Known
 from factmill.matching.evidence import DRIFT, Facts
-from factmill.matching.field_values import ReadValue, read_values, short_forms
+from factmill.matching.field_values import ReadValue, read_values
 from factmill.matching.group import Group
 from factmill.matching.mapping import FieldMapping
-from factmill.matching.meaning import Meaning
 from factmill.matching.profiles import ClassProfile
+from factmill.matching.rivalry import Meaning
+from factmill.matching.short_forms import short_forms
 from factmill.matching.weights import weights
 from factmill.model import values
 from factmill.model.claim import Claim
@@ -27,9 +29,11 @@ UNKNOWN_NAME = 0.1
 _JUDGED_ROWS = 100
 _MOST_DOUBTED = 30
 _PRIOR_ROWS = 2
+_TESTED = 10
 _PRIOR_SHARE = 0.85
 """Of values that are right, in a field that means its property, before the KB has judged any."""
 _SUREST = 0.999
+_SEVERAL = 0.95
 
 
 class RowSubject(NamedTuple):
@@ -84,54 +88,87 @@ def field_mapping(
         short_forms=forms,
     )
     rows = list(known)[:: len(known) // _JUDGED_ROWS + 1]
-    counts, confirmed, refuted = Counter[tuple[bool, bool | None]](), set[str](), set[str]()
-    for read in read_values(cells, mapping, profile, {row: subjects[row].iri for row in rows}, group.records):
-        counts[read.later, is_right := verdict(read, known[read.row], meaning.tally.is_shifted)] += 1
-        if read.name and is_right is not None:
-            (confirmed if is_right else refuted).add(read.term.object)
-    first, later = ((counts[at, True], counts[at, True] + counts[at, False]) for at in (False, True))
-    return replace(
-        mapping, first=first, later=later, doubted=tuple(sorted(refuted - confirmed)[:_MOST_DOUBTED])
+    reads = read_values(cells, mapping, profile, {row: subjects[row].iri for row in rows}, group.records)
+    judged = [(read, right) for read in reads if (right := verdict(read, known[read.row])) is not None]
+    named = Counter((read.term.object, right) for read, right in judged if read.name)
+    # One refutation is an accident, which the field's own counts cover. They leave the doubted values out.
+    refuted = (
+        iri for (iri, right), count in named.most_common() if not right and count > max(named[iri, True], 1)
     )
+    doubted = sorted(islice(refuted, _MOST_DOUBTED))
+    counts = Counter((read.later, right) for read, right in judged if read.term.object not in doubted)
+    first, later = ((counts[at, True], counts[at, True] + counts[at, False]) for at in (False, True))
+    return replace(mapping, first=first, later=later, doubted=tuple(doubted))
 
 
-def verdict(read: ReadValue, known: Known, is_shifted: bool) -> bool | None:
+def verdict(read: ReadValue, known: Known) -> bool | None:
     """Whether the KB confirms a value. None if it cannot tell: the name is unknown or the time another."""
     if read.name and read.term.datatype:
         return None
     value = values.read(*read.term)
     if known.match(value):
         return True
-    drifted = (
-        (read.scope or is_shifted)
-        and isinstance(value, Number)
-        and known.match(value, values.Tolerance(relative=DRIFT))
-    )
+    is_dated = read.scope or any(fact.scope for fact in known.facts)
+    drifted = is_dated and isinstance(value, Number) and known.match(value, values.Tolerance(relative=DRIFT))
     return None if drifted else False
 
 
 def statements(
-    group: Group, mappings: Sequence[FieldMapping], profile: ClassProfile, subjects: Mapping[int, RowSubject]
+    group: Group,
+    mappings: Sequence[FieldMapping],
+    profile: ClassProfile,
+    subjects: Mapping[int, RowSubject],
+    *,
+    one_by_one: bool = False,
 ) -> Iterator[Stated]:
-    """`mappings` come likeliest first. Of a record's two fields for one literal, the first has it."""
+    """`mappings` come likeliest first. Of a record's two fields for one literal, the first has it.
+
+    With `one_by_one`, a row is one item of a list, and not all that the field says of its subject.
+    """
     iris, taken = {row: subject.iri for row, subject in subjects.items()}, dict[tuple[int, str, str], str]()
     for mapping in mappings:
         if (cells := group.columns.get(mapping.field)) is None:
             continue
         # A property with no facts has been asked for, and that none confirms its values says nothing.
         can_be_checked = any(info.facts for info in group.kb.properties([mapping.property]).values())
-        for read in read_values(cells, mapping, profile, iris, group.records):
+        reads = read_values(cells, mapping, profile, iris, group.records)
+        reads = [_as_known(read, subjects[read.row].facts.get(mapping.property)) for read in reads]
+        at_odds = set() if one_by_one else _at_odds(reads, subjects, mapping.property, profile)
+        for read in reads:
             if (
                 read.name
                 or taken.setdefault((read.row, mapping.property, read.scope), mapping.field) == mapping.field
             ):
                 subject = subjects[read.row]
-                read = _as_known(read, subject.facts.get(mapping.property))
                 # Where the page itself shows what names a record, only the entity is in doubt.
-                is_named = bool(group.name_column) or subject.probability == 1
+                is_named = bool(group.name_column) or one_by_one or subject.probability == 1
                 features = read.features | _field_features(mapping, read, subject, can_be_checked)
                 limit = min(subject.probability if is_named or subject.name else 1.0, _SUREST)
-                yield Stated(mapping, subject, read, features | {"sure_subject": is_named}, limit)
+                yield Stated(
+                    mapping,
+                    subject,
+                    read,
+                    features | {"sure_subject": is_named, "at_odds": read.row in at_odds},
+                    limit,
+                )
+
+
+def _at_odds(
+    reads: Sequence[ReadValue], subjects: Mapping[int, RowSubject], property: str, profile: ClassProfile
+) -> set[int]:
+    """The rows whose cell has none of the entities that the KB gives, of a property that takes several.
+
+    A fuller list has the known ones too. Such a cell is more often about something else, as the language of
+    a country's song is, and its values would pass as additions.
+    """
+    info = profile.kb.properties([property]).get(property)
+    known = {read.row: own for read in reads if read.name and (own := subjects[read.row].facts.get(property))}
+    several = {
+        row for row, own in known.items() if len(own.entities) > 1 or (info and info.single_share < _SEVERAL)
+    }
+    return several - {
+        read.row for read in reads if read.row in known and read.term.object in known[read.row].entities
+    }
 
 
 def _as_known(read: ReadValue, known: Known | None) -> ReadValue:
@@ -151,6 +188,7 @@ def _field_features(
     right, judged = mapping.later if read.later else mapping.first
     overall = _share(mapping.first[0] + mapping.later[0], mapping.first[1] + mapping.later[1], _PRIOR_SHARE)
     share = min(_share(right, judged, overall if read.later else _PRIOR_SHARE), 0.99)
+    tested = judged / (judged + _TESTED)
     return {
         "bias": 1,
         "meaning": math.log(max(mapping.probability, 0.01)),
@@ -159,6 +197,9 @@ def _field_features(
         "corroborated": min(subject.agreement, 1.0),
         "contradicted": min(subject.disagreement, 1.0),
         "confirmed": math.log(share / (1 - share)),
+        # The more values the KB has judged, the more their share counts, and the less all else.
+        "well_confirmed": tested * math.log(share / (1 - share)),
+        "untested_meaning": (1 - tested) * math.log(max(mapping.probability, 0.01)),
     }
 
 

@@ -27,9 +27,13 @@ class PageEntity(NamedTuple):
     """Only a name leads to it, and no address or identifier."""
 
 
+class _Found(NamedTuple):
+    entity: PageEntity | None
+
+
 def subject_of(document: Document, kb: KnowledgeBase) -> PageEntity | None:
     """None for a list, search results, a disambiguation page, or a subject that the KB lacks."""
-    return document.once(partial(_subject_of, kb), key=(__name__, kb.fingerprint))
+    return document.carried(f"{__name__} {kb.fingerprint}", _Found, partial(_subject_of, kb)).entity
 
 
 def is_index(document: Document) -> bool:
@@ -41,10 +45,10 @@ def is_index(document: Document) -> bool:
     return any(block.main and not block.section for block in find_blocks(document, "listing"))
 
 
-def _subject_of(kb: KnowledgeBase, document: Document) -> PageEntity | None:
+def _subject_of(kb: KnowledgeBase, document: Document) -> _Found:
     # Telling a list from a page on one thing costs most, so that comes last.
     found = None if page_subject(document).is_index else _named_entity(kb, document)
-    return None if found is None or is_index(document) else found
+    return _Found(None if found is None or is_index(document) else found)
 
 
 def _named_entity(kb: KnowledgeBase, document: Document) -> PageEntity | None:

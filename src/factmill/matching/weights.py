@@ -12,8 +12,6 @@ class MatchingWeights(WeightsFile, kw_only=True):
     """Which field names the records and of what class they are, if any."""
     meaning: Model
     """Whether a field means a property."""
-    principal: Model
-    """Which of a field's properties a person would name."""
     value: Model
     """Whether a value that is read from a field is true."""
     novelty: Model

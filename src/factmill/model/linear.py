@@ -10,8 +10,6 @@ from array import array
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from importlib.resources import files
-from itertools import repeat
-from operator import mul
 from typing import Any, NamedTuple, Self
 
 import msgspec
@@ -28,7 +26,11 @@ Model = dict[str, float]
 
 
 def log_odds(model: Mapping[str, float], features: Mapping[str, float]) -> float:
-    return float(sum(map(mul, map(model.get, features, repeat(0.0)), features.values())))
+    total = 0.0
+    for name, amount in features.items():
+        if amount and name in model:
+            total += model[name] * amount
+    return total
 
 
 def sigmoid(score: float) -> float:

@@ -16,12 +16,11 @@ from factmill.matching.profiles import class_profile
 from factmill.matching.statements import UNKNOWN_NAME
 from factmill.model.claim import Claim
 from factmill.model.vocab import RDFS_LABEL, XSD_STRING
+from factmill.pipeline.namesakes import DATASETS, part_namesakes
 from factmill.pipeline.stage import Stage
 from factmill.store.claims import CLAIM_SCHEMA, ClaimStore
 from factmill.store.parquet import matching_rows, parquet_writer, read_batches, to_structs, to_table
 
-_DATASETS = ("annotations", "records")
-"""Those whose values `matching` has read."""
 _SURE = 0.7
 
 
@@ -46,6 +45,7 @@ class _NewEntities:
 
 
 def link_new_entities(claims: ClaimStore, stage: Stage) -> ClaimStore:
+    claims = part_namesakes(claims, stage)
     if stage.kb is None or not (new := _new_entities(stage.kb, claims.files)).named:
         return claims
     pairs = [
@@ -105,7 +105,7 @@ def _is_open(batch: pa.RecordBatch) -> pa.Array:
     is_text = pc.and_(
         pc.equal(batch["datatype"], XSD_STRING), pc.less_equal(batch["confidence"], UNKNOWN_NAME)
     )
-    return pc.and_(is_text, pc.is_in(batch["dataset"], pa.array(_DATASETS)))
+    return pc.and_(is_text, pc.is_in(batch["dataset"], pa.array(DATASETS)))
 
 
 def _link(new: _NewEntities, claim: Claim) -> bool:

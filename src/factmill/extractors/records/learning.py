@@ -17,15 +17,17 @@ from factmill.kb.interface import KnowledgeBase
 from factmill.kb.known import known_facts
 from factmill.kb.names import readable
 from factmill.linking.resolve import resolver
+from factmill.matching.choice import chosen
 from factmill.matching.group import Group
 from factmill.matching.identifiers import keyed_rows
 from factmill.matching.interpretation import interpret
 from factmill.matching.labels import stems
 from factmill.matching.mapping import FieldMapping, GroupMapping
-from factmill.matching.meaning import FieldEvidence, Meaning, chosen, field_evidence
+from factmill.matching.meaning import FieldEvidence, field_evidence
 from factmill.matching.new_entities import identify, namesakes_among, row_keys
 from factmill.matching.pooling import pooled, share_units
 from factmill.matching.profiles import class_profile, main_class
+from factmill.matching.rivalry import Meaning
 from factmill.matching.statements import RowSubject, field_mapping
 from factmill.model.iri import local_name
 from factmill.pages.records import Record

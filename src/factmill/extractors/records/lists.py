@@ -12,8 +12,9 @@ from factmill.matching.claims import Said
 from factmill.matching.field_values import read_values
 from factmill.matching.group import Group
 from factmill.matching.mapping import FieldMapping
-from factmill.matching.meaning import FieldEvidence, Meaning, field_evidence
+from factmill.matching.meaning import FieldEvidence, field_evidence
 from factmill.matching.profiles import ClassProfile, class_profile
+from factmill.matching.rivalry import Meaning
 from factmill.matching.statements import RowSubject, field_mapping, statements
 from factmill.pages.records import Field, Record, Value
 from factmill.pages.tables.table import Link
@@ -168,7 +169,9 @@ def list_claims(
             row: one._replace(probability=one.probability * subject.probability)
             for row, one in subjects.items()
         }
-        for stated in statements(items.group, [mapping], class_profile(kb, class_iri), doubted):
+        for stated in statements(
+            items.group, [mapping], class_profile(kb, class_iri), doubted, one_by_one=True
+        ):
             yield Said(stated.read.row, mapping.field, stated.claim())
 
 

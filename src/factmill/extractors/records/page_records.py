@@ -11,7 +11,7 @@ from factmill.extractors.records.file import KEY_VALUE, LIST, LISTING
 from factmill.matching.subject import is_index
 from factmill.model.document import Document
 from factmill.pages.blocks import find_blocks
-from factmill.pages.once import once_a_document
+from factmill.pages.once import once_a_run
 from factmill.pages.records import Block, Field, Record, Value
 from factmill.pages.subject import page_subject
 from factmill.pages.tables.table import Link
@@ -36,7 +36,7 @@ class PageRecords(Struct):
     left_out: int = 0
 
 
-@once_a_document
+@once_a_run
 def page_records(document: Document) -> PageRecords:
     clues = page_subject(document)
     if is_index(document) or not clues.names:

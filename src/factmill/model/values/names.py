@@ -11,7 +11,8 @@ _LETTER = rf"[^\W_{_UNSPACED}]"
 WORD = re.compile(rf"{_LETTER}+(?:[{_MARKS}]+{_LETTER}*)*|[{_UNSPACED}]")
 """A run of letters and digits with their marks, or one character of a script written without spaces."""
 
-_ASCII_WORD = re.compile(r"[a-z0-9]+")
+_ASCII_WORDS = bytes(byte | 32 if bytes([byte]).isalnum() else 32 for byte in range(256))
+"""Lowers the letters, and blanks all but letters and digits."""
 _ACCENTS = re.compile("[\u0300-\u036f\u0591-\u05bd\u064b-\u065f ]")
 # Letters that Unicode does not take apart, though people type them without their stroke.
 _PLAIN = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ð": "d", "ı": "i", "ħ": "h", "æ": "ae", "œ": "oe"})
@@ -61,8 +62,8 @@ def fold(word: str) -> str:
 def words(text: str) -> list[str]:
     """The folded words of a text."""
     if text.isascii():
-        return _ASCII_WORD.findall(text.lower())
-    return [fold(word) for word in WORD.findall(text)]
+        return text.encode().translate(_ASCII_WORDS).decode().split()
+    return [word.lower() if word.isascii() else fold(word) for word in WORD.findall(text)]
 
 
 def normalise(text: str) -> str:

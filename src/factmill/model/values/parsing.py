@@ -70,6 +70,11 @@ def parse_with(text: str, notation: Notation, kind: str = "", unit: str = "") ->
         return None if truth is None else Boolean(truth)
     if len(text) > MAX_LENGTH or not _DIGIT.search(text):
         return None
+    return _parse_figures(text, notation, kind, unit)
+
+
+@lru_cache(maxsize=1 << 14)
+def _parse_figures(text: str, notation: Notation, kind: str, unit: str) -> Value | None:
     # With a dash, 2011–12 is a season; with a hyphen, it is a month.
     kind = kind or ("range" if _SEASON.fullmatch(text) else "")
     text = _clean(text)
