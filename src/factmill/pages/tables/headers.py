@@ -2,11 +2,12 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from itertools import pairwise
 
 from factmill.pages.tables.lines import CellRun, Line, is_figure, is_word
 from factmill.pages.tables.table import Cell
+from factmill.pages.tables.unit_rows import unit_cells
 from factmill.pages.tables.words import HEADER
 
 MAX_HEADER_LINES = 6
@@ -32,6 +33,9 @@ class ColumnProfile:
             for n, cells in columns.items()
             if _most([is_figure(c.value) for c in cells if is_figure(c.value) or is_word(c.value)])
         }
+
+    def has_figures(self, columns: Collection[int]) -> bool:
+        return self._figures.issuperset(columns)
 
     def contrast(self, line: Line) -> float:
         """Above 0 if the line differs from the sample as a header does, below if it is one of them."""
@@ -82,7 +86,12 @@ def find_headers(lines: Sequence[Line], *, presumed: bool = False, known: bool =
     stop = start + 1
     while stop < min(start + MAX_HEADER_LINES, len(lines) - 1) and _continues(lines, stop):
         stop += 1
-    return range(start, stop)
+    return range(start, stop + (stop < len(lines) - 1 and _gives_units(lines, stop)))
+
+
+def _gives_units(lines: Sequence[Line], number: int) -> bool:
+    units = unit_cells(lines[number])
+    return bool(units) and ColumnProfile(lines[number + 1 :]).has_figures(units)
 
 
 def _after_title(lines: Sequence[Line]) -> int:
@@ -186,7 +195,16 @@ def _has_amounts(line: Line) -> bool:
 def header_path(headers: Sequence[Line], column: int) -> tuple[str, ...]:
     """The texts above a column, from the top down."""
     path: list[str] = []
-    for line in headers:
+    for above, line in pairwise([None, *headers]):
+        # A row of units adds no level, since each of its cells has a header to itself.
+        if (
+            above
+            and not line.marked
+            and all(run.size == 1 for run in above.filled)
+            and (units := unit_cells(line))
+        ):
+            path[-1:] = [" ".join([*path[-1:], f"({units[column]})"])] if column in units else path[-1:]
+            continue
         cell = line.slots[column]
         if cell and cell.value and [text := cell.value.replace("\n", " ")] != path[-1:]:
             path.append(text)
