@@ -165,7 +165,7 @@ def test_the_file_shows_phrases_precision_and_what_was_not_learned(country):
     employer = learned["properties"][E + "employer"]
     assert "S worked for O" in employer["phrases"] and employer["precision"] > 0.9
     reasons = {row["property"]: row["reason"] for row in country.extractor.summarise([])["not learned"]}
-    assert "hold 0 of its facts" in reasons[E + "seat"] and "not entities" in reasons[E + "motto"]
+    assert "for 0 of the subjects" in reasons[E + "seat"] and "not entities" in reasons[E + "motto"]
 
 
 def test_learning_does_not_depend_on_order_and_keeps_a_model_that_still_holds(country):

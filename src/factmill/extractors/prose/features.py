@@ -29,7 +29,6 @@ class Phrasing:
         self.said = [end for end in sentence.ends if end.place >= 0]
         self.places = [end.place for end in self.said]
         self.stems = list(map(wording.content, self.tokens))
-        self.inner = {end.place: end.head for end in self.said if end.head}
         self.bracket = _brackets(self.tokens)
         self.heads: dict[int, int] = {}
         """For the place of each end, that of the first item of its list: A in "A, B (1950) and C"."""
@@ -50,6 +49,8 @@ class Phrasing:
                     head = self.heads[before.place]
                     if not wording.conjunctions.isdisjoint(gap):
                         self.counted.add(head)
+            elif self.tokens[max(end.place - 2, 0) : end.place + 2] == [end.token, "(", end.token, ")"]:
+                head = self.heads[end.place - 2]  # Another name, as in "Fulford Enterprises (FE)".
             self.heads[end.place], self.tails[head] = head, end.place
 
     def of_end(self, end: End) -> list[str]:
@@ -72,8 +73,6 @@ class Phrasing:
             found += (f"last word before: {earlier[-1]}", f"last word before: {earlier[-1]} … {first} _")
             found += [f"word before: {word}" for word in earlier[-4:]]
         found += [f"word after: {word}" for word in self.stems[place + 1 : place + 5] if word]
-        found += [f"name before: {self.inner[n]}" for n in range(max(0, head - 4), head) if n in self.inner]
-        found += [f"name after: {self.inner[n]}" for n in range(place + 1, place + 4) if n in self.inner]
         found += [f"word earlier: {word}" for word in self.stems[max(0, head - 25) : head] if word]
         found += [f"word near: {word}" for word in self.stems[max(0, head - 4) : place + 4] if word]
         found.append(f"kind after: {first} <{end.kind}>")
@@ -130,14 +129,11 @@ class Phrasing:
         found += [f"name between: {end.head}" for end in others[-4:] if end.head]
         if content:
             found += (f"first word between: {content[0]}", f"last word between: {content[-1]}")
-            found.append(f"outline: {near[0]} … {content[-1]} {near[-1]}")
         if near:
             found.append(f"edges: {tokens[places[0]]} … {near[-1]}")
         found.append(f"words between: {min(len(content), 6)}")
         found.append(f"commas between: {min(near.count(','), 3)}")
         found.append(f"ways: {left.way} {right.way} {left is self.said[0]} {is_nearest}")
-        if left.place >= 0 and (lead := [w for w in self.stems[max(0, left.place - 5) : left.place] if w]):
-            found.append(f"lead: {lead[-1]} _ {' '.join(near[:1] if len(places) > 2 else near)}")
         if len(places) <= 10:
             found.append(
                 "skeleton: " + " ".join(k for k, _ in groupby("…" if stems[n] else tokens[n] for n in places))

@@ -17,7 +17,17 @@ Delete a property to stop reading it, or change a weight (in log odds): an edite
 To read other pages with it, name it in their source: prose = { model = "prose.toml" }"""
 
 
-class LearnedProperty(Struct, kw_only=True, forbid_unknown_fields=True):
+class WordingWeights(Struct, kw_only=True, forbid_unknown_fields=True):
+    subject: Model = field(default_factory=dict)
+    object: Model = field(default_factory=dict)
+    """Weights of the features of each end."""
+    forward: Model = field(default_factory=dict)
+    backward: Model = field(default_factory=dict)
+    either: Model = field(default_factory=dict)
+    """Weights of what stands between the ends: if the subject is first, if the object is, and in any case."""
+
+
+class LearnedProperty(WordingWeights, kw_only=True):
     """A property that can be read."""
 
     label: str = ""
@@ -29,6 +39,10 @@ class LearnedProperty(Struct, kw_only=True, forbid_unknown_fields=True):
     """How many those were."""
     phrases: list[str] = field(default_factory=list)
     """For people only: how it is most often said."""
+    cues: list[str] = field(default_factory=list)
+    """The stems that speak most for it. After a page's lead, a sentence is read only if it has one."""
+    reliability: float = 1.0
+    """Multiplies its probabilities. It is low if few subjects showed that it works on held-out pages."""
     subjects: list[str]
     objects: list[str]
     """The kinds of its ends."""
@@ -42,13 +56,6 @@ class LearnedProperty(Struct, kw_only=True, forbid_unknown_fields=True):
     """Multiplies the odds of a fact when the KB has no value of this property for the subject."""
     if_differing: float = 1.0
     """The same when the KB has other values."""
-    subject: Model = field(default_factory=dict)
-    object: Model = field(default_factory=dict)
-    """Weights of the features of each end."""
-    forward: Model = field(default_factory=dict)
-    backward: Model = field(default_factory=dict)
-    either: Model = field(default_factory=dict)
-    """Weights of what stands between the ends: if the subject is first, if the object is, and in any case."""
     context: Model = field(default_factory=dict)
     """Its own part of the calibration: what else the page and the KB say of the two ends."""
 
@@ -66,6 +73,8 @@ class ProseModel(WeightsFile, kw_only=True):
     """From a fact's score and its rivals' to its probability."""
     caution: Model = field(default_factory=dict)
     """Added to `calibration` for a fact that the KB lacks."""
+    any_property: WordingWeights = field(default_factory=WordingWeights)
+    """Added to the weights of each property."""
     properties: dict[str, LearnedProperty] = field(default_factory=dict)
 
     def text(self) -> str:

@@ -1,8 +1,8 @@
 """Learning the model from a sample of pages and the knowledge base."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import permutations, product
+from collections.abc import Iterable, Sequence
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -10,20 +10,30 @@ import numpy as np
 from factmill.extractors.prose.calibration import HeldOut, calibrate
 from factmill.extractors.prose.candidates import find_candidates
 from factmill.extractors.prose.learned import LearnedProperty, ProseModel
-from factmill.extractors.prose.phrases import Fitted, Lesson, fit_properties, name_weights, shared_weights
+from factmill.extractors.prose.phrases import (
+    Fitted,
+    Lesson,
+    cue_words,
+    fit_properties,
+    name_weights,
+    shared_weights,
+)
 from factmill.extractors.prose.proposals import Proposer
 from factmill.extractors.prose.quantities import settle_unit
 from factmill.extractors.prose.sample import CONFIRMED, FOLDS, Sample
 from factmill.extractors.prose.scoring import Kinds
+from factmill.extractors.prose.selection import telling_subjects, thinned, without_copies
 from factmill.extractors.prose.sentence import PageOutline
 from factmill.extractors.prose.things import Things
-from factmill.extractors.prose.vocabulary import ANY_QUANTITY, LEAST_EXAMPLES, names_of, teachable
+from factmill.extractors.prose.vocabulary import ANY_QUANTITY, LEAST_SUBJECTS, names_of, teachable
 
 _MOST_PROPERTIES = 150
 _LEAST_FOUND = 2
 """So many of a property's known facts must be found again on held-out pages, with at least a fair chance."""
 _IF_UNTRIED = 0.5
 """Entities that are mere names in the KB teach nothing, so the model is never tried on them."""
+_BENEFIT, _DOUBT = 0.5, 1.2
+"""In subjects. A property that was read right for fewer than three stays below the default threshold."""
 _PHRASES = 8
 
 
@@ -31,10 +41,10 @@ def learn_model(pages: Sequence[PageOutline], things: Things) -> ProseModel:
     """The pages should come in an order that favours none, since only the first may be used."""
     properties, reasons = teachable(things)
     model = ProseModel(not_learned=reasons)
-    kinds, subjects = _kinds(properties.values(), pages), _telling_subjects(pages, things)
+    kinds, subjects = _kinds(properties.values(), pages), telling_subjects(pages, things)
     model.if_untried = 1.0 if subjects is None else _IF_UNTRIED
-    passages = (found for page in _without_copies(pages) for found in find_candidates(page, kinds, subjects))
-    sample = Sample(passages, things)
+    teaching = (thinned(page, things) for page in without_copies(pages))
+    sample = Sample((found for page in teaching for found in find_candidates(page, kinds, subjects)), things)
     verdicts = _choose(model, properties, sample)
     if verdicts:
         fitted = _fit(model, sample, verdicts, things)
@@ -51,32 +61,6 @@ def _kinds(properties: Iterable[LearnedProperty], pages: Sequence[PageOutline]) 
     }
 
 
-def _telling_subjects(pages: Sequence[PageOutline], things: Things) -> set[str] | None:
-    """The entities with facts, if the others are mere names on which the KB is silent. Else None."""
-    sentences = [{end.thing for end in s.ends if end.is_entity} for page in pages for s in page.sentences]
-    facts = things.facts({iri for named in sentences for iri in named})
-    pairs, known = [1, 1], [0, 0]
-    for named in sentences:
-        for subject, value in permutations(sorted(named)[:12], 2):
-            joining = sum(value in values.entities for values in facts[subject].values())
-            has_others = len(facts[subject]) > joining
-            pairs[has_others] += 1
-            known[has_others] += joining > 0
-    are_mere_names = known[False] / pairs[False] <= 0.2 * known[True] / pairs[True]
-    return {iri for iri, own in facts.items() if own} if are_mere_names else None
-
-
-def _without_copies(pages: Iterable[PageOutline]) -> Iterator[PageOutline]:
-    """A copy on a page of another fold would let a sentence vouch for itself."""
-    seen: set[tuple[str, ...]] = set()
-    for page in pages:
-        keyed = {(*s.tokens, *(end.thing for end in s.ends if end.place >= 0)): s for s in page.sentences}
-        yield PageOutline(
-            page.key, page.language, page.topic, [s for key, s in keyed.items() if key not in seen]
-        )
-        seen.update(keyed)
-
-
 def _choose(model: ProseModel, properties: dict[str, LearnedProperty], sample: Sample) -> dict[str, Any]:
     """Put the properties that have examples into the model, and return the KB's verdicts for each."""
     verdicts = {}
@@ -85,9 +69,9 @@ def _choose(model: ProseModel, properties: dict[str, LearnedProperty], sample: S
         found, fitting = sample.verdicts(iri, wanted), sample.fitting(wanted)
         examples = [sample.ends[n] for n in fitting[found[fitting] == CONFIRMED]]
         wanted.examples = len({(subject.thing, value.thing) for subject, value in examples})
-        if wanted.examples < LEAST_EXAMPLES:
+        if (subjects := len({subject.thing for subject, _ in examples})) < LEAST_SUBJECTS:
             model.not_learned[iri] = (
-                f"the sentences hold {wanted.examples} of its facts, and {LEAST_EXAMPLES} are needed"
+                f"sentences hold its facts for {subjects} of the subjects, and {LEAST_SUBJECTS} are needed"
             )
         else:
             wanted.subjects, wanted.objects = (sorted({pair[n].kind for pair in examples}) for n in (0, 1))
@@ -101,16 +85,17 @@ def _choose(model: ProseModel, properties: dict[str, LearnedProperty], sample: S
 
 def _fit(model: ProseModel, sample: Sample, verdicts: dict[str, Any], things: Things) -> list[Fitted]:
     """Give each property the weights of its wording."""
-    shared = shared_weights(sample, np.logical_or.reduce([found == CONFIRMED for found in verdicts.values()]))
+    is_known = np.logical_or.reduce([found == CONFIRMED for found in verdicts.values()])
+    sample.shared = shared_weights(sample, is_known)
     lessons = [
-        Lesson(sample.fitting(wanted), verdicts[iri], shared | name_weights(sample, names_of(iri, things.kb)))
+        Lesson(sample.fitting(wanted), verdicts[iri], name_weights(sample, names_of(iri, things.kb)))
         for iri, wanted in model.properties.items()
     ]
     fitted = list(fit_properties(sample, lessons))
+    sample.write(sample.shared, model.any_property)
     for wanted, (weights, _) in zip(model.properties.values(), fitted, strict=True):
-        for column, weight in zip(weights.columns.tolist(), weights.values.tolist(), strict=True):
-            role, name = sample.column_name(column)
-            getattr(wanted, role)[name] = weight
+        sample.write(weights, wanted)
+        wanted.cues = cue_words(wanted)
     return fitted
 
 
@@ -143,6 +128,8 @@ def _calibrate(model: ProseModel, held_out: HeldOut) -> None:
             continue
         judged = [one.is_known for one in likely[iri] if one.chance >= 0.5]
         wanted.judged, wanted.precision = len(judged), float(np.mean(judged)) if judged else 0.0
+        shown = len({one.saying.subject.thing for one in found if one.chance >= 0.5})
+        wanted.reliability = (shown + _BENEFIT) / (shown + _BENEFIT + _DOUBT)
         said = Counter(one.saying.wording() for one in found)
         wanted.phrases = sorted(said, key=lambda phrase: (-said[phrase], len(phrase), phrase))[:_PHRASES]
         languages.update(one.language for one in found)

@@ -1,11 +1,13 @@
 """Fitting one property's weights: which phrases tell its known facts from pairs that only occur together."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.special import expit
 
+from factmill.extractors.prose.learned import WordingWeights
 from factmill.extractors.prose.sample import CONFIRMED, FOLDS, LACKING, Sample, Weights
 from factmill.extractors.prose.wording import stem, tokens_of
 from factmill.model.linear import fit_matrix
@@ -26,6 +28,8 @@ _OF_SUBJECT = 2.0
 """What is around the subject tells less than what is around the object, so its weights cost more."""
 _LABEL_WEIGHT = 1.0
 """Where the weight of a word of the property's name starts from."""
+_CUE = 1.0
+"""What a word must weigh in all its places together to be a cue."""
 _OFTEN = 30
 """A feature that no known fact has must be seen so often to get a weight."""
 _LEAST_WEIGHT = 0.03
@@ -65,6 +69,9 @@ class _Choices:
         rows = sample.design(chosen)
         seen = rows.T @ np.repeat(np.where(is_confirmed, _OFTEN, 1), sizes + 1).astype(np.float32)
         seen[list(start)] += _OFTEN
+        shared = np.zeros(len(seen), np.float32)
+        shared[sample.shared.columns] = sample.shared.values
+        self.offsets = rows @ shared
         self.columns = np.flatnonzero(seen >= _OFTEN)
         self.matrix = rows[:, self.columns].astype(np.float64)
         self.nones = np.cumsum(sizes + 1) - 1
@@ -96,6 +103,7 @@ class _Choices:
             weights,
             centre=self.centre,
             penalties=self.penalties / (1 + self._contrast(weights) ** 2),
+            offsets=self.offsets,
             guess=guess,
             iterations=_ITERATIONS,
         )
@@ -124,8 +132,8 @@ def _drawn(sample: Sample, lesson: Lesson, interest: Any, share: float = 1.0, wa
     return _Choices(sample, candidates[kept], chances[kept], verdicts, start)
 
 
-def shared_weights(sample: Sample, is_known: Any) -> dict[int, float]:
-    """What joins two ends by any property, such as being near, or an "of" between. Each starts from these."""
+def shared_weights(sample: Sample, is_known: Any) -> Weights:
+    """What joins two ends by any property, such as being near, or an "of" between."""
     verdicts = np.where(is_known, CONFIRMED, LACKING)
     choices = _drawn(sample, Lesson(np.arange(len(verdicts)), verdicts, {}), 1.0, wanted=_FOR_SHAPE)
     families = np.array(sample.families, object)[sample.family_of[choices.columns % len(sample.features)]]
@@ -134,7 +142,7 @@ def shared_weights(sample: Sample, is_known: Any) -> dict[int, float]:
     choices.penalties[~is_kind] = np.where(is_shared, _SHARED_PENALTY, 1e6)[~is_kind]
     weights = choices.fit() * _SHARED_SHARE
     kept = is_shared & (np.abs(weights) >= _LEAST_WEIGHT)
-    return dict(zip(choices.columns[kept].tolist(), weights[kept].tolist(), strict=True))
+    return Weights(choices.columns[kept], weights[kept])
 
 
 def name_weights(sample: Sample, names: list[str]) -> dict[int, float]:
@@ -143,6 +151,17 @@ def name_weights(sample: Sample, names: list[str]) -> dict[int, float]:
     places = (("either", "word between"), ("object", "word before"))
     columns = (sample.column(role, f"{family}: {word}") for word in sorted(stems) for role, family in places)
     return {column: _LABEL_WEIGHT for column in columns if column is not None}
+
+
+def cue_words(tables: WordingWeights) -> list[str]:
+    totals: dict[str, float] = defaultdict(float)
+    for table in (tables.object, tables.forward, tables.either):
+        for name, weight in table.items():
+            family, _, word = name.partition(": ")
+            if "word" in family and word.isalpha():
+                totals[word] += weight
+    best = sorted(totals, key=lambda word: (-totals[word], word))
+    return [word for n, word in enumerate(best) if totals[word] >= (_CUE if n else _CUE / 3)]
 
 
 def fit_properties(sample: Sample, lessons: Sequence[Lesson]) -> Iterator[Fitted]:
@@ -159,7 +178,7 @@ def fit_properties(sample: Sample, lessons: Sequence[Lesson]) -> Iterator[Fitted
 def _fitted(sample: Sample, choices: _Choices, verdicts: Any) -> Fitted:
     folds = sample.folds[choices.chosen]
     fits = np.array([choices.fit(folds != fold) for fold in range(FOLDS)])
-    scores = choices.matrix @ fits.T
+    scores = choices.matrix @ fits.T + choices.offsets[:, None]
     scores[choices.nones] = -np.inf
     held_out = np.maximum.reduceat(scores, choices.firsts)[np.arange(len(folds)), folds]
     shares = choices.second_guess(verdicts[choices.chosen] == LACKING, held_out)

@@ -1,5 +1,6 @@
 """A sentence's dates and numbers in the datatypes and units of the knowledge base."""
 
+import math
 from collections import Counter
 from collections.abc import Iterable
 from decimal import Context, Decimal
@@ -40,12 +41,26 @@ def as_term(end: End, wanted: LearnedProperty) -> Term | None:
     return None if value is None else values.write(value, wanted.datatype, wanted.unit)
 
 
-def is_known(end: End, known: Known, wanted: LearnedProperty) -> bool:
-    """Whether an object is among the KB's values."""
+def distance(end: End, known: Known, wanted: LearnedProperty) -> float:
+    """Infinite if an object is not among the KB's values. Else 0, or by what share a number is off."""
     if not wanted.datatype:
-        return end.thing in known.entities
+        return 0.0 if end.thing in known.entities else math.inf
     value = as_value(end, wanted) if end.kind in wanted.objects else None
-    return value is not None and known.match(value, values.CLOSE) is not None
+    same = None if value is None else known.match(value, values.CLOSE)
+    if not isinstance(value, Number) or not isinstance(same, Number):
+        return math.inf if same is None else 0.0
+    ours, theirs = (
+        float(values.in_base_unit(one)[0]) if value.unit and same.unit else float(one.amount)
+        for one in (value, same)
+    )
+    # Any recent year is close to a count of 2,000.
+    return (
+        0.0
+        if ours == theirs
+        else math.inf
+        if end.kind == DATE
+        else abs(ours - theirs) / max(abs(ours), abs(theirs))
+    )
 
 
 def settle_unit(wanted: LearnedProperty, judged: Iterable[tuple[End, Known]]) -> None:

@@ -1,21 +1,27 @@
 """Reading a page with a learned model."""
 
-from collections.abc import Iterator
+import math
+from collections import defaultdict
+from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
+from msgspec.structs import replace
 from scipy.special import expit
 
 from factmill.extractors.prose.candidates import CandidateFacts, Saying, find_candidates
 from factmill.extractors.prose.features import WORDY
-from factmill.extractors.prose.learned import LearnedProperty, ProseModel
+from factmill.extractors.prose.learned import LearnedProperty, ProseModel, WordingWeights
 from factmill.extractors.prose.proposals import EVIDENCE, IN_KB, Proposals, Proposer
-from factmill.extractors.prose.quantities import is_known
+from factmill.extractors.prose.quantities import distance
 from factmill.extractors.prose.scoring import SIDES, Kinds, feature_matrix, saying_scores
-from factmill.extractors.prose.sentence import End, PageOutline, Sentence
+from factmill.extractors.prose.sentence import LEAD, End, PageOutline, Sentence
 from factmill.extractors.prose.things import Things
+from factmill.extractors.prose.wording import stem, wording
 
 LEAST_PROBABILITY = 0.1
+_IF_UNUSUAL = 0.1
+"""Multiplies the odds of a fact that the subject's class never has, as a league has no ground."""
 _SURE_LINK = 0.5
 """The calibration allows for the usual share of wrong links. One less sure than this costs extra."""
 
@@ -43,14 +49,13 @@ class SentenceReader:
         self._iris = list(model.properties)
         learned = model.properties.values()
         self._kinds, self._proposer = Kinds(learned), Proposer(model.properties, things)
-        names = dict.fromkeys(name for one in learned for role in SIDES for name in getattr(one, role))
-        self._columns = _Columns(zip(names, range(1, len(names) + 1), strict=True))
-        self._table = np.zeros((len(names) + 1, 2, len(learned)), np.float32)
-        for n, one in enumerate(learned):
-            for role, sides in SIDES.items():
-                weights = getattr(one, role)
-                for side in sides:
-                    self._table[[self._columns[name] for name in weights], side, n] += list(weights.values())
+        self._columns, self._table = _table([*learned, model.any_property])
+        self._table = self._table[:, :, :-1] + self._table[:, :, -1:]
+        self._cued: dict[str, set[str]] = defaultdict(set)
+        """For each cue, the kinds of object that it may speak of."""
+        for one in learned:
+            for cue in one.cues:
+                self._cued[cue].update(one.objects)
         context = self._proposer.context
         self._shared = np.array([model.calibration.get(name, 0) for name in EVIDENCE], np.float32)
         self._caution = np.array([model.caution.get(name, 0) for name in EVIDENCE], np.float32)
@@ -60,11 +65,19 @@ class SentenceReader:
         self._wordy = [_wordy(one) for one in learned]
 
     def read(self, page: PageOutline) -> Iterator[ReadFact]:
+        content = wording(page.language).content
+        page = replace(
+            page, sentences=[s for s in page.sentences if s.number < LEAD or self._is_cued(s, content)]
+        )
         for passage in find_candidates(page, self._kinds.pairs):
             matrix = feature_matrix(passage.rows, self._columns.__getitem__, len(self._table))
             scores = saying_scores(matrix, self._table, passage.parts) + self._kinds.unfit(passage)
             if proposals := self._proposer.propose(passage, scores):
                 yield from self._facts(passage, proposals)
+
+    def _is_cued(self, sentence: Sentence, content: Callable[[str], str]) -> bool:
+        cues = self._cued.keys() & map(content, sentence.tokens)
+        return any(end.kind in self._cued[cue] for cue in cues for end in sentence.ends)
 
     def _facts(self, passage: CandidateFacts, proposals: Proposals) -> Iterator[ReadFact]:
         chances = self._chances(proposals)
@@ -90,11 +103,30 @@ class SentenceReader:
         subject, value, learned = saying.subject, saying.object, self.model.properties[iri]
         facts = self.things.facts_of(subject.thing)
         known = facts.get(iri)
-        if known is None or not is_known(value, known, learned):
+        if known is None or distance(value, known, learned) == math.inf:
             factor = caution * (learned.if_lacking if known is None else learned.if_differing)
             factor *= 1.0 if facts or subject.thing == topic else self.model.if_untried
+            factor *= 1.0 if self.things.is_usual(subject.thing, iri) else _IF_UNUSUAL
             chance = chance * factor / (chance * factor + 1 - chance + 1e-12)
-        return chance * min(1.0, subject.link / _SURE_LINK) * min(1.0, value.link / _SURE_LINK)
+        return (
+            chance
+            * learned.reliability
+            * min(1.0, subject.link / _SURE_LINK)
+            * min(1.0, value.link / _SURE_LINK)
+        )
+
+
+def _table(tables: list[WordingWeights]) -> tuple[_Columns, Any]:
+    """For `saying_scores`, with the row of each feature."""
+    names = dict.fromkeys(name for one in tables for role in SIDES for name in getattr(one, role))
+    columns = _Columns(zip(names, range(1, len(names) + 1), strict=True))
+    table = np.zeros((len(names) + 1, 2, len(tables)), np.float32)
+    for n, one in enumerate(tables):
+        for role, sides in SIDES.items():
+            weights = getattr(one, role)
+            for side in sides:
+                table[[columns[name] for name in weights], side, n] += list(weights.values())
+    return columns, table
 
 
 def _wordy(learned: LearnedProperty) -> list[dict[str, float]]:
@@ -111,4 +143,6 @@ def _wordy(learned: LearnedProperty) -> list[dict[str, float]]:
 def _phrase(wordy: list[dict[str, float]], passage: CandidateFacts, saying: Saying) -> str:
     weights = wordy[saying.backward]
     names = filter(weights.__contains__, passage.rows[saying.rows[1]] + passage.rows[saying.rows[2]])
-    return max(names, key=weights.__getitem__, default="").partition(": ")[2]
+    quoted = max(names, key=weights.__getitem__, default="").partition(": ")[2]
+    stemmed = (token for token in saying.sentence.tokens if token.isalpha() and stem(token) == quoted)
+    return next(stemmed, quoted)

@@ -9,8 +9,8 @@ import numpy as np
 from scipy import sparse
 
 from factmill.extractors.prose.candidates import CandidateFacts
-from factmill.extractors.prose.learned import ROLES, LearnedProperty
-from factmill.extractors.prose.quantities import is_known
+from factmill.extractors.prose.learned import ROLES, LearnedProperty, WordingWeights
+from factmill.extractors.prose.quantities import distance
 from factmill.extractors.prose.scoring import SIDES, feature_matrix, saying_scores
 from factmill.extractors.prose.sentence import End
 from factmill.extractors.prose.things import Things
@@ -23,6 +23,7 @@ CONFIRMED, DIFFERING, LACKING = range(3)
 _MOST_SAYINGS = 250_000
 _MOST_FEATURES = 2**31 - 1
 _LEAST_SEEN = 2
+_ROUNDING = 0.0005
 
 
 class Weights(NamedTuple):
@@ -44,6 +45,11 @@ class Sample:
         repeats = Counter((subject.thing, value.thing) for subject, value in self.ends)
         self.weights = np.array([1 / repeats[subject.thing, value.thing] for subject, value in self.ends])
         """A pair that many pages have counts once."""
+        if self.ends:
+            stands_for = [saying.sentence.stands_for for page in self.pages for saying in page.sayings]
+            self.weights *= np.minimum.reduceat(stands_for, self.firsts)
+        self.shared = Weights(np.zeros(0, int), np.zeros(0))
+        """Once they are fitted, the weights that count for every property."""
         kinds = [np.array([pair[side].kind for pair in self.ends], object) for side in (0, 1)]
         self._of_kind = [{kind: side == kind for kind in set(side)} for side in kinds]
         by_subject: dict[str, list[int]] = defaultdict(list)
@@ -86,9 +92,10 @@ class Sample:
         number = self._numbers.get(feature)
         return None if number is None else ROLES.index(role) * len(self.features) + number
 
-    def column_name(self, column: int) -> tuple[str, str]:
-        role, feature = divmod(column, len(self.features))
-        return ROLES[role], self.features[feature]
+    def write(self, weights: Weights, tables: WordingWeights) -> None:
+        for column, weight in zip(weights.columns.tolist(), weights.values.tolist(), strict=True):
+            role, feature = divmod(column, len(self.features))
+            getattr(tables, ROLES[role])[self.features[feature]] = weight
 
     def design(self, candidates: Any) -> Any:
         """A row for each saying of these candidates, and after each candidate's an empty one."""
@@ -104,6 +111,7 @@ class Sample:
 
     def _table(self, fitted: Sequence[Weights]) -> tuple[Any, Any]:
         """The features that have a weight, and their table for `saying_scores`."""
+        fitted = [*fitted, self.shared]
         used = np.unique(np.concatenate([weights.columns for weights in fitted]) % len(self.features))
         table = np.zeros((len(used), 2, len(fitted)), np.float32)
         for n, weights in enumerate(fitted):
@@ -112,7 +120,7 @@ class Sample:
             for number, role in enumerate(ROLES):
                 for side in SIDES[role]:
                     table[rows[roles == number], side, n] += weights.values[roles == number]
-        return used, table
+        return used, table[:, :, :-1] + table[:, :, -1:]
 
     def best_scores(self, fitted: Sequence[Weights]) -> Any:
         """For each candidate and each of a few properties, the score of the place that says it best."""
@@ -141,6 +149,9 @@ class Sample:
 
     def verdicts(self, iri: str, wanted: LearnedProperty) -> Any:
         found = np.full(len(self.ends), LACKING, np.int8)
-        for n, value, known in self.judged(iri):
-            found[n] = CONFIRMED if is_known(value, known, wanted) else DIFFERING
+        for known, some in self._judged.get(iri, ()):
+            gaps = np.array([distance(self.ends[n][1], known, wanted) for n in some])
+            # A land area is often within a hair of the total one, but only the nearest states the known fact.
+            nearest = gaps.min() * 2 + _ROUNDING if len(known.facts) == 1 else np.inf
+            found[some] = np.where((gaps < np.inf) & (gaps <= nearest), CONFIRMED, DIFFERING)
         return found

@@ -7,6 +7,8 @@ from msgspec import Struct
 DATE, NUMBER, UNKNOWN, UNTYPED = "date", "number", "name", "thing"
 """The kinds of end that are neither a class nor a dimension such as `length`."""
 
+LEAD = 12
+"""So many sentences at the start of a page are dense in facts. Of the rest, most are passed over."""
 BY_ANOTHER_NAME = "by another name"
 """The trait of a name that is no part of its entity's label, such as "Italian" for Italy."""
 
@@ -57,6 +59,8 @@ class Sentence(Struct, array_like=True, gc=False):
     """In order, an unsaid one first."""
     number: int = 0
     """Among the sentences of the page."""
+    stands_for: int = 1
+    """In a sample, how many sentences."""
 
 
 class PageOutline(Struct, array_like=True, gc=False):

@@ -25,6 +25,7 @@ _ABOUT_THE_GRAPH = frozenset(
     )
 )
 _MOST_CLASSES = 4
+_SIZEABLE, _COUNTED = 20, 20
 _CACHED = 50_000
 
 
@@ -41,6 +42,7 @@ class Things:
         self.kb = kb
         self._sorts: dict[tuple[str, ...], Sort] = {}
         self._entities: dict[str, Sort] = {}
+        self._usual: dict[tuple[tuple[str, ...], str], bool] = {}
         self._facts: dict[str, dict[str, Known]] = {}
 
     @cached_property
@@ -97,6 +99,19 @@ class Things:
                     grouped.setdefault(fact.predicate, []).append(fact)
             self._facts[iri] = {predicate: Known(facts, {}) for predicate, facts in grouped.items()}
         return {iri: self._facts[iri] for iri in wanted}
+
+    def is_usual(self, iri: str, predicate: str) -> bool:
+        """False if the entity is of a sizeable class whose members do not have the property."""
+        entity = self.kb.entities([iri]).get(iri)
+        key = (entity.types if entity else (), predicate)
+        if key not in self._usual:
+            info = self.kb.properties([predicate]).get(predicate)
+            having = info.subject_types if info else {}
+            # Only the commonest classes are counted, and they may leave many subjects unaccounted for.
+            is_complete = bool(having) and (len(having) < _COUNTED or min(having.values()) <= 1)
+            sizeable = [c.iri for c in self.kb.classes(key[0]).values() if c.size >= _SIZEABLE]
+            self._usual[key] = not is_complete or not sizeable or not having.keys().isdisjoint(key[0])
+        return self._usual[key]
 
     def facts_of(self, iri: str) -> dict[str, Known]:
         return self._facts[iri] if iri in self._facts else self.facts([iri])[iri]

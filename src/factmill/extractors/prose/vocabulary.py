@@ -8,11 +8,10 @@ from factmill.extractors.prose.sentence import DATE, UNTYPED
 from factmill.extractors.prose.things import Things, is_statable, value_kind
 from factmill.kb.interface import KnowledgeBase
 from factmill.kb.records import PropertyInfo
-from factmill.model.iri import compact
 from factmill.model.values import kind_of
 from factmill.model.vocab import WD, WDT
 
-LEAST_EXAMPLES = 3
+LEAST_SUBJECTS = 4
 ANY_QUANTITY = "*"
 """Among `objects`, until the sentences have shown what the KB's bare numbers measure."""
 
@@ -28,8 +27,8 @@ def teachable(things: Things) -> tuple[dict[str, LearnedProperty], dict[str, str
         objects = _kinds(things, info.object_types, info.range) if info.takes_entities else _value_kinds(info)
         if not objects:
             reasons[iri] = "its values are not entities, dates or numbers"
-        elif info.facts < LEAST_EXAMPLES:
-            reasons[iri] = f"the knowledge base has fewer than {LEAST_EXAMPLES} facts of it"
+        elif info.subjects < LEAST_SUBJECTS:
+            reasons[iri] = f"the knowledge base has it for fewer than {LEAST_SUBJECTS} subjects"
         else:
             found[iri] = LearnedProperty(
                 label=info.label,
@@ -39,10 +38,11 @@ def teachable(things: Things) -> tuple[dict[str, LearnedProperty], dict[str, str
                 unit=info.unit,
                 single=1.0 if info.functional else info.single_share,
             )
-    labels = Counter(wanted.label for wanted in found.values())
-    for iri, wanted in found.items():
-        # The learned file names other properties by their labels.
-        wanted.label += f" ({compact(iri)})" if labels[wanted.label] > 1 else ""
+    # The learned file names other properties by their labels.
+    labels: Counter[str] = Counter()
+    for wanted in found.values():
+        labels[wanted.label] += 1
+        wanted.label += f" {labels[wanted.label]}" if labels[wanted.label] > 1 else ""
     return found, reasons
 
 
