@@ -136,16 +136,17 @@ def test_a_learner_may_ask_for_a_sample(tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize(
-    ("lang", "body", "advice"),
+    ("lang", "body", "facts", "advice"),
     [
-        ("en", "Nobody lives in these hills.", "No entity of the knowledge base was recognised"),
-        ("en", "We sailed to Marlowe Quay in spring.", "no field, column or sentence matched"),
-        ("fi", "Kukaan ei asu täällä.", "no names in the language of 1 document (fi)"),
+        ("en", "Nobody lives in these hills.", "", "No entity of the knowledge base was recognised"),
+        ("en", "We sailed to Marlowe Quay in spring.", "", "has names but no properties to fill"),
+        ("en", "We sailed to Marlowe Quay.", f'<{E}quay> <{E}berths> "4" .', "no field, column or sentence"),
+        ("fi", "Kukaan ei asu täällä.", "", "no names in the language of 1 document (fi)"),
     ],
 )
-def test_a_run_that_gives_nothing_says_why(tmp_path, cli, monkeypatch, lang, body, advice):
+def test_a_run_that_gives_nothing_says_why(tmp_path, cli, monkeypatch, lang, body, facts, advice):
     monkeypatch.chdir(tmp_path)
-    (tmp_path / "kb.nt").write_text(f'<{E}quay> {LABEL} "Marlowe Quay"@en .\n')
+    (tmp_path / "kb.nt").write_text(f'<{E}quay> {LABEL} "Marlowe Quay"@en .\n{facts}\n')
     (tmp_path / "page.html").write_text(f"<html lang={lang}><meta charset=utf-8><p>{body}</p>")
     (tmp_path / "factmill.toml").write_text('kb = ["kb.nt"]\ninputs = ["page.html"]\n')
     assert advice in cli("run").err.partition("Why there are no new facts")[2]

@@ -44,10 +44,13 @@ def outcome_lines(report: Mapping[str, Any], folder: str) -> Iterator[str]:
         yield f"For your spreadsheet, filled in: factmill export {shlex.quote(folder)} --table -o filled.xlsx"
 
 
-def advice(report: Mapping[str, Any], *, has_kb: bool, foreign: Mapping[str, int]) -> list[str]:
+def advice(
+    report: Mapping[str, Any], *, has_kb: bool, only_names: bool, foreign: Mapping[str, int]
+) -> list[str]:
     """Why a run gave few new facts, each with what to try. Empty if it gave plenty.
 
-    `foreign` counts the documents in each language in which the knowledge base has no names.
+    `only_names` says that the knowledge base has no property to fill. `foreign` counts the documents in each
+    language in which it has no names.
     """
     if report["new_facts"] >= max(1, min(_MANY, _FEW * report["documents"])):
         return []
@@ -56,7 +59,7 @@ def advice(report: Mapping[str, Any], *, has_kb: bool, foreign: Mapping[str, int
         why = f" ({reasons[0]})" if reasons else " (see rejects.jsonl)" if report["rejected"] else ""
         found = [f"No document could be used{why}. Check the project's `inputs` and `extractors`."]
     else:
-        found = list(_causes(report, has_kb, foreign))
+        found = list(_causes(report, has_kb, only_names, foreign))
     if not has_kb and not report["claims"]:
         found.append("With no knowledge base, pages give only markup. Set `kb`, `rules` or `wrapper`.")
     for section in report["sections"].values():
@@ -64,7 +67,9 @@ def advice(report: Mapping[str, Any], *, has_kb: bool, foreign: Mapping[str, int
     return found
 
 
-def _causes(report: Mapping[str, Any], has_kb: bool, foreign: Mapping[str, int]) -> Iterator[str]:
+def _causes(
+    report: Mapping[str, Any], has_kb: bool, only_names: bool, foreign: Mapping[str, int]
+) -> Iterator[str]:
     if foreign:
         listed = ", ".join(sorted(foreign, key=lambda language: -foreign[language])[:5])
         yield (
@@ -72,7 +77,12 @@ def _causes(report: Mapping[str, Any], has_kb: bool, foreign: Mapping[str, int])
             f"{_counted(sum(foreign.values()), 'document')} ({listed}). Build it with such labels."
         )
     if not report["claims"] and has_kb:
-        if report["counts"].get("text.links"):
+        if report["counts"].get("text.links") and only_names:
+            yield (
+                "The knowledge base has names but no properties to fill, so it can only link. Add some facts "
+                "of each kind that you want, or give `rules` or a `wrapper`."
+            )
+        elif report["counts"].get("text.links"):
             yield (
                 "The documents name entities of the knowledge base, but no field, column or sentence matched "
                 "one of its properties. What a field means is learned from values that the knowledge base "

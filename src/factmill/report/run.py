@@ -56,7 +56,18 @@ def run_report(
         "sections": summary.details,
         "labels": _labels(summary.details, kb) if kb else {},
     }
-    return report | {"advice": advice(report, has_kb=kb is not None, foreign=_foreign(claims, kb))}
+    reasons = advice(
+        report, has_kb=kb is not None, only_names=_has_only_names(kb), foreign=_foreign(claims, kb)
+    )
+    return report | {"advice": reasons}
+
+
+def _has_only_names(kb: "KnowledgeBase | None") -> bool:
+    if kb is None:
+        return False
+    from factmill.matching.vocabulary import can_grow
+
+    return not can_grow(kb)
 
 
 def time_spent(stages: Stopwatch, passes: Iterable[Summary]) -> dict[str, dict[str, float]]:
