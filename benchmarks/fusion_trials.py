@@ -101,7 +101,12 @@ def readings(seed, *, revisions=0.0, biased=0, junk=0.0, dated=True, one_graph=F
     return claims, gold
 
 
-QUANTITIES = {"temperature": (55, 12, 0), "humidity": (60, 18, 0), "pressure": (3000, 20, 2)}
+QUANTITIES = {
+    "temperature": (55, 12, 0),
+    "humidity": (60, 18, 0),
+    "pressure": (3000, 20, 2),
+    "haze": (9, 2, 0),
+}
 """The mean and the spread in steps of the last digit, and the number of decimals."""
 
 

@@ -38,6 +38,13 @@ def test_a_lone_sources_later_reading_replaces_its_earlier_ones():
     assert (fact.object, fact.reason, fact.confidence > 0.7) == ("7", "its source's latest value", True)
 
 
+@pytest.mark.parametrize(("listing", "expected"), [("ab", ["1"]), ("abcde", ["1", "40"])])
+def test_numbers_that_only_some_of_many_sources_list_are_revisions(listing, expected):
+    claims = [says(source, n + 1, f"lake{n}", "haze") for n in range(12) for source in "abcdef"]
+    claims += [says(source, n + 40, f"lake{n}", "haze") for n in range(12) for source in listing]
+    assert kept(claims, subject="lake0") == expected
+
+
 def test_numbers_far_apart_that_documents_list_are_several_values():
     chance = random.Random(1)
     drawn = {f"lake{n}": chance.sample(range(1900, 2020), 2) for n in range(20)}

@@ -25,6 +25,10 @@ _RARELY_AGREE = 0.2
 """Sources that agree on fewer items than this are not all wrong: each names another of several entities."""
 _SHOWN_BY = 10
 """With this many items that several sources speak of, one value is taken to be the rule."""
+_CROWD = 4
+"""With this many sources on an item, it shows whether listing several values is only a habit of some."""
+_MOST_LIST = 2 / 3
+"""Where an item does have several numbers, more than this share of its sources list several."""
 _SAMPLE = 200
 _BINS = 10
 """For each power of ten."""
@@ -96,11 +100,16 @@ def _counted(bucket: Bucket, contested: Contested) -> dict[str, Array]:
     several = (sums(speaker, together, size) > 0) | (distinct(speaker[apart], value[apart], size) > 1)
     predicate = bucket.item_predicate[item[first]]
     overlapping = bucket.item_sources > 1
+    listing = item[first][several[: len(first)]]
+    crowded = listing[bucket.item_sources[listing] >= _CROWD]
+    unshared = np.bincount(crowded, minlength=bucket.items) <= _MOST_LIST * bucket.item_sources
     return {
         "statements": predicate,
         "several": predicate[several[: len(first)]],
         "entities": predicate[entity[first]],
         "measured": predicate[measured[first]],
+        "lists in a crowd": bucket.item_predicate[crowded],
+        "unshared lists": bucket.item_predicate[crowded[unshared[crowded]]],
         "overlaps": bucket.item_predicate[overlapping],
         "agreed": bucket.item_predicate[overlapping & (sums(item, confirmed, bucket.items) > 0)],
     }
@@ -182,6 +191,9 @@ def _cardinality(usage: Usage, iri: str, label: str, in_kb: bool) -> int:
     lists = counts["several"] / statements
     usual = USUALLY_ONE if overlaps >= _SHOWN_BY else AUTO
     if counts["measured"] > statements / 2:
+        habit = counts["unshared lists"] >= max(_SHOWN_BY, counts["lists in a crowd"] / 2)
+        if habit and not names_a_list(iri, label):
+            return ONE
         if lists <= _SEVERAL_SHARE:
             return usual
         if _are_revisions(usage) or (overlaps >= _SHOWN_BY and names_a_reading(iri, label)):
