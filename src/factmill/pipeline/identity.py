@@ -114,5 +114,7 @@ def merge_lines(resolution: "Resolution") -> Iterator[bytes]:
 def _states_links(claims: "ClaimStore") -> bool:
     import pyarrow.compute as pc
 
-    telling = (pc.field("predicate") == OWL_SAME_AS) | (pc.field("object") == KEY_CLASS)
-    return any(batch.filter(telling).num_rows for batch in claims.batches(["predicate", "object"]))
+    return any(
+        pc.or_(pc.equal(batch["predicate"], OWL_SAME_AS), pc.equal(batch["object"], KEY_CLASS)).true_count
+        for batch in claims.batches(["predicate", "object"])
+    )
