@@ -4,6 +4,7 @@ import gzip
 import importlib.util
 import json
 import logging
+import string
 import sys
 import tempfile
 from collections import Counter, defaultdict
@@ -21,13 +22,27 @@ from factmill.store.rdf_out import Quad, nquads
 TUNED_ON = ("City", "Country", "Hospital", "Lake", "Mountain", "Museum", "Plant", "University", "VideoGame")
 RUN_DEFAULTS = ("--threshold", "0.9", "--corroborate")
 STAGE = """
-import sys
+import resource, sys
 from pathlib import Path
+from factmill.engine.core import Engine
+from factmill.engine.options import Options
 from factmill.identity.resolve import resolve
 from factmill.identity.settings import IdentitySettings
 from factmill.store.claims import ClaimStore
-with resolve(ClaimStore([Path(sys.argv[1])]), IdentitySettings()) as resolution:
-    print(resolution.report()["merged"], file=sys.stderr)
+claims = ClaimStore(list(map(Path, sys.argv[1:])))
+with Engine(Options(workers=2)) as engine, resolve(claims, IdentitySettings(), engine=engine) as resolution:
+    merged = sum(resolution.report()["merged"].values())
+own = resource.getrusage(resource.RUSAGE_SELF)
+print(merged, own.ru_utime + own.ru_stime, file=sys.stderr)
+"""
+# A copy is about other things: its texts and names have every letter and digit replaced.
+COPY = f"""
+SELECT * REPLACE (
+    renamed(subject) AS subject,
+    CASE WHEN datatype = '' AND predicate <> '{RDF_TYPE}' THEN renamed(object)
+         WHEN lower(datatype) LIKE '%string' THEN coded(object) ELSE object END AS object,
+    if(source = 'dbpedia.org', source, source || getvariable('copy')) AS source
+) FROM original
 """
 
 
@@ -175,7 +190,21 @@ def web_tables(tables, facts, work):
     print_table("Web tables against DBpedia", header, rows)
 
 
-def large_run(tables, facts, work):
+def other_copy(original, number):
+    import duckdb
+
+    alphabets = (string.ascii_lowercase, string.ascii_uppercase, string.digits)
+    plain, shifted = "".join(alphabets), "".join(signs[number:] + signs[:number] for signs in alphabets)
+    with duckdb.connect() as db:
+        db.execute(f"SET enable_progress_bar = false; SET VARIABLE copy = '{number}'")
+        db.execute(f"CREATE MACRO coded(text) AS translate(text, '{plain}', '{shifted}')")
+        db.execute("CREATE MACRO renamed(iri) AS 'http://' || getvariable('copy') || coded(iri[8:])")
+        db.read_parquet(str(original)).create_view("original")
+        db.sql(COPY).write_parquet(str(copy := original.with_name(f"copy{number}.parquet")))
+    return copy
+
+
+def large_run(tables, facts, work, sizes):
     from factmill.model.claim import Claim
     from factmill.store.claims import CLAIM_SCHEMA
     from factmill.store.parquet import row_writer
@@ -187,9 +216,15 @@ def large_run(tables, facts, work):
             fact.source = "dbpedia.org"
             writer.add([fact])
         writer.add([Claim(*quad[:5], source=quad.graph) for quad in rows])
-    cost = measure(sys.executable, "-c", STAGE, work / "claims.parquet")
-    row = (f"{len(facts) + len(rows):,}", cost.err.strip(), f"{cost.cpu:.1f}", f"{cost.peak_mb:.0f}")
-    print_table("The stage on DBpedia and all web tables", ("claims", "merged", "CPU s", "peak MB"), [row])
+    files = [work / "claims.parquet", *(other_copy(work / "claims.parquet", n) for n in range(1, max(sizes)))]
+    table = []
+    for size in sizes:
+        cost = measure(sys.executable, "-c", STAGE, *files[:size])
+        merged, driver = cost.err.split()[-2:]
+        figures = (size * (len(facts) + len(rows)), merged, cost.cpu, driver, cost.peak_mb)
+        table.append([f"{float(figure):,.0f}" for figure in figures])
+    header = ("claims", "merges", "CPU s", "of them in the main process", "peak MB")
+    print_table("The stage on DBpedia and all web tables, with two workers", header, table)
 
 
 def main():
@@ -206,7 +241,7 @@ def main():
         )
         if not options.quick:
             web_tables(tables, facts, Path(folder))
-        return large_run(tables, facts, Path(folder))
+        return large_run(tables, facts, Path(folder), (1, 10) if options.large else (1,))
 
 
 if __name__ == "__main__":
