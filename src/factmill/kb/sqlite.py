@@ -19,6 +19,7 @@ from factmill.store.files import Attachment
 
 APPLICATION_ID = int.from_bytes(b"fmKB")
 _ROW_BATCH = 500
+_ROWS_A_STATEMENT = 100
 _KEY_BATCH = 20_000
 """In characters."""
 _MOST_MAPPED = 1 << 30
@@ -130,12 +131,20 @@ class SqliteWriter:
             )
 
     def put(self, table: str, rows: Iterable[tuple[str, bytes]]) -> None:
-        self._connection.executemany(f'INSERT OR REPLACE INTO "{table}" VALUES (?, ?)', rows)
+        self._insert(table, list(chain.from_iterable(rows)))
+
+    def _insert(self, table: str, pairs: list[Any]) -> None:
+        """Many rows to a statement, which is much faster than one."""
+        statement, size = f'INSERT OR REPLACE INTO "{table}" VALUES (?, ?)', 2 * _ROWS_A_STATEMENT
+        whole = len(pairs) - len(pairs) % size
+        many = (pairs[start : start + size] for start in range(0, whole, size))
+        self._connection.executemany(statement + ", (?, ?)" * (_ROWS_A_STATEMENT - 1), many)
+        self._connection.executemany(statement, zip(pairs[whole::2], pairs[whole + 1 :: 2], strict=True))
 
     def index(self, texts: Sequence[tuple[str, str, str, str]]) -> None:
         numbered = list(enumerate(texts, self._searched))
         self._searched += len(texts)
-        self._connection.executemany("INSERT INTO searched VALUES (?, ?)", ((n, t[0]) for n, t in numbered))
+        self._insert("searched", [part for n, text in numbered for part in (n, text[0])])
         self._connection.executemany(
             "INSERT INTO search (rowid, label, names, description) VALUES (?, ?, ?, ?)",
             ((n, *text[1:]) for n, text in numbered),
