@@ -1,14 +1,15 @@
 """Time and memory of building and opening knowledge bases, and linking speed as one grows.
 
 The large ones are the wiki graph and as many generated entities. Their names mix the wiki graph's words with
-invented ones, so that they compete with its entities as a real graph's would. Five million take about
-10 GB in the temporary folder.
+invented ones, so that they compete with its entities as a real graph's would. Five million, with
+--large, take about 10 GB in the temporary folder.
 """
 
 import gzip
 import json
 import random
 import re
+import shutil
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
@@ -58,7 +59,7 @@ def texts(wiki: Path, path: Path, quick: bool) -> int:
 
 def main() -> None:
     made = parser(__doc__)
-    made.add_argument("--sizes", type=int, nargs="*", default=[500_000, 5_000_000], help="generated entities")
+    made.add_argument("--sizes", type=int, nargs="*", help="generated entities")
     arguments = made.parse_args()
     wiki = arguments.data / "linking" / "wiki"
     real = [
@@ -74,13 +75,16 @@ def main() -> None:
         kb, graph = folder / "kb.sqlite", folder / "generated.nt"
         length = texts(wiki, folder / "texts.jsonl", arguments.quick)
         rows = []
-        for size in [0, *([20_000] if arguments.quick else arguments.sizes)]:
+        usual = [20_000] if arguments.quick else [500_000, *[5_000_000] * arguments.large]
+        for size in [0, *(usual if arguments.sizes is None else arguments.sizes)]:
             with graph.open("w") as stream:
                 stream.writelines(generated(size, words))
             built = factmill("kb", "build", *([graph] if size else []), *real, "-o", kb)
             opened = factmill("kb", "info", kb)
             linked = factmill("link", folder / "texts.jsonl", "--kb", kb, "--workers", 0)
             rows.append(row(size, built, kb.stat().st_size, opened, length / linked.cpu))
+            if not size and arguments.kbs and not (arguments.kbs / "wiki.sqlite").exists():
+                shutil.copyfile(kb, arguments.kbs / "wiki.sqlite")
             kb.unlink()
     header = (
         "generated entities",

@@ -33,6 +33,8 @@ LANGUAGES = ("de", "fr", "it", "en")
 VARIANT_WEIGHT = 0.5
 LANGUAGE_WEIGHTS = {"news100": 0.5, "hipe": 0.5, "moro": 0.25, "semeval": 0.0}
 """A few names dominate Moro. SemEval has the same stories in each language, so it is never trained on."""
+SPACY_STEP = 4
+"""spaCy is timed on one document in so many."""
 SPACY = """
 import json, sys, time, spacy
 nlp = spacy.load("en_core_web_sm", enable=["ner"])
@@ -66,6 +68,7 @@ def built(data: Path, work: Path, name: str) -> KnowledgeBase:
             with gzip.open(wiki / "kb.nt.gz") as triples:
                 arguments[0].write_bytes(b"".join(line for line in triples if RDFS_LABEL.encode() in line))
         factmill("kb", "build", *arguments, "-o", path, "--workers", 1)
+        (work / "labels.nt").unlink(missing_ok=True)
     return open_kb(path)
 
 
@@ -179,7 +182,7 @@ def trained(some: list[Trial]) -> Weights:
     return train([made for trial in some for made in trial.lessons if made.weight])
 
 
-def cross_validate(all_trials: list[Trial], data: Path, work: Path) -> None:
+def cross_validate(all_trials: list[Trial], data: Path, work: Path, scratch: Path) -> None:
     folds = {
         corpus: trained([other for other in all_trials if other.corpus != corpus])
         for corpus in dict.fromkeys(trial.corpus for trial in all_trials)
@@ -198,7 +201,7 @@ def cross_validate(all_trials: list[Trial], data: Path, work: Path) -> None:
     spotted = [pair for graph in ("wiki", "geo", "languages") for pair in totals[graph][1]]
     print_table("Calibration, end to end", header, calibration(spotted))
 
-    weights, output = work / "held-out.toml", work / "pages.tsv"
+    weights, output = scratch / "held-out.toml", scratch / "pages.tsv"
     weights.write_text(folds[PAGES].to_toml(), "utf-8")
     crawl = data / "warc" / f"{PAGES}.warc.gz"
     rows = []
@@ -210,38 +213,44 @@ def cross_validate(all_trials: list[Trial], data: Path, work: Path) -> None:
     print_table(f"{crawl.name}, held out", ["threshold", "recall", "accuracy"], rows)
 
 
-def speed(data: Path, work: Path, step: int) -> Iterator[list[object]]:
+def speed(data: Path, work: Path, scratch: Path, step: int) -> Iterator[list[object]]:
     """factmill's time is that of the whole command; spaCy's leaves out starting and loading the model."""
     for graph in ("wiki", "geo"):
         documents = [d for path in sorted((data / graph).glob("*.jsonl.gz")) for d in read_gold(path)][::step]
-        texts = work / "texts.jsonl"
-        texts.write_text("".join(json.dumps({"id": d.id, "text": d.text}) + "\n" for d in documents))
-        words = sum(len(document.text.split()) for document in documents)
+        texts, some = scratch / "texts.jsonl", scratch / "some.jsonl"
+        words = [write_texts(documents, texts), write_texts(documents[::SPACY_STEP], some)]
         kb = built(data, work, graph).backend.location
-        ours = factmill("link", texts, "--kb", kb, "-o", work / "links.jsonl", "--workers", 1).cpu
-        theirs = float(measure(sys.executable, "-c", SPACY, texts).err.split()[-1])
-        yield [graph, f"{words:,}", f"{words / ours:,.0f}", f"{words / theirs:,.0f}", f"{theirs / ours:.1f}"]
+        ours = (
+            words[0] / factmill("link", texts, "--kb", kb, "-o", scratch / "links.jsonl", "--workers", 1).cpu
+        )
+        theirs = words[1] / float(measure(sys.executable, "-c", SPACY, some).err.split()[-1])
+        yield [graph, f"{words[0]:,}", f"{ours:,.0f}", f"{theirs:,.0f}", f"{ours / theirs:.1f}"]
+
+
+def write_texts(documents: list[GoldDocument], path: Path) -> int:
+    """Returns their number of words."""
+    path.write_text("".join(json.dumps({"id": d.id, "text": d.text}) + "\n" for d in documents))
+    return sum(len(document.text.split()) for document in documents)
 
 
 def main() -> None:
     options = parser(__doc__)
     options.add_argument("--only", choices=["accuracy", "speed"])
-    options.add_argument("--work", type=Path, help="a folder in which to keep the knowledge bases")
     options.add_argument("--write-weights", action="store_true")
     arguments = options.parse_args()
     data, step = arguments.data / "linking", 10 if arguments.quick else 1
     with tempfile.TemporaryDirectory() as temporary:
-        work = arguments.work or Path(temporary)
+        work = arguments.kbs or Path(temporary)
         if arguments.only != "speed":
             gc.disable()  # The lessons are millions of small objects, and none is garbage.
             all_trials = list(trials(data, work, step))
             if arguments.write_weights:
                 weights = trained(all_trials)
                 Path(str(files("factmill.linking")), "data", "weights.toml").write_text(weights.to_toml())
-            cross_validate(all_trials, data, work)
+            cross_validate(all_trials, data, work, Path(temporary))
         if arguments.only != "accuracy":
             header = ["graph", "words", "factmill", "spaCy's NER", "ratio"]
-            print_table("Words per CPU second", header, speed(data, work, step))
+            print_table("Words per CPU second", header, speed(data, work, Path(temporary), step))
 
 
 if __name__ == "__main__":

@@ -43,6 +43,7 @@ def slang(linker, text, spans=None):
         ("She writes C++ at 3M.", [("C++", "cpp"), ("3M", "mmm")]),
         ("Depuis York nous avons pris le train.", [("York", "york")]),
         ("Nach Zürich fahren wir morgen.", [("Zürich", "zurich")]),
+        ("It was Marie Curie FRS, OBE.", [("Marie Curie", "curie")]),
         ("Nella York wrote the book.", []),
         ("i love marie curie", [("marie curie", "curie")]),
         ("昨日琵琶湖に行った。", [("琵琶湖", "biwa")]),

@@ -43,6 +43,7 @@ def pair_evidence(entry: NameEntry, best: Option) -> Features:
         "always": 1.0,
         f"graph: no anchors, of a {side}": graph is not None and not graph.anchors,
         f"graph: labels alone, of a {side}": graph is not None and not graph.popularity,
+        "text: not in English": lexicon.language != "en",
         "entity: fame": best.profile.fame - 2,
         f"entity: {best.profile.kind}": 1.0,
         f"name: rarity, of a {side}": entry.rarity * 2 - 1,
@@ -57,6 +58,7 @@ def pair_evidence(entry: NameEntry, best: Option) -> Features:
     }
     if is_acronym:
         features[f"name: an acronym, of a {side}"] = 1.0
+        features["name: two capitals"] = len(entry.name) == 2
     if is_single:
         features[f"name: an ordinary word, of a {side}"] = entry.ordinary * (not is_acronym)
         features["name: an ordinary noun, where nouns have capitals"] = (

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from itertools import filterfalse, repeat
+from typing import Literal
 
 from factmill.kb.names import name_key, short_name
 from factmill.kb.records import Candidate, Name, NameKind
@@ -42,6 +43,10 @@ _PEOPLED = ("country", "place", "thing")
 _TRUST = (1.0, 0.5, 0.5, 0.1, 0.1)
 """By `NameKind`."""
 
+Effort = Literal["likely", "all", "search"]
+"""Which entities become a name's options: those that anchors leave a chance, all that bear it, or also those
+with a similar name, which is worth the time where a span is surely a name."""
+
 
 class Candidates:
     """Given a `model`, an option keeps its score by that model and not its features, which are large."""
@@ -53,15 +58,14 @@ class Candidates:
         self.graph = GraphTraits.of(kb.info)
         anchors, entities = (kb.info.counts.get(name, 0) for name in ("anchors", "entities"))
         self._knows_links_well = anchors >= max(_MANY_ANCHORS, entities / 2)
-        self._entries: dict[tuple[bool, str], dict[str, NameEntry]] = {}
+        self._entries: dict[tuple[Effort, str], dict[str, NameEntry]] = {}
 
-    def get(self, names: list[str], lexicon: Lexicon, *, search: bool) -> list[NameEntry]:
-        """With `search`, also names that are only similar: worth the time where a span is surely a name."""
+    def get(self, names: list[str], lexicon: Lexicon, effort: Effort) -> list[NameEntry]:
         if sum(map(len, list(self._entries.values()))) > _CACHED:
             self._entries = {}
-        entries = self._entries.setdefault((search, lexicon.language), {})
+        entries = self._entries.setdefault((effort, lexicon.language), {})
         if missing := list(dict.fromkeys(filterfalse(entries.__contains__, names))):
-            entries.update(zip(missing, self._make(missing, lexicon, search), strict=True))
+            entries.update(zip(missing, self._make(missing, lexicon, effort), strict=True))
         return list(map(entries.__getitem__, names))
 
     def completed(self, entry: NameEntry, vocabulary: set[str]) -> list[Option]:
@@ -81,7 +85,7 @@ class Candidates:
             option.features["route: completed by the text"] = 1.0
         return options
 
-    def _make(self, names: list[str], lexicon: Lexicon, search: bool) -> list[NameEntry]:
+    def _make(self, names: list[str], lexicon: Lexicon, effort: Effort) -> list[NameEntry]:
         keys = list(map(name_key, names))
         entries = list(map(NameEntry, names, keys, repeat(lexicon)))
         variants = list(map(_variants, names, keys, repeat(lexicon)))
@@ -90,11 +94,11 @@ class Candidates:
             self._named(entry, known, some) if some or key in known else []
             for entry, key, some in zip(entries, keys, variants, strict=True)
         ]
-        if search:
+        if effort == "search":
             self._search(entries, found)
-        elif self.graph.anchors:
+        elif self.graph.anchors and effort == "likely":
             found = [some and self._likely(entry, some) for entry, some in zip(entries, found, strict=True)]
-        elif self.graph.descriptions or self.profiles.has_a_class_of_people:
+        elif not self.graph.anchors and (self.graph.descriptions or self.profiles.has_a_class_of_people):
             self._add_surnames(entries, found)
         profiles = self.profiles.get([one.candidate.iri for some in found for one in some])
         for entry, some in zip(entries, found, strict=True):
@@ -220,6 +224,7 @@ class Candidates:
     def _likely(self, entry: NameEntry, found: list[FoundCandidate]) -> list[FoundCandidate]:
         """For a name that was only spotted, a candidate that anchors put far behind could never be linked."""
         if self._knows_links_well and " " not in entry.key and _is_only_a_word(entry, found):
+            entry.is_only_a_word = True
             return []
         if len(found) == 1:
             return found

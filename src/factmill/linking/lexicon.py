@@ -43,6 +43,7 @@ class Lexicon:
         self.calendar = self._words("calendar") or _calendar(language)
         self.addresses = self._words("addresses", "en")
         self.honorifics = self.addresses | self._words("honorifics")
+        self.honours = self._words("honours")
         self.offices = self._words("offices")
         self.office_words = self._words("office_words")
         self.titles = self.honorifics | self.offices | self.office_words
@@ -57,7 +58,7 @@ class Lexicon:
         self.capital_particles = self._words("particles", "en")
         self.shortened = self._words("shortened", "en")
         self.boilerplate = self._words("boilerplate", "en")
-        self.seldom_names = self.function | self.calendar | self.boilerplate
+        self.seldom_names = self.function | self.calendar | self.boilerplate | self.honours
         self.bridges = self.particles.union(phrase[0] for phrase in self.of)
         self.towns = self._words("towns", "en")
         self.kinds = _by_word(_lists("en")["kinds"]) | _by_word(own.get("kinds", {}))

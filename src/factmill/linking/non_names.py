@@ -26,6 +26,8 @@ def is_never_a_name(tokens: Tokens, unit: NameHit) -> bool:
         return not (key in _MONTHS_AND_PEOPLE and _is_beside_a_name(tokens, index))
     if key in lexicon.boilerplate and not _is_beside_a_name(tokens, index):
         return not (word.isupper() and tokens.gaps[index] == " " and index and not tokens.capital[index - 1])
+    if key in lexicon.honours:
+        return not word.istitle() and _follows_a_full_name(tokens, index)
     if key not in lexicon.function:
         return False
     if len(word) == 1:
@@ -33,6 +35,10 @@ def is_never_a_name(tokens: Tokens, unit: NameHit) -> bool:
     if not word.isupper():
         return not _is_a_particle(tokens, index)
     return key != "us" and index in tokens.headlines
+
+
+def _follows_a_full_name(tokens: Tokens, index: int) -> bool:
+    return index > 1 and tokens.gaps[index] in (" ", ", ") and all(tokens.capital[index - 2 : index])
 
 
 def _is_a_particle(tokens: Tokens, index: int) -> bool:

@@ -77,6 +77,8 @@ class NameEntry(Struct, gc=False):
     options: Sequence[Option] = ()
     passed_over: tuple[float, ...] = ()
     """The weights of the candidates that were too unlikely to become options. They still cast doubt."""
+    is_only_a_word: bool = False
+    """It has no options because it is a common word that is seldom a link."""
     is_borne: bool = False
     """Whether an option has the name itself, and not only a variant of it."""
     graph: "GraphTraits | None" = None

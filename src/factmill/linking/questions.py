@@ -58,6 +58,8 @@ def questions(tokens: Tokens, spots: list[Spot], candidates: Candidates) -> list
             question.spots.append(spot)
         else:
             entry = entries[n]
+            if within and entry.is_only_a_word:  # Eagle, Idaho
+                (entry,) = candidates.get([spot.name], tokens.lexicon, "all")
             question = asked[name] = Question(entry, spot.given, addressed, within, [spot])
             if entry.options or spot.given:
                 question.options += entry.options
@@ -72,10 +74,10 @@ def questions(tokens: Tokens, spots: list[Spot], candidates: Candidates) -> list
 
 
 def _entries(tokens: Tokens, spots: list[Spot], candidates: Candidates) -> list[NameEntry]:
-    spotted = candidates.get([spot.name for spot in spots if not spot.given], tokens.lexicon, search=False)
+    spotted = candidates.get([spot.name for spot in spots if not spot.given], tokens.lexicon, "likely")
     if len(spotted) == len(spots):
         return spotted
-    given = candidates.get([spot.name for spot in spots if spot.given], tokens.lexicon, search=True)
+    given = candidates.get([spot.name for spot in spots if spot.given], tokens.lexicon, "search")
     both = iter(spotted), iter(given)
     return [next(both[spot.given]) for spot in spots]
 
