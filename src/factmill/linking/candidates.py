@@ -76,7 +76,7 @@ class Candidates:
             for key in entry.longer
             if (rest := set(key.split(" ")) - implied) <= vocabulary and (rest or key.startswith(entry.key))
         ]
-        found = {one.candidate.iri: one for one in self._labelled(entry, keys[: 2 * _MAX_INDIRECT])}
+        found = {one.candidate.iri: one for one in self._with_labels(entry, keys[: 2 * _MAX_INDIRECT])}
         for option in entry.options:
             found.pop(option.profile.iri, None)
         profiles = self.profiles.get(list(found)[:_MAX_INDIRECT])
@@ -149,25 +149,25 @@ class Candidates:
                 )
                 for match in similar.get(entry.name, ())
             ]
-            some += self._labelled(entry, entry.longer[: 3 * _MAX_INDIRECT])[:_MAX_INDIRECT]
+            some += self._with_labels(entry, entry.longer[: 3 * _MAX_INDIRECT])[:_MAX_INDIRECT]
 
     def _add_surnames(self, entries: list[NameEntry], found: list[list[FoundCandidate]]) -> None:
         """Without anchors, only this leads from `Obama` to the people whose name ends so."""
-        single = [
-            (entry, some)
-            for entry, some in zip(entries, found, strict=True)
-            if " " not in entry.key
-            and entry.name.istitle()
-            and len(entry.key) > 3
-            and entry.lexicon.commonness(entry.key) < EVERYDAY
-        ]
-        holding = self.kb.containing([entry.key for entry, _ in single], limit=_MAX_SURNAMED)
-        for entry, _ in single:
-            held = holding.get(entry.key, ())
-            entry.longer = [key for key in held if key.endswith(" " + entry.key) and key.count(" ") < 3]
-        self.kb.lookup(key for entry, _ in single for key in entry.longer[:_MAX_INDIRECT])
-        longer = [self._labelled(entry, entry.longer[:_MAX_INDIRECT]) for entry, _ in single]
-        profiles = self.profiles.get(one.candidate.iri for some in longer for one in some)
+        holding = self.kb.containing(
+            [e.key for e in entries if " " not in e.key and len(e.key) > 3 and e.name.istitle()],
+            limit=_MAX_SURNAMED,
+        )
+        single = []
+        for entry, some in zip(entries, found, strict=True):
+            if entry.key in holding and entry.name.istitle():
+                ending = " " + entry.key
+                keys = [key for key in holding[entry.key] if key.endswith(ending) and key.count(" ") < 3]
+                if keys and entry.lexicon.commonness(entry.key) < EVERYDAY:
+                    entry.longer = keys
+                    single.append((entry, some))
+        names = self.kb.lookup([key for entry, _ in single for key in entry.longer[:_MAX_INDIRECT]])
+        longer = [_labelled(entry, entry.longer[:_MAX_INDIRECT], names) for entry, _ in single]
+        profiles = self.profiles.get([one.candidate.iri for some in longer for one in some])
         people = {iri for iri, profile in profiles.items() if profile.kind == "person"}
         for (_, some), more in zip(single, longer, strict=True):
             some += [one for one in more if one.candidate.iri in people]
@@ -184,13 +184,8 @@ class Candidates:
                     key for key in holders if key != entry.key and content.issubset(key.split(" "))
                 ]
 
-    def _labelled(self, entry: NameEntry, longer: Sequence[str]) -> list[FoundCandidate]:
-        return [
-            FoundCandidate(_part(entry.key, key), candidate)
-            for key, name in self.kb.lookup(longer).items()
-            for candidate in name.candidates[:1]
-            if candidate.kind <= NameKind.SHORT
-        ]
+    def _with_labels(self, entry: NameEntry, longer: Sequence[str]) -> list[FoundCandidate]:
+        return _labelled(entry, longer, self.kb.lookup(longer))
 
     def _fill(
         self, entry: NameEntry, found: list[FoundCandidate], profiles: Mapping[str, EntityProfile]
@@ -241,6 +236,16 @@ class Candidates:
             else:
                 kept.append(one)
         return kept
+
+
+def _labelled(entry: NameEntry, longer: Sequence[str], names: Mapping[str, Name]) -> list[FoundCandidate]:
+    return [
+        FoundCandidate(_part(entry.key, key), candidate)
+        for key in longer
+        if key in names
+        for candidate in names[key].candidates[:1]
+        if candidate.kind <= NameKind.SHORT
+    ]
 
 
 def _is_only_a_word(entry: NameEntry, found: list[FoundCandidate]) -> bool:

@@ -30,6 +30,8 @@ class Findings(Struct, array_like=True, gc=False):
         self.mentions += passage.mentions
         self.declined += passage.declined
         self.unknown += [(start + offset, end + offset) for start, end in passage.unknown]
+        if self.sentences is not None and passage.sentences:
+            self.sentences += [(start + offset, end + offset) for start, end in passage.sentences]
 
 
 @dataclass

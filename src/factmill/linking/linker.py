@@ -104,12 +104,13 @@ class Linker:
     def _linked(
         self, text: str, spans: Sequence[Span] | None, language: str, limit: int, explain: bool
     ) -> LinkedText:
-        linked = LinkedText(text, Findings(self._language(text, language)))
+        linked = LinkedText(text, Findings(self._language(text, language), sentences=[]))
         for offset, passage in _passages(text) if spans is None else [(0, text)]:
             tokens = Tokens(passage, linked.language)
             found = self._link_passage(tokens, spans, limit, explain)
             if len(passage) == len(text):
                 return LinkedText(text, found, tokens)
+            found.sentences = tokens.sentences()
             linked.findings.extend(found, offset)
         return linked
 

@@ -4,7 +4,7 @@ import math
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import compress, count
-from operator import and_, attrgetter, not_
+from operator import and_, attrgetter, ne
 from typing import TypeVar
 
 from msgspec import Struct
@@ -113,14 +113,17 @@ def known_names(tokens: Tokens, kb: KnowledgeBase) -> dict[int, int]:
     }
     is_small = kb.info.counts.get("entities", 0) < _SMALL_GRAPH
     stops, stop = {}, 0
+    refused: set[str] = set()
     for first in sorted(longest):
         length = longest[first] if first >= stop else 0
-        while length:
+        while length > 1 or (length and tokens.words[first] not in refused):
             name = by_length[length - 1].get(first)
             if name and name.candidates and _is_name(tokens, NameHit(first, first + length), name, is_small):
                 stop = stops[first] = first + length
                 break
             length -= 1
+            if not length:  # Whether one word is a name does not depend on where it stands.
+                refused.add(tokens.words[first])
     return stops
 
 
@@ -131,14 +134,16 @@ def _firsts(tokens: Tokens, open_ended: list[bool], kb: KnowledgeBase) -> tuple[
     """
     keys, gaps, capital = tokens.keys, tokens.gaps, tokens.capital
     passed = tokens.lexicon.never_first if kb.info.counts.get("anchors") else tokens.lexicon.function
-    firsts, leading = [], list(compress(count(), map(and_, tokens.capitalised, open_ended)))
-    for n in compress(count(), map(not_, tokens.capitalised)):
-        key = keys[n]
-        if key.isdigit():
-            if open_ended[n] and _leads_to_a_word(keys, gaps, n):
-                leading.append(n)
-        elif key not in passed or capital[n]:
-            firsts.append(n)
+    words = tokens.lower_case - passed
+    if capital != tokens.capitalised:
+        words = words.union(compress(keys, map(ne, capital, tokens.capitalised)))
+    numbers = set(filter(str.isdigit, tokens.lower_case))
+    known = kb.lookup(words - numbers)
+    firsts = [n for n in compress(count(), map(known.__contains__, keys)) if not tokens.capitalised[n]]
+    leading = list(compress(count(), map(and_, tokens.capitalised, open_ended)))
+    for n in compress(count(), map(numbers.__contains__, keys)):
+        if open_ended[n] and _leads_to_a_word(keys, gaps, n):
+            leading.append(n)
     return firsts, leading
 
 

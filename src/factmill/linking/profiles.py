@@ -151,7 +151,7 @@ class Profiles:
     def _defined_kind(self, description: str) -> str:
         """By the head of the defining phrase: `a rugby league club in Wigan` is a team."""
         definition = _DEFINING_VERB.split(description, 1)[-1]
-        found = (_split(definition.lower()) if definition.isascii() else words(definition))[:14]
+        found = words(definition)[:14]
         if self.lexicon.kinds.keys().isdisjoint(found):
             return ""
         phrase = found[: next(compress(count(), map(_AFTER_THE_HEAD.__contains__, found)), None)]

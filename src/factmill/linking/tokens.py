@@ -16,6 +16,7 @@ _HYPHENATION = re.compile(f"[{_INVISIBLE}]+(?:\r?\n)?")
 _ONE_SPACE = re.compile(r"[^\S\r\n]{1,3}")
 _ONE_LINE_BREAK = re.compile(r"[^\S\r\n]*\r?\n[^\S\r\n]*")
 _MARKED_OR_UNSPACED = re.compile("[^\x00-\u02ff\u0370-\u058f\u1e00-\u3040]")
+_ANY_WORD = rf"[A-Za-z0-9]++(?![^\0-\x7f])|{WORD.pattern}"
 _ASCII_SPLIT = re.compile("([A-Za-z0-9][A-Za-z0-9]*+)")
 _SENTENCE_BREAK = re.compile(r"[.!?:]\S{0,8}\s|[\n|•—]|--|\s[\"“‘(\[]?[-–*]\s|,\s[\"“]")
 _SENTENCE_END = re.compile(r"[.!?…][\"”’»“)\]]*(\s+)|[。！？][”」』）]*(\s*)|(\s*\n\s*)")
@@ -36,7 +37,7 @@ def _splitter(text: str, is_hyphenated: bool) -> re.Pattern[str]:
     if text.isascii():
         return _ASCII_SPLIT
     letter = r"[^\W_]" if "_" in text else r"[a-z\w]"  # Naming the commonest makes it faster.
-    word = WORD.pattern if _MARKED_OR_UNSPACED.search(text) else f"{letter}{letter}*+"
+    word = _ANY_WORD if _MARKED_OR_UNSPACED.search(text) else f"{letter}{letter}*+"
     return re.compile(f"((?:{word})(?:{_HYPHENATION.pattern}(?:{word}))*)" if is_hyphenated else f"({word})")
 
 
