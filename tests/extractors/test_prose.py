@@ -1,17 +1,26 @@
+import html
 import random
+import re
 import tomllib
+from itertools import permutations
 
 import pytest
 import turbohtml
-from extractors.villages import FINNISH, FIRMS, GERMAN, PEOPLE, TOWNS, Country, E, iri, write_country
+from extractors.villages import ENGLISH, FINNISH, FIRMS, GERMAN, PEOPLE, TOWNS, Country, E, iri, write_country
+from fastapi.testclient import TestClient
 
 import factmill
 from factmill.extractors.base import Environment
+from factmill.extractors.prose.candidates import find_candidates
 from factmill.extractors.prose.extractor import ProseExtractor, ProseSettings
+from factmill.extractors.prose.modality import unasserted
+from factmill.extractors.prose.sentence import Sentence
+from factmill.extractors.prose.wording import wording
 from factmill.model.claim import locator_parts
 from factmill.model.context import Context
 from factmill.model.document import Document
 from factmill.model.errors import FactmillError
+from factmill.web.app import create_app
 
 ANN, BEA = PEOPLE[-2:]
 TOWN, OTHER = TOWNS[-2:]
@@ -38,13 +47,34 @@ def test_it_finds_the_facts_that_the_kb_lacks_and_no_others(country):
 
 
 @pytest.mark.parametrize(("sayings", "lang"), [(GERMAN, "de"), (FINNISH, "fi")])
-def test_it_learns_other_languages_with_or_without_word_lists(tmp_path, sayings, lang):
+def test_it_learns_other_languages_with_or_without_pronouns(tmp_path, sayings, lang):
     country = Country(tmp_path, sayings, lang)
     assert found_of_hidden(country, {"birthPlace", "birthDate", "employer", "inhabitants"}) > 0.85
     if lang == "de":
         assert country.facts(f"{ANN} arbeitete bei {FIRM}.", 0.2) == {WORKS}
         assert not country.facts(f"{ANN} arbeitete bei {FIRM} nie.", 0)
         assert not country.facts(f"{ANN} soll in {TOWN} geboren sein.", 0)
+    else:
+        assert country.facts(f"{ANN} syntyi vuonna 1950 kaupungissa {TOWN}.", 0.2) >= {BORN}
+        assert not country.facts(f"{ANN} ei syntynyt vuonna 1950 kaupungissa {TOWN}.", 0)
+
+
+@pytest.mark.parametrize(
+    ("lang", "stated", "denied"),
+    [
+        ("pl", "urodziła się w <town> .", "nie urodziła się w <town> ."),
+        ("cs", "se narodila v <town> nebo jinde .", "se nenarodila v <town> ."),
+        ("tr", "<town> ' da doğdu .", "<town> ' da doğmadı ."),
+        ("nb", "bodde i <town> .", "bodde ikke i <town> ."),
+        ("ja", "は <town> で 生 ま れ た 。", "は <town> で 生 ま れ な か っ た 。"),
+        ("ko", "<town> 에서 태어났다 .", "<town> 에서 태어나지 않았다 ."),
+    ],
+)
+def test_a_negation_may_be_a_word_a_prefix_or_an_ending(lang, stated, denied):
+    for text, is_denied in ((stated, False), (denied, True)):
+        tokens = ["<person>", *text.split()]
+        hedged = unasserted(Sentence(0, 0, tokens, []), wording(lang))
+        assert (tokens.index("<town>") in hedged) == is_denied
 
 
 def test_quantities_come_in_the_unit_and_datatype_of_the_kb(country):
@@ -56,6 +86,24 @@ def test_quantities_come_in_the_unit_and_datatype_of_the_kb(country):
 def test_a_sentence_gives_one_figure_for_a_property(country):
     text = f"{TOWN} is a town that rises 1,000 ft (305 m), of which 200 m are rock."
     assert [c.object for c in country.claims(text, 0) if c.predicate == E + "elevation"] == ["304.8"]
+
+
+def test_a_figure_close_to_the_known_one_is_not_learned_as_it(tmp_path):
+    sayings = ENGLISH | {"town": ["{t} has a population of {n:,}, and {most:,} of them are locals."]}
+    country = Country(tmp_path, sayings)
+    assert not country.facts(f"{TOWN} is small, and 9,250 of them are locals.", 0.1)
+    assert country.facts(f"{TOWN} has a population of 9,310.") == {(iri(TOWN), E + "inhabitants", "9310")}
+
+
+def test_a_property_that_holds_between_most_things_is_not_learned(tmp_path):
+    write_country(tmp_path)
+    trading = [f"<{iri(a)}> :tradesWith <{iri(b)}> ." for a, b in permutations(FIRMS[:30], 2)]
+    with (tmp_path / "kb.ttl").open("a") as kb:
+        kb.write("\n".join(trading))
+    (tmp_path / "factmill.toml").write_text('kb = "kb.ttl"\n[[source]]\ninputs = ["texts.jsonl"]\n')
+    factmill.run(tmp_path / "factmill.toml", workers=0)
+    learned = tomllib.loads((tmp_path / "out" / "learned" / "prose.toml").read_text("utf-8"))
+    assert "any sentence seems to state it" in learned["not_learned"][E + "tradesWith"]
 
 
 def test_pairs_that_only_occur_together_are_no_facts(country):
@@ -71,6 +119,23 @@ def test_lists_appositions_and_short_names_are_read(country):
 def test_a_pronoun_stands_for_the_subject_of_the_sentence_before(country):
     text = f"{BEA} was born in {OTHER}. {ANN} was born in {TOWN}. She worked for {FIRM}."
     assert {fact for fact in country.facts(text) if fact[1] == E + "employer"} == {WORKS}
+
+
+def test_a_sentence_that_opens_with_another_person_is_not_about_the_topic(country):
+    text = f"{ANN} was born in {OTHER}. Dr. {BEA} was employed by {FIRM}."
+    assert WORKS not in country.facts(text, 0)
+
+
+def test_late_in_a_page_a_sentence_with_a_cue_is_read(country):
+    text = f"{ANN} was born in {TOWN}. {'She sang. ' * 30}She worked for {FIRM}."
+    assert country.facts(text, 0.3) == {BORN, WORKS}
+
+
+def test_a_long_page_is_weighed_in_passages(country):
+    page = country.extractor._outliner.outline(country.document(" ".join(country.texts * 3)))
+    kinds = {(left.kind, right.kind) for s in page.sentences for left in s.ends for right in s.ends}
+    passages = list(find_candidates(page, kinds))
+    assert len(passages) > 1 and max(len(passage.ends) for passage in passages) < 1600
 
 
 def test_a_pronoun_for_a_stranger_gives_nothing(country):
@@ -153,9 +218,9 @@ def test_copies_of_a_sentence_are_one_witness(country):
 
 
 def test_a_page_is_read_but_not_its_headings_and_cells(country):
-    html = f"""<title>{ANN}</title><h2>{BEA} was born in {OTHER}</h2><p>{ANN} was born in {TOWN}.</p>
+    markup = f"""<title>{ANN}</title><h2>{BEA} was born in {OTHER}</h2><p>{ANN} was born in {TOWN}.</p>
         <table><tr><td>{BEA} worked for {SECOND}</table><p>She worked for {FIRM}.</p>"""
-    page = Document("html", "page", turbohtml.parse(html), title=ANN, lang="en")
+    page = Document("html", "page", turbohtml.parse(markup), title=ANN, lang="en")
     claims = country.extractor.extract(page, Context())
     assert {(c.subject, c.predicate, c.object) for c in claims if c.confidence > 0.3} == {BORN, WORKS}
 
@@ -199,9 +264,15 @@ def test_it_stays_off_for_a_kb_of_names_alone(tmp_path):
     assert not ProseExtractor().fits()
 
 
-def test_a_run_needs_only_a_kb_and_inputs(tmp_path):
+def test_a_run_needs_only_a_kb_and_inputs_and_the_workbench_marks_both_ends(tmp_path):
     hidden = {fact for fact in write_country(tmp_path) if fact[1] == E + "birthPlace"}
     (tmp_path / "factmill.toml").write_text('kb = "kb.ttl"\n[[source]]\ninputs = ["texts.jsonl"]\n')
     new = factmill.run(tmp_path / "factmill.toml", workers=1).facts(new=True).to_pylist()
     found = {(f["subject"], f["predicate"], f["object"]) for f in new if f["predicate"] == E + "birthPlace"}
     assert found <= hidden and len(found) > 0.9 * len(hidden)
+    subject, _, town = min(found)
+    with TestClient(create_app(str(tmp_path / "out")), base_url="http://localhost") as client:
+        entity = client.get("/entity", params={"iri": subject}).text
+        links = [html.unescape(link) for link in re.findall(r'href="(/fact\?[^"]*birthPlace[^"]*)"', entity)]
+        marks = re.findall(r'<mark class="(\w+)"[^>]*>([^<]*)', client.get(links[0]).text)
+    assert [iri(text) for _, text in marks[:2]] == [subject, town]

@@ -67,9 +67,8 @@ def write_country(folder, sayings=ENGLISH, lang="en"):
             chance.randint(200, 900),
             chance.choice(sayings["town"]),
         )
-        texts.append(
-            form.format(t=town, n=people, metres=metres, feet=round(metres / 0.3048), k=chance.randint(2, 60))
-        )
+        figures = {"n": people, "most": people * 99 // 100, "metres": metres, "feet": round(metres / 0.3048)}
+        texts.append(form.format(t=town, k=chance.randint(2, 60), **figures))
         facts += [(town, "inhabitants", [str(people)]), (town, "elevation", [f"{metres}.0"])]
     lines = [f"@prefix : <{E}> . @prefix xsd: <http://www.w3.org/2001/XMLSchema#> ."]
     lines.append("@prefix rdfs: <http://www.w3.org/2000/01/rdf-schema#> .")

@@ -1,5 +1,7 @@
 """Whom a sentence speaks of without a name: by a pronoun, a noun such as "the album", or silently."""
 
+from collections import Counter
+
 from msgspec.structs import replace
 
 from factmill.extractors.prose.sentence import End, PageOutline, Sentence, Way
@@ -11,6 +13,7 @@ _FADING = 0.5
 """What is left of it a sentence later."""
 _FORGOTTEN = 0.02
 _DEFINING_WORDS = 14
+_MOST_TRAITS = 8
 
 
 def follow(page: PageOutline, topic: End | None, wording: Wording) -> None:
@@ -50,8 +53,8 @@ def follow(page: PageOutline, topic: End | None, wording: Wording) -> None:
 
 
 def _is_displaced(unsaid: End, subject: End | None) -> bool:
-    """A sentence that opens with another person is about that one."""
-    return bool(unsaid.person and subject and subject.place == 0 and subject.person is not False)
+    """A sentence that opens with another person, perhaps after "Dr.", is about that one."""
+    return bool(unsaid.person and subject and subject.place <= 2 and subject.person is not False)
 
 
 def _again(meant: End, way: Way, sentence: Sentence, place: int = -1) -> End:
@@ -91,28 +94,21 @@ def _defining_words(page: PageOutline, wording: Wording) -> list[str]:
 
 
 def _describe(page: PageOutline, wording: Wording) -> None:
-    """Give each name what the page says beside any mention of its entity."""
+    """Give each name what the page says beside any mention of its entity, as in "Ferro, a steel maker"."""
+    named = [(sentence, end) for sentence in page.sentences for end in sentence.ends if end.is_entity]
     traits: dict[str, dict[str, None]] = {}
-    mentions: dict[str, int] = {}
-    for sentence in page.sentences:
-        tokens = sentence.tokens
-        for end in sentence.ends:
-            if end.is_entity:
-                own = traits.setdefault(end.thing, {})
-                mentions[end.thing] = mentions.get(end.thing, 0) + 1
-                if not own:
-                    own[f"first named in sentence: {min(sentence.number, 3)}"] = None
-                    own[f"name's last letters: {end.head[-3:]}"] = None
-                if len(own) < 8:
-                    own[f"somewhere after: {tokens[end.place - 1] if end.place else '^'}"] = None
-                    after = tokens[end.place + 1 : end.place + 7]
-                    if len(after) > 2 and (after[1] in wording.joiners and after[1].isalpha()):
-                        own.update(
-                            dict.fromkeys(
-                                f"somewhere called: {w}" for w in map(wording.content, after[2:]) if w
-                            )
-                        )
-    for sentence in page.sentences:
-        for end in sentence.ends:
-            if end.is_entity:
-                end.traits += (*traits[end.thing], f"times named: {min(mentions[end.thing], 3)}")
+    for sentence, end in named:
+        own, tokens = traits.setdefault(end.thing, {}), sentence.tokens
+        if len(own) >= _MOST_TRAITS:
+            continue
+        found = [f"somewhere after: {tokens[end.place - 1] if end.place else '^'}"]
+        if not own:
+            found += (f"first named in sentence: {min(sentence.number, 3)}", f"last letters: {end.head[-3:]}")
+        after = tokens[end.place + 2 : end.place + 7]
+        if after and after[0] in wording.joiners and after[0].isalpha():
+            found += [f"somewhere called: {word}" for word in map(wording.content, after[1:]) if word]
+        own.update(dict.fromkeys(found))
+    times = Counter(end.thing for _, end in named)
+    described = {thing: (*own, f"times named: {min(times[thing], 3)}") for thing, own in traits.items()}
+    for _, end in named:
+        end.traits += described[end.thing]

@@ -26,18 +26,24 @@ _LEAST_COVERAGE = 0.3
 """If the KB has less even of the surest proposals, the rest is taken to be the model's fault."""
 _POOLED = 20
 """A property's own coverage is blended with so many proposals' worth of that of all properties."""
-_DIFFERING = 0.05
-"""How well other values in the KB fit a true fact, beside having none."""
-_SHARED_PENALTY, _OWN_PENALTY, _INTERCEPT_PENALTY = 1.0, 3.0, 3.0
+_DIFFERING, _FURTHER = 0.05, 0.2
+"""How well other values in the KB fit a true fact, beside having none; and more so if several are usual."""
+_SHARED_PENALTY, _OWN_PENALTY = 1.0, 3.0
 _CAUTION = {
-    "neither end is the topic": -0.6,
-    "neither end is the topic or opens the sentence": -0.4,
-    "an end goes unsaid": -0.5,
-    "the object has another name": -0.5,
-    f"{IN_KB}, joined by: any property": -1.5,
-    f"{IN_KB}, joined in reverse by: any property": -1.5,
+    "always": 0.25,
+    "neither end is the topic": -0.8,
+    "neither end is the topic or opens the sentence": -0.6,
+    "an end goes unsaid": -0.6,
+    "the object has another name": -0.7,
+    "a demonym describes something else": -1.0,
+    "both ends are in one enumeration": -2.0,
+    f"{IN_KB}, joined by: any property": -2.0,
+    f"{IN_KB}, joined in reverse by: any property": -2.0,
 }
-"""Signs that a fact is at most implied. The KB cannot teach them: it confirms unstated facts too."""
+"""Signs that a fact is at most implied. The KB cannot teach them: it confirms unstated facts too.
+
+They lower the average, which was right, so a fact with none of them gains a little.
+"""
 _LEAST_SEEN = 3
 _LEAST_WEIGHT = 0.03
 _FAIR = 0.2
@@ -81,29 +87,17 @@ def calibrate(model: ProseModel, held_out: HeldOut) -> dict[str, list[Judged]]:
     if not held_out.sayings:
         return likely
     properties, evidence, verdicts, weights, amounts, rows, columns = held_out.arrays()
-    size, width, iris = len(verdicts), len(held_out.context_names), list(model.properties)
-    context = sparse.csr_matrix((amounts, (rows, columns)), (size, len(iris) * width))
+    width, iris = len(held_out.context_names), list(model.properties)
+    context = sparse.csr_matrix((amounts, (rows, columns)), (len(verdicts), len(iris) * width))
     used = np.flatnonzero(np.bincount(columns) >= _LEAST_SEEN)
-    intercepts = sparse.csr_matrix((np.ones(size), (np.arange(size), properties)), (size, len(iris)))
-    shared = sparse.csr_matrix(evidence)
-    options = sparse.block_diag(
-        [
-            sparse.hstack([shared, context[:, used]]),
-            sparse.hstack([shared, intercepts]),
-            sparse.csr_matrix((size, 0)),
-        ],
-        "csr",
-        np.float64,
-    )[np.arange(3 * size).reshape(3, size).T.ravel()]
+    options, penalties = _options(sparse.csr_matrix(evidence), context[:, used], properties)
     lacking = 1 - _coverage(properties, evidence[:, SCORE], verdicts, len(iris))
+    further = _DIFFERING + _FURTHER * np.array([1 - learned.single for learned in model.properties.values()])
     credit = np.eye(3)[verdicts]
-    credit[:, CONFIRMED] += lacking[properties] * np.array([0, _DIFFERING, 1])[verdicts]
-    own = np.where(used % width == 0, _INTERCEPT_PENALTY, _OWN_PENALTY)
-    alike = np.full(len(EVIDENCE), _SHARED_PENALTY)
-    penalties = np.concatenate([alike, own, alike, np.full(len(iris), _SHARED_PENALTY)])
+    credit[:, CONFIRMED] += lacking[properties] * np.choose(verdicts, [0, further[properties], 1])
     fitted = fit_matrix(
         options,
-        np.arange(0, 3 * size, 3),
+        np.arange(0, options.shape[0], 3),
         credit.ravel(),
         weights,
         centre=(np.arange(len(penalties)) == SCORE).astype(float),
@@ -122,11 +116,26 @@ def calibrate(model: ProseModel, held_out: HeldOut) -> dict[str, list[Judged]]:
     ]
     for n, learned in enumerate(model.properties.values()):
         learned.if_lacking = float(lacking[n])
-        learned.if_differing = float(_DIFFERING * lacking[n] * min(1, mistakes[1][n] / mistakes[0][n]))
+        learned.if_differing = float(further[n] * lacking[n] * min(1, mistakes[1][n] / mistakes[0][n]))
     for n in np.flatnonzero((shares[:, CONFIRMED] >= _FAIR) & (verdicts != LACKING)).tolist():
         judged = Judged(shares[n, CONFIRMED], verdicts[n] == CONFIRMED, *held_out.sayings[n])
         likely[iris[properties[n]]].append(judged)
     return likely
+
+
+def _options(evidence: Any, context: Any, properties: Any) -> tuple[Any, Any]:
+    """A row for each proposal and verdict, of which the last is empty; and a penalty for each column."""
+    size = len(properties)
+    intercepts = sparse.csr_matrix((np.ones(size), (np.arange(size), properties)))
+    blocks = [
+        sparse.hstack([evidence, context]),
+        sparse.hstack([evidence, intercepts]),
+        sparse.csr_matrix((size, 0)),
+    ]
+    options = sparse.block_diag(blocks, "csr", np.float64)[np.arange(3 * size).reshape(3, size).T.ravel()]
+    penalties = np.full(options.shape[1], _SHARED_PENALTY)
+    penalties[evidence.shape[1] : blocks[0].shape[1]] = _OWN_PENALTY
+    return options, penalties
 
 
 def _telling(weights: Model) -> Model:

@@ -28,6 +28,8 @@ class Saying(Struct, gc=False):
     """The rows of features of the subject, the object and the pair."""
     backward: bool
     """The object comes first."""
+    enumerated: bool
+    """Both are items of a list of three or more."""
 
     def wording(self) -> str:
         """For people to read: `S was born in O`."""
@@ -75,11 +77,12 @@ def find_candidates(
                 if n not in own:
                     own[n] = len(rows)
                     rows.append(phrasing.of_end(ends[n]))
+            listed = right.place in phrasing.enumerations.get(left.place, ())
             if forward:
-                saying = Saying(left, right, sentence, (own[first], own[second], len(rows)), False)
+                saying = Saying(left, right, sentence, (own[first], own[second], len(rows)), False, listed)
                 grouped[left.thing, right.thing, right.unit].append(saying)
             if backward:
-                saying = Saying(right, left, sentence, (own[second], own[first], len(rows)), True)
+                saying = Saying(right, left, sentence, (own[second], own[first], len(rows)), True, listed)
                 grouped[right.thing, left.thing, left.unit].append(saying)
             rows.append(phrasing.of_pair(left, right))
         if len(grouped) > _PASSAGE:

@@ -3,10 +3,10 @@
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
 
-from factmill.extractors.prose.learned import LearnedProperty
+from factmill.extractors.prose.learned import LearnedProperty, ProseModel
 from factmill.extractors.prose.quantities import as_term
 from factmill.extractors.prose.reading import ReadFact
-from factmill.extractors.prose.sentence import End, Sentence
+from factmill.extractors.prose.sentence import DATE, End, Sentence
 from factmill.extractors.prose.times import stated_time
 from factmill.extractors.prose.wording import token_spans, wording
 from factmill.model.claim import Claim
@@ -16,12 +16,36 @@ from factmill.model.values import kind_of
 from factmill.model.values.names import words
 
 _ALWAYS_ONE = 0.9
+_LIKELY = 0.3
+
+
+def claims_of(
+    facts: list[ReadFact], model: ProseModel, text: str, language: str, context: Context
+) -> Iterator[Claim]:
+    events = {
+        fact.sentence.start for fact in facts if fact.object.kind == DATE and fact.probability >= _LIKELY
+    }
+    claims = (
+        claim_of(
+            fact, model.properties[fact.property], text, language, context, fact.sentence.start in events
+        )
+        for fact in facts
+    )
+    return without_rival_numbers(filter(None, claims))
 
 
 def claim_of(
-    fact: ReadFact, learned: LearnedProperty, text: str, language: str, context: Context
+    fact: ReadFact,
+    learned: LearnedProperty,
+    text: str,
+    language: str,
+    context: Context,
+    is_event: bool = False,
 ) -> Claim | None:
-    """None if the value does not fit the property's datatype, as 2.5 fits no count."""
+    """None if the value does not fit the property's datatype, as 2.5 fits no count.
+
+    The sentence `is_event` if one of its dates is read as a value, such as a date of birth.
+    """
     subject, value, sentence = fact.subject, fact.object, fact.sentence
     term = as_term(value, learned)
     if term is None:
@@ -29,7 +53,7 @@ def claim_of(
     said = text[sentence.start : sentence.end]
     excerpt = {"kind": "text", "start": sentence.start, "text": said}
     # "Born in Paris in 1950" dates an event. It does not say that the birthplace might be another later.
-    points = bool(learned.datatype) or learned.single < _ALWAYS_ONE
+    points = bool(learned.datatype) or (learned.single < _ALWAYS_ONE and not is_event)
     marked = ";subject={},{}".format(*_span(subject, sentence, text)) if subject.place >= 0 else ""
     start, end = _span(value, sentence, text)
     return Claim(

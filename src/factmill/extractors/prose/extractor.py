@@ -133,12 +133,11 @@ class ProseExtractor(Learner):
             or (self.model.languages and page.language not in self.model.languages)
         ):
             return
-        from factmill.extractors.prose.claims import claim_of, without_rival_numbers
+        from factmill.extractors.prose.claims import claims_of
 
-        text = prose(document)
-        properties, facts = self.model.properties, self._reader.read(page)
-        claims = (claim_of(fact, properties[fact.property], text, page.language, context) for fact in facts)
-        yield from without_rival_numbers(filter(None, claims))
+        yield from claims_of(
+            list(self._reader.read(page)), self.model, prose(document), page.language, context
+        )
 
     def summarise(self, notes: Iterable[Mapping[str, Any]]) -> dict[str, Any]:
         model = self.model

@@ -36,6 +36,7 @@ class Phrasing:
         self.counted: set[int] = set()
         """The heads of the lists that have an "and", unlike "Lyon, France"."""
         self._find_lists(wording)
+        self.enumerations = _enumerations(self.tokens, self.places, wording) if len(self.places) > 2 else {}
 
     def _find_lists(self, wording: Wording) -> None:
         last: dict[int, End] = {}
@@ -152,6 +153,20 @@ class Phrasing:
             f"one list {sort}, to its end: {self.tails[head] == right.place}",
             f"one list of: {left.kind}",
         ]
+
+
+def _enumerations(tokens: list[str], places: list[int], wording: Wording) -> dict[int, range]:
+    """For each item of a list such as "A, B and C", of whatever kinds, the places that the list takes up."""
+    found, first = {}, 0
+    for n in range(1, len(places)):
+        gap = tokens[places[n - 1] + 1 : places[n]]
+        if not gap or not wording.joiners.issuperset(gap):
+            first = n
+        elif not wording.conjunctions.isdisjoint(gap):
+            if n - first > 1:
+                found |= dict.fromkeys(places[first:n], range(places[first], places[n] + 1))
+            first = n
+    return found
 
 
 def _likeness(left: End, right: End) -> list[str]:

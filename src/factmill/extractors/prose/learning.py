@@ -23,7 +23,7 @@ from factmill.extractors.prose.quantities import settle_unit
 from factmill.extractors.prose.sample import CONFIRMED, FOLDS, Sample
 from factmill.extractors.prose.scoring import Kinds
 from factmill.extractors.prose.selection import telling_subjects, thinned, without_copies
-from factmill.extractors.prose.sentence import PageOutline
+from factmill.extractors.prose.sentence import End, PageOutline
 from factmill.extractors.prose.things import Things
 from factmill.extractors.prose.vocabulary import ANY_QUANTITY, LEAST_SUBJECTS, names_of, teachable
 
@@ -34,6 +34,7 @@ _IF_UNTRIED = 0.5
 """Entities that are mere names in the KB teach nothing, so the model is never tried on them."""
 _BENEFIT, _DOUBT = 0.5, 1.2
 """In subjects. A property that was read right for fewer than three stays below the default threshold."""
+_COINCIDENCE, _MOST_CROSSED = 0.25, 40
 _PHRASES = 8
 
 
@@ -45,7 +46,7 @@ def learn_model(pages: Sequence[PageOutline], things: Things) -> ProseModel:
     model.if_untried = 1.0 if subjects is None else _IF_UNTRIED
     teaching = (thinned(page, things) for page in without_copies(pages))
     sample = Sample((found for page in teaching for found in find_candidates(page, kinds, subjects)), things)
-    verdicts = _choose(model, properties, sample)
+    verdicts = _choose(model, properties, sample, things)
     if verdicts:
         fitted = _fit(model, sample, verdicts, things)
         _calibrate(model, _held_out(model, sample, fitted, np.array(list(verdicts.values())), things))
@@ -61,7 +62,9 @@ def _kinds(properties: Iterable[LearnedProperty], pages: Sequence[PageOutline]) 
     }
 
 
-def _choose(model: ProseModel, properties: dict[str, LearnedProperty], sample: Sample) -> dict[str, Any]:
+def _choose(
+    model: ProseModel, properties: dict[str, LearnedProperty], sample: Sample, things: Things
+) -> dict[str, Any]:
     """Put the properties that have examples into the model, and return the KB's verdicts for each."""
     verdicts = {}
     for iri, wanted in properties.items():
@@ -73,6 +76,10 @@ def _choose(model: ProseModel, properties: dict[str, LearnedProperty], sample: S
             model.not_learned[iri] = (
                 f"sentences hold its facts for {subjects} of the subjects, and {LEAST_SUBJECTS} are needed"
             )
+        elif _holds_anyway(iri, examples, things) * (1 - wanted.single) > _COINCIDENCE:
+            model.not_learned[iri] = (
+                "it holds between so many such things that any sentence seems to state it"
+            )
         else:
             wanted.subjects, wanted.objects = (sorted({pair[n].kind for pair in examples}) for n in (0, 1))
             verdicts[iri] = found
@@ -81,6 +88,18 @@ def _choose(model: ProseModel, properties: dict[str, LearnedProperty], sample: S
         del verdicts[iri]
     model.properties = {iri: properties[iri] for iri in verdicts}
     return verdicts
+
+
+def _holds_anyway(iri: str, examples: list[tuple[End, End]], things: Things) -> float:
+    """How often one example's subject has another's object. Most countries have diplomatic relations."""
+    pairs = sorted({(subject.thing, value.thing) for subject, value in examples})[:_MOST_CROSSED]
+    crossed = [
+        value in things.facts_of(subject)[iri].entities
+        for subject, own in pairs
+        for other, value in pairs
+        if other != subject and value != own
+    ]
+    return sum(crossed) / (len(crossed) + 1)
 
 
 def _fit(model: ProseModel, sample: Sample, verdicts: dict[str, Any], things: Things) -> list[Fitted]:

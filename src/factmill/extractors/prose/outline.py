@@ -6,7 +6,14 @@ from collections.abc import Iterator
 from msgspec.structs import replace
 
 from factmill.extractors.prose.antecedents import follow
-from factmill.extractors.prose.sentence import BY_ANOTHER_NAME, UNKNOWN, End, PageOutline, Sentence
+from factmill.extractors.prose.sentence import (
+    BY_A_DEMONYM,
+    BY_ANOTHER_NAME,
+    UNKNOWN,
+    End,
+    PageOutline,
+    Sentence,
+)
 from factmill.extractors.prose.things import Things, value_end
 from factmill.extractors.prose.wording import stem, tokens_of, wording
 from factmill.linking.lexicon import Lexicon, lexicon_for
@@ -111,6 +118,8 @@ class Outliner:
                 # The ending tells "Italian" from "Italy".
                 if name.text not in choice.label:
                     end.traits += (BY_ANOTHER_NAME, f"by another name that ends: {name.text[-2:]}")
+                    if not name.text.isupper() and lexicon.places_of(name_key(name.text)):
+                        end.traits += (BY_A_DEMONYM,)
                 ends.append(end)
             elif not name.slang and not _is_a_title(name.text, lexicon):
                 ends.append(End(name.text, UNKNOWN, "name", name.start, name.end, person=None))

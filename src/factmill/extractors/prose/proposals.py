@@ -10,10 +10,12 @@ from itertools import count
 from typing import Any, NamedTuple
 
 import numpy as np
+from scipy.special import expit
 
 from factmill.extractors.prose.candidates import CandidateFacts, Saying
+from factmill.extractors.prose.graph import FAINT, PassageGraph
 from factmill.extractors.prose.learned import LearnedProperty
-from factmill.extractors.prose.sentence import BY_ANOTHER_NAME
+from factmill.extractors.prose.sentence import BY_A_DEMONYM, BY_ANOTHER_NAME
 from factmill.extractors.prose.things import Things
 
 LEAST_SCORE = -4.0
@@ -23,9 +25,8 @@ IN_KB = "in the KB"
 _TRAITS = (
     *("an end is a pronoun", "an end goes unsaid", "the object has another name"),
     *("neither end is the topic", "neither end is the topic or opens the sentence"),
+    *("a demonym describes something else", "both ends are in one enumeration"),
 )
-_FAINT = 0.1
-"""A reading with less chance than this is no evidence for other properties."""
 _LINKS = (
     "beside",
     "the reverse is read as",
@@ -86,44 +87,20 @@ class Proposer:
 
     def propose(self, page: CandidateFacts, scores: Any) -> Proposals | None:
         """`scores` has a row for each saying and a column for each property."""
-        sayings, properties = np.nonzero(scores > LEAST_SCORE)
-        if not len(sayings):
+        if not (scores > LEAST_SCORE).any():
             return None
-        found = np.minimum(scores[sayings, properties], 30)
-        candidates = np.repeat(np.arange(len(page.sizes)), page.sizes)[sayings]
-        keys = candidates * len(self._numbers) + properties
-        order = np.lexsort((-found, keys))
-        firsts = np.flatnonzero(np.diff(keys[order], prepend=-1))
-        odds, best = np.add.reduceat(np.exp(found[order]), firsts), order[firsts]
-        sayings, properties, candidates, total = (
-            sayings[best],
-            properties[best],
-            candidates[best],
-            np.log(odds),
-        )
-
+        candidates, properties, sayings, best, total = _pooled(page, scores)
         said = [page.sayings[n] for n in sayings.tolist()]
         things: dict[str, int] = defaultdict(count().__next__)
         subjects, objects = np.array([(things[s.subject.thing], things[s.object.thing]) for s in said]).T
         entities = {end.thing for s in said for end in (s.subject, s.object) if end.is_entity}
-        chances = odds / (1 + odds)
-        read = _Graph(len(things), len(self._numbers), subjects, objects, properties, chances)
+        chances = expit(total)
+        read = PassageGraph(len(things), len(self._numbers), subjects, objects, properties, chances)
         links = self._links(read, *self._known(things, entities), subjects, objects, properties)
-        pair = read.joins[subjects, objects]
-        best_of_all = np.array(
-            [
-                read.of_subject[subjects, properties],
-                read.of_object[objects, properties],
-                pair,
-                read.joins.max(axis=0)[objects],
-                read.joins.max(axis=1)[subjects],
-                np.maximum(read.joins[objects, subjects], chances),
-            ]
-        )
-        behind = np.minimum(np.log(best_of_all / chances), 3)
+        behind = _behind(read, subjects, objects, properties, chances)
         evidence = np.array(
             [
-                *(np.ones(len(total)), total, np.maximum(total, 0), total - found[best]),
+                *(np.ones(len(total)), total, np.maximum(total, 0), total - best),
                 *np.array([_traits(saying, page.page.topic) for saying in said]).T,
                 behind[0] * self._single[properties],
                 *behind,
@@ -138,7 +115,7 @@ class Proposer:
         )
         return Proposals(candidates, properties, sayings, evidence, context)
 
-    def _known(self, things: Mapping[str, int], entities: set[str]) -> tuple["_Graph", Any]:
+    def _known(self, things: Mapping[str, int], entities: set[str]) -> tuple[PassageGraph, Any]:
         """The KB's facts between these things, and how many values each has of each property."""
         counts, edges = np.zeros((len(things), len(self._numbers)), np.float32), []
         for subject, facts in self._things.facts(entities).items():
@@ -147,10 +124,12 @@ class Proposer:
                     counts[things[subject], number] = len(known.facts)
                     edges += [(things[subject], things[value], number) for value in known.entities & entities]
         subjects, objects, properties = np.array(sorted(edges), int).reshape(-1, 3).T
-        return _Graph(*counts.shape, subjects, objects, properties, np.ones(len(edges), np.float32)), counts
+        return PassageGraph(
+            *counts.shape, subjects, objects, properties, np.ones(len(edges), np.float32)
+        ), counts
 
     def _links(
-        self, read: "_Graph", known: "_Graph", counts: Any, subjects: Any, objects: Any, own: Any
+        self, read: PassageGraph, known: PassageGraph, counts: Any, subjects: Any, objects: Any, own: Any
     ) -> Any:
         """From 0 to 1, for each proposal, each of `_LINKS` and each property."""
         beside, reverse = read.between(subjects, objects), read.between(objects, subjects)
@@ -177,8 +156,33 @@ class Proposer:
             axis=1,
         )
         links[np.arange(len(own))[:, None], [0, _SUBJECT_HAS, _JOINED], own[:, None]] = 0
-        links *= links >= _FAINT
+        links *= links >= FAINT
         return np.minimum(links, 1, out=links)
+
+
+def _pooled(page: CandidateFacts, scores: Any) -> tuple[Any, ...]:
+    """The candidate, property, best saying, its score and that of all sayings, for each proposal."""
+    sayings, properties = np.nonzero(scores > LEAST_SCORE)
+    found = np.minimum(scores[sayings, properties], 30)
+    candidates = np.repeat(np.arange(len(page.sizes)), page.sizes)[sayings]
+    keys = candidates * scores.shape[1] + properties
+    order = np.lexsort((-found, keys))
+    firsts = np.flatnonzero(np.diff(keys[order], prepend=-1))
+    best, total = order[firsts], np.log(np.add.reduceat(np.exp(found[order]), firsts))
+    return candidates[best], properties[best], sayings[best], found[best], total
+
+
+def _behind(read: PassageGraph, subjects: Any, objects: Any, properties: Any, chances: Any) -> Any:
+    """For each of `_RIVALS`, the log of how much likelier it is than each proposal, or 0."""
+    likeliest = (
+        read.of_subject[subjects, properties],
+        read.of_object[objects, properties],
+        read.joins[subjects, objects],
+        read.joins.max(axis=0)[objects],
+        read.joins.max(axis=1)[subjects],
+        np.maximum(read.joins[objects, subjects], chances),
+    )
+    return np.minimum(np.log(np.array(likeliest) / chances), 3)
 
 
 def _traits(saying: Saying, topic: str) -> tuple[bool, ...]:
@@ -193,46 +197,6 @@ def _traits(saying: Saying, topic: str) -> tuple[bool, ...]:
         BY_ANOTHER_NAME in value.traits,
         is_aside,
         is_aside and subject is not opener and value is not opener,
+        BY_A_DEMONYM in subject.traits or (is_aside and BY_A_DEMONYM in value.traits and not subject.person),
+        saying.enumerated,
     )
-
-
-class _Graph:
-    """Facts between numbered things, each with its chance. Every answer has a column for each property."""
-
-    def __init__(
-        self, size: int, width: int, subjects: Any, objects: Any, properties: Any, chances: Any
-    ) -> None:
-        self.joins = np.zeros((size, size), np.float32)
-        """The chance of the likeliest fact from one thing to another."""
-        np.maximum.at(self.joins, (subjects, objects), chances)
-        self.of_subject, self.of_object, self.leaving, self.arriving = np.zeros((4, size, width), np.float32)
-        np.maximum.at(self.of_subject, (subjects, properties), chances)
-        np.maximum.at(self.of_object, (objects, properties), chances)
-        clear = chances >= _FAINT
-        self._subjects, self._objects, properties, chances = (
-            a[clear] for a in (subjects, objects, properties, chances)
-        )
-        self._properties = properties
-        np.add.at(self.leaving, (self._subjects, properties), chances)
-        np.add.at(self.arriving, (self._objects, properties), chances)
-        self._edges = np.zeros((len(chances), width), np.float32)
-        self._edges[np.arange(len(chances)), properties] = chances
-
-    def between(self, subjects: Any, objects: Any) -> Any:
-        return ((subjects[:, None] == self._subjects) & (objects[:, None] == self._objects)) @ self._edges
-
-    def joins_from(self, subjects: Any, without: Any) -> Any:
-        """Like `joins[subjects]`, but leaving out one property for each."""
-        rows, edges = np.nonzero(
-            (subjects[:, None] == self._subjects) & (without[:, None] != self._properties)
-        )
-        found = np.zeros((len(subjects), len(self.joins)), np.float32)
-        found[rows, self._objects[edges]] = 1
-        return found
-
-    def first_steps(self, subjects: Any, then: Any) -> Any:
-        """The facts from each subject to a third thing, which `then` weighs."""
-        return ((subjects[:, None] == self._subjects) * then[:, self._objects]) @ self._edges
-
-    def last_steps(self, before: Any, objects: Any) -> Any:
-        return ((objects[:, None] == self._objects) * before[:, self._subjects]) @ self._edges

@@ -9,8 +9,8 @@ DATE, NUMBER, UNKNOWN, UNTYPED = "date", "number", "name", "thing"
 
 LEAD = 12
 """So many sentences at the start of a page are dense in facts. Of the rest, most are passed over."""
-BY_ANOTHER_NAME = "by another name"
-"""The trait of a name that is no part of its entity's label, such as "Italian" for Italy."""
+BY_ANOTHER_NAME, BY_A_DEMONYM = "by another name", "by a demonym"
+"""The traits of a name that is no part of its entity's label, such as "Italian" for Italy."""
 
 Way = Literal["name", "value", "pronoun", "noun", "topic"]
 """How a sentence has an end. The page's `topic` goes unsaid."""

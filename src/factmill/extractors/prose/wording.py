@@ -14,6 +14,7 @@ _TOKEN = re.compile(rf"{WORD.pattern}|[^\w\s]")
 _ASCII_TOKEN = re.compile(r"[a-z0-9]+|[^\w\s]")
 _PLAIN = str.maketrans("’‘“”„«»–—−", '\'\'"""""---')
 _STEM = 5
+_SAME_WORDS = {"nb": "no", "nn": "no", "bs": "hr", "sh": "hr", "ms": "id"}
 
 
 def tokens_of(text: str) -> list[str]:
@@ -36,8 +37,9 @@ class Phrases:
 
     def __init__(self, listed: str) -> None:
         entries = listed.split()
-        self._beginnings = tuple(entry[:-1] for entry in entries if entry.endswith("*"))
-        self._phrases = [tokens_of(entry.replace("_", " ")) for entry in entries if not entry.endswith("*")]
+        patterns = [re.escape(entry).replace(r"\*", ".*") for entry in entries if "*" in entry]
+        self._fits = lru_cache(1 << 16)(re.compile("|".join(patterns)).fullmatch) if patterns else None
+        self._phrases = [tokens_of(entry.replace("_", " ")) for entry in entries if "*" not in entry]
         self._phrases.sort(key=len, reverse=True)
         self._opened: dict[str, list[list[str]]] = {}
         for phrase in self._phrases:
@@ -46,8 +48,8 @@ class Phrases:
     def places(self, tokens: list[str]) -> list[range]:
         """Where they stand."""
         found = []
-        if self._beginnings:
-            found += [range(n, n + 1) for n, token in enumerate(tokens) if token.startswith(self._beginnings)]
+        if self._fits and any(map(self._fits, tokens)):
+            found += [range(n, n + 1) for n, token in enumerate(tokens) if self._fits(token)]
         for opener in self._opened.keys() & tokens:
             for n in (n for n, token in enumerate(tokens) if token == opener):
                 found += [range(n, n + len(p)) for p in self._opened[opener] if tokens[n : n + len(p)] == p]
@@ -93,4 +95,4 @@ def _tables() -> dict[str, dict[str, Any]]:
 
 @cache
 def wording(language: str) -> Wording:
-    return Wording(_tables().get(language, {}), lexicon_for(language).function)
+    return Wording(_tables().get(_SAME_WORDS.get(language, language), {}), lexicon_for(language).function)
