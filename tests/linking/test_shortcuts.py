@@ -2,6 +2,7 @@
 
 import pytest
 
+from factmill.kb import key_filter
 from factmill.kb.build import build_kb
 from factmill.kb.building.material import Anchor
 from factmill.kb.open import open_kb
@@ -27,6 +28,20 @@ def test_names_are_found_alike_once_their_keys_are_filtered(kb_path):
     assert len(before) == len(keys) < len(asked) < 300
 
 
+def test_a_filter_is_kept_for_the_next_process_and_for_that_content_alone(tmp_path, monkeypatch):
+    monkeypatch.setenv("FACTMILL_CACHE", str(tmp_path / "cache"))
+    monkeypatch.setattr(key_filter, "_FEWEST_KEPT", 1)
+    monkeypatch.setattr(key_filter, "_FEWEST_LOOKUPS", 0)
+    for name in ("alpha", "beta"):
+        kb = build_kb([literal(X + "a", RDFS_LABEL, name)], tmp_path / "kb.sqlite")
+        kb.lookup(["first"])
+        assert list(kb.lookup(["alpha", "beta"])) == [name]
+    again = open_kb(tmp_path / "kb.sqlite")
+    again.backend.all_keys = None
+    again.lookup(["first"])
+    assert list(again.lookup(["alpha", "beta"])) == ["beta"]
+
+
 def test_explaining_changes_no_score(linker):
     plain, explained = (linker.link(TEXT, explain=explain) for explain in (False, True))
     assert [(m.iri, m.score) for m in plain] == [(m.iri, m.score) for m in explained]
@@ -48,7 +63,7 @@ def test_a_carried_document_is_not_read_again(linker, monkeypatch):
 def test_the_dictionary_is_made_again_if_its_cache_is_damaged_or_unwritable(tmp_path, monkeypatch):
     monkeypatch.setenv("FACTMILL_CACHE", str(tmp_path))
     assert EnglishLemmas().get("geese") == "goose"
-    (kept,) = tmp_path.iterdir()
+    (kept,) = tmp_path.glob("*/*")
     whole = kept.read_bytes()
     kept.write_bytes(whole[:1000])
     assert (EnglishLemmas().get("geese"), EnglishLemmas().get("gees e")) == ("goose", "")

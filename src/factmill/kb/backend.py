@@ -76,7 +76,7 @@ class Backend(Protocol):
     def scan(self, table: str, prefix: str = "") -> Iterator[tuple[str, bytes]]:
         """The records whose keys start with `prefix`, in order."""
 
-    def all_keys(self, table: str) -> Iterator[list[str]] | None:
+    def all_keys(self, table: str) -> Iterator[list[bytes]] | None:
         """In batches, for a table whose keys have no line breaks. None if they cannot be had quickly."""
 
     def search(self, words: Sequence[str], limit: int, *, every: bool) -> dict[str, float]:

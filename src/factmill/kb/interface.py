@@ -37,7 +37,7 @@ class KnowledgeBase:
             backend, "backlink", tuple[str, ...], 5_000
         )
         self._names: CachedTable[Name] = CachedTable(backend, "name", Name, 250_000)
-        self._name_filter = KeyFilter(backend, "name", info.counts.get("names", 0))
+        self._name_filter = KeyFilter(backend, info)
         self._words: CachedTable[Postings] = CachedTable(backend, "word", Postings, 10_000)
         self._spellings: CachedTable[str] = CachedTable(backend, "spelling", str, 10_000)
         self._classes: CachedTable[ClassInfo] = CachedTable(backend, "class", ClassInfo, 50_000)

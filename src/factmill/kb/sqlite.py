@@ -21,7 +21,7 @@ APPLICATION_ID = int.from_bytes(b"fmKB")
 _ROW_BATCH = 500
 _ROWS_A_STATEMENT = 100
 _KEY_BATCH = 20_000
-"""In characters."""
+"""In bytes."""
 _MOST_MAPPED = 1 << 30
 """A file up to this size is read through memory that all processes share."""
 _LAST = "\U0010ffff"
@@ -85,13 +85,13 @@ class SqliteBackend:
         query = f'SELECT key, value FROM "{table}" WHERE key >= ? AND key < ? ORDER BY key'
         return self._rows(query, start, start + _LAST)
 
-    def all_keys(self, table: str) -> Iterator[list[str]]:
-        query = f'SELECT group_concat(key, char(10)) FROM "{table}" WHERE key >= ? AND key < ?'
+    def all_keys(self, table: str) -> Iterator[list[bytes]]:
+        query = f'SELECT CAST(group_concat(key, char(10)) AS BLOB) FROM "{table}" WHERE key >= ? AND key < ?'
         for bounds in pairwise(["", *ascii_lowercase, "{", _LAST]):
-            joined, start = next(self._rows(query, *bounds))[0] or "", 0
+            joined, start = next(self._rows(query, *bounds))[0] or b"", 0
             while start < len(joined):
-                end = joined.find("\n", start + _KEY_BATCH) + 1 or len(joined)
-                yield joined[start:end].split("\n")
+                end = joined.find(b"\n", start + _KEY_BATCH) + 1 or len(joined)
+                yield joined[start:end].split(b"\n")
                 start = end
 
     def search(self, words: Sequence[str], limit: int, *, every: bool) -> dict[str, float]:

@@ -80,7 +80,11 @@ class Dictionary:
     @cached_property
     def frequent(self) -> frozenset[str]:
         """The words in lower case that are as frequent as a common word."""
-        return frozenset(fold(w) for w in self._above(_COMMON_SHARE) if self._lemmas.get(w, "").islower())
+        return frozenset(
+            w if w.isascii() else fold(w)
+            for w in self._above(_COMMON_SHARE)
+            if self._lemmas.get(w, "").islower()
+        )
 
     @cached_property
     def most_frequent(self) -> frozenset[str]:
@@ -109,7 +113,7 @@ class Dictionary:
             level = self._word_level(word, lemma, share)
         elif not lemma and share >= _UNLISTED_SHARE and not self._is_proper(word.title()):
             level = EVERYDAY
-        if level and fold(word) in self._places:
+        if level and (word if word.isascii() else fold(word)) in self._places:
             return 0
         return KNOWN if level > KNOWN and self._is_international(word) else level
 
@@ -145,6 +149,11 @@ class Dictionary:
     def _other_forms(self, word: str, lemma: str, enough: float) -> float:
         """How frequent the other forms of its lemma are, counted until that is more than `enough`."""
         frequencies, stem, longest = self._frequencies, lemma[: max(3, len(lemma) - 2)], len(lemma) + 3
+        likeliest = lemma + "s" if word == lemma else lemma
+        if frequencies.get(likeliest, 0.0) > enough and (
+            word != lemma or self._lemmas.get(likeliest, "") == lemma
+        ):
+            return frequencies[likeliest]
         first = bisect_left(self._sorted, stem)
         alike = self._sorted[first : min(first + 300, bisect_left(self._sorted, stem + "\U0010ffff", first))]
         total = 0.0

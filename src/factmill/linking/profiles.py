@@ -27,7 +27,7 @@ _FAMOUS, _OBSCURE = 30, 200_000
 _AFTER_THE_HEAD = frozenset(
     ["at", "based", "by", "for", "from", "in", "located", "of", "on", "that", "which", "who", "with"]
 )
-_ONLY_WORDS = bytes(byte if bytes([byte]).isalnum() else ord(" ") for byte in range(256))
+_ONLY_WORDS = bytes(byte if byte > 127 or bytes([byte]).isalnum() else ord(" ") for byte in range(256))
 _REGIONS = frozenset({"", "place", "country"})
 _NONE: frozenset[str] = frozenset()
 _DEFINING_VERB = re.compile(r" (?:is|was|are|were) ")
@@ -162,21 +162,21 @@ def fame_of(rank: float) -> float:
     return math.log10(_OBSCURE / min(max(rank, _FAMOUS), _OBSCURE))
 
 
-def _split(ascii_text: str) -> list[str]:
-    """Its words, several times faster than a regular expression finds them."""
-    return ascii_text.encode().translate(_ONLY_WORDS).decode().split()
-
-
 def _content_words(
     description: str, ignored: frozenset[str], own: list[str]
 ) -> tuple[tuple[str, ...], tuple[str, ...]]:
-    if description.isascii():
-        found = list(filterfalse(ignored.__contains__, _split(description)))
-        proper, common = set(map(str.lower, filter(str.istitle, found))), set(filter(str.islower, found))
-    else:
-        found = WORD.findall(description)
-        proper = set(map(fold, filter(str.istitle, found)))
-        common = set(map(fold, filter(str.islower, found))) - ignored
+    # Several times faster than a regular expression, which is left for the pieces that are not ASCII.
+    found = list(
+        filterfalse(ignored.__contains__, description.encode().translate(_ONLY_WORDS).decode().split())
+    )
+    others = []
+    if not description.isascii():
+        others = WORD.findall(" ".join(filterfalse(str.isascii, found)))
+        found = list(filter(str.isascii, found))
+    proper, common = set(map(str.lower, filter(str.istitle, found))), set(filter(str.islower, found))
+    if others:
+        proper.update(map(fold, filter(str.istitle, others)))
+        common.update(filterfalse(ignored.__contains__, map(fold, filter(str.islower, others))))
     proper.difference_update(own, proper & ignored)
     common.difference_update(own)
     return tuple(map(intern, proper)), tuple(map(intern, common))

@@ -1,8 +1,12 @@
 """The folder for what factmill can always make again."""
 
 import os
+import zlib
 from contextlib import suppress
 from pathlib import Path
+
+_MOST_KEPT = 8
+"""Files of one kind."""
 
 
 def users_cache() -> Path | None:
@@ -12,3 +16,29 @@ def users_cache() -> Path | None:
     with suppress(RuntimeError):
         return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "factmill"
     return None
+
+
+def recall(kind: str, name: str) -> bytes | None:
+    """What `remember` was given, unless it is gone or damaged."""
+    if folder := users_cache():
+        with suppress(OSError):
+            stored = (folder / kind / name).read_bytes()
+            if len(stored) > 4 and stored[:4] == _checksum(content := stored[4:]):
+                return content
+    return None
+
+
+def remember(kind: str, name: str, content: bytes) -> None:
+    """Keep it for later processes if the folder allows, in place of the oldest of its kind."""
+    if folder := users_cache():
+        with suppress(OSError):
+            (folder / kind).mkdir(parents=True, exist_ok=True)
+            unfinished = folder / kind / f"{name}.{os.getpid()}"
+            unfinished.write_bytes(_checksum(content) + content)
+            unfinished.replace(folder / kind / name)
+            for old in sorted((folder / kind).iterdir(), key=os.path.getmtime)[:-_MOST_KEPT]:
+                old.unlink()
+
+
+def _checksum(content: bytes) -> bytes:
+    return zlib.crc32(content).to_bytes(4)
