@@ -17,6 +17,7 @@ from factmill.matching.statements import UNKNOWN_NAME
 from factmill.model.claim import Claim
 from factmill.model.vocab import RDFS_LABEL, XSD_STRING
 from factmill.pipeline.namesakes import DATASETS, part_namesakes
+from factmill.pipeline.page_subjects import join_page_subjects
 from factmill.pipeline.stage import Stage
 from factmill.store.claims import CLAIM_SCHEMA, ClaimStore
 from factmill.store.parquet import matching_rows, parquet_writer, read_batches, to_structs, to_table
@@ -45,7 +46,7 @@ class _NewEntities:
 
 
 def link_new_entities(claims: ClaimStore, stage: Stage) -> ClaimStore:
-    claims = part_namesakes(claims, stage)
+    claims = part_namesakes(join_page_subjects(claims, stage), stage)
     if stage.kb is None or not (new := _new_entities(stage.kb, claims.files)).named:
         return claims
     pairs = [
