@@ -203,11 +203,14 @@ def large_sites(cases: Sequence[Case], bulk: Case | None, scratch: Path) -> None
 def main() -> None:
     parser = harness.parser(__doc__)
     parts = ("base", "peer", "kb", "examples", "lookalikes", "across", "autoscraper", "large")
-    parser.add_argument("--only", nargs="+", choices=parts, default=parts)
+    parser.add_argument(
+        "--only", nargs="+", choices=parts, help="by default peer and kb, and with --large all"
+    )
     parser.add_argument("--sites", nargs="+", help="only these sites")
     parser.add_argument("--folds", type=Path, help="weights from sites_weights.py, for held-out figures")
     parser.add_argument("--verbose", action="store_true", help="name each pair that scores under 0.95")
     arguments = parser.parse_args()
+    arguments.only = arguments.only or (parts if arguments.large or arguments.quick else ("peer", "kb"))
     results = Results(arguments.verbose)
     with tempfile.TemporaryDirectory() as folder, Engine(Options(workers=0)) as engine:
         scratch = Path(folder)

@@ -15,6 +15,19 @@ from factmill.model.values import loose_key
 
 NAMES = ("name", "title", "model", "scientific_name")
 """The attributes that name a page's subject, which no site lacks."""
+FOREIGN = {
+    "auto": ["movie/director", "job/date_posted"],
+    "book": ["movie/director", "restaurant/phone", "nbaplayer/team"],
+    "camera": ["book/author", "nbaplayer/team"],
+    "job": ["book/author", "auto/price"],
+    "movie": ["restaurant/cuisine", "job/date_posted", "nbaplayer/team"],
+    "nbaplayer": ["book/author", "book/publication_date", "camera/price"],
+    "restaurant": ["movie/director", "movie/genre", "book/publisher"],
+    "species": ["movie/director", "job/date_posted"],
+    "university": ["book/author", "book/publication_date", "restaurant/cuisine"],
+}
+"""For each vertical, attributes of others that its sites lack, though most show the like. Model-labelled."""
+_PARTS = re.compile(r"[,/(]|(?<=[A-Z]{2})-(?=\D)")
 
 
 class Case(NamedTuple):
@@ -57,6 +70,10 @@ def _case(row: dict[str, str], folder: Path, scratch: Path) -> Case:
     )
 
 
+def foreign_lists(case: Case) -> list[Path]:
+    return [case.gazetteers["peer"].parent / f"{name}.txt" for name in FOREIGN[case.vertical]]
+
+
 def lacking(case: Case, attribute: str, names: list[str], scratch: Path) -> Case:
     """Some of its pages with one attribute's values and label taken out. Whatever looks like them stays."""
     folder = scratch / f"{case.name}-without-{attribute}"
@@ -76,7 +93,10 @@ def lacking(case: Case, attribute: str, names: list[str], scratch: Path) -> Case
 def _take_out(tree: turbohtml.Document, values: list[str]) -> list[turbohtml.Text]:
     """Returns the texts that stood just before the values."""
     wanted = {loose_key(trim(value)) for value in values}
-    texts = sorted(filter(None, (trim(value.rpartition(": ")[2]) for value in values)), key=len, reverse=True)
+    whole = [value.rpartition(": ")[2] for value in values]
+    # A page that still shows the `PG` of `PG (Parental Guidance)`, or one of two cuisines, lacks nothing.
+    parts = [part for value in whole for part in _PARTS.split(value) if re.search(r"[^\W\d]{2}", part)]
+    texts = sorted(filter(None, map(trim, {*whole, *parts})), key=lambda text: (-len(text), text))
     inside = re.compile("|".join(rf"(?<!\w){re.escape(text)}(?!\w)" for text in texts) or "$^", re.I)
     before, last = [], None
     for node in [node for node in tree.descendants if isinstance(node, turbohtml.Text)]:

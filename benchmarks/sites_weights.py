@@ -9,14 +9,15 @@ from statistics import fmean
 from typing import NamedTuple
 
 import harness
-from sites_data import NAMES, Case, lacking, unpack
+from sites_data import NAMES, Case, foreign_lists, lacking, unpack
 
-from factmill.extractors.sites.candidates import ColumnOffer, shortlist
+from factmill.extractors.sites.candidates import ColumnOffer, overlap, shortlist
 from factmill.extractors.sites.cleanup import clean
 from factmill.extractors.sites.features import features
+from factmill.extractors.sites.induction import ALTERNATIVES, SAME_VALUES
 from factmill.extractors.sites.likeness import Gazetteer, sample
 from factmill.extractors.sites.pages import SamplePage, Template
-from factmill.extractors.sites.ranking import RankingWeights
+from factmill.extractors.sites.ranking import RankingWeights, probabilities
 from factmill.extractors.sites.search import Search
 from factmill.extractors.sites.seeds import ExamplePage, Seed, example_seeds, read_gazetteers
 from factmill.model.linear import FORMAT_VERSION, Example, Features, Model, fit, log_odds
@@ -29,8 +30,6 @@ EXAMPLES = 3
 PRIOR = Path(__file__).with_name("sites_prior.toml")
 PULL = 3.0
 INTERCEPTS = ("always", "no_attribute_is_named")
-BOLDNESS = 0.4
-"""Added to the intercepts: attributes are absent far more often in the training cases than in use."""
 PREFACE = "Fitted by benchmarks/sites_weights.py. The features are explained in features.py and pages.py."
 
 
@@ -44,6 +43,8 @@ class Choice(NamedTuple):
     rows: list[Features]
     f1: list[float]
     weight: float
+    firsts: list[dict[int, str]]
+    """Each candidate's first value on each page."""
 
 
 def _template(case: Case, names: Sequence[str]) -> Template:
@@ -64,6 +65,10 @@ def choices(case: Case, scratch: Path) -> Iterator[Choice]:
                     yield _choice(
                         case, attribute, variant, searches, weight * (1.0 if variant == track else 0.4)
                     )
+        own = _searches(template, case.gazetteers["peer"])
+        for path in foreign_lists(case):
+            foreign = Search(template, Seed(path.stem, _gazetteers(path.parent)[path.stem]))
+            yield _choice(case, path.stem, "foreign", own | {path.stem: foreign}, weight / 2)
         examples = [ExamplePage(name, case.gold[name]) for name in chosen[:EXAMPLES]]
         searches = {seed.name: Search(template, seed) for seed in example_seeds(examples, template.pages)}
         yield from (_choice(case, attribute, "examples", searches, weight) for attribute in searches)
@@ -71,11 +76,13 @@ def choices(case: Case, scratch: Path) -> Iterator[Choice]:
         without = lacking(case, attribute, names[:: len(names) // 10], scratch)
         template = _template(without, sorted(without.gold))
         for track, folder in case.gazetteers.items():
-            searches = {
-                name: Search(template, Seed(name, known)) for name, known in _gazetteers(folder).items()
-            }
+            searches = _searches(template, folder)
             if attribute in searches:
                 yield _choice(without, attribute, f"{track}, taken out", searches, 1.0)
+
+
+def _searches(template: Template, folder: Path) -> dict[str, Search]:
+    return {name: Search(template, Seed(name, known)) for name, known in _gazetteers(folder).items()}
 
 
 @cache
@@ -100,7 +107,8 @@ def _variants(
 
 def _choice(case: Case, attribute: str, variant: str, searches: dict[str, Search], weight: float) -> Choice:
     search = searches[attribute]
-    wanted = {a: [set(map(key, case.gold[page.id][a])) for page in search.template.pages] for a in searches}
+    golds = [case.gold[page.id] for page in search.template.pages]
+    wanted = {a: [set(map(key, gold.get(a, ()))) for gold in golds] for a in searches}
     candidates, rivals = shortlist(search), [other for other in searches.values() if other is not search]
     is_absent = not any(wanted[attribute])
     if search.seed.exact:
@@ -111,7 +119,8 @@ def _choice(case: Case, attribute: str, variant: str, searches: dict[str, Search
         candidates = [c for c in candidates if all(_f1(c, own) < 0.6 for own in wanted.values())]
     rows = [features(candidate, search, rivals) for candidate in candidates]
     f1 = [_f1(candidate, wanted[attribute]) for candidate in candidates]
-    return Choice(case.name, case.vertical, attribute, variant, [*rows, {}], [*f1, float(is_absent)], weight)
+    outcomes, firsts = [*f1, float(is_absent)], [candidate.firsts for candidate in candidates]
+    return Choice(case.name, case.vertical, attribute, variant, [*rows, {}], outcomes, weight, firsts)
 
 
 def _f1(candidate: ColumnOffer, wanted: list[set[str]]) -> float:
@@ -136,14 +145,13 @@ def fitted(training: Sequence[Choice], prior: Model) -> Model:
         for choice in training
         if max(choice.f1) >= 0.6
     ]
-    model = fit(
+    return fit(
         examples,
         penalty=lambda name: PULL / 10 if name in INTERCEPTS else PULL,
         start=prior,
         positive=[name for name, weight in prior.items() if weight > 0 and name != "always"],
         negative=[name for name, weight in prior.items() if weight < 0],
     )
-    return model | {name: model[name] + BOLDNESS for name in INTERCEPTS if name in model}
 
 
 def fit_all(training: Sequence[Choice]) -> RankingWeights:
@@ -163,17 +171,36 @@ def best_f1(choice: Choice, weights: RankingWeights) -> float:
     return choice.f1[max(range(len(rows)), key=lambda number: log_odds(model, rows[number]))]
 
 
+def best_rule(choice: Choice, model: Model) -> tuple[float, float] | None:
+    """The confidence of the rule that would be written, and its F1. None if there would be no rule."""
+    scores = [log_odds(model, row) for row in choice.rows[:-1]]
+    distinct: list[int] = []
+    for number in sorted(range(len(scores)), key=scores.__getitem__, reverse=True):
+        if all(overlap(choice.firsts[number], choice.firsts[other]) < SAME_VALUES for other in distinct):
+            distinct.append(number)
+        if len(distinct) > ALTERNATIVES:
+            break
+    if not distinct or scores[distinct[0]] <= 0:
+        return None
+    return probabilities([scores[number] for number in distinct])[0], choice.f1[distinct[0]]
+
+
 def report(everything: Sequence[Choice], folds: Path | None) -> None:
     scores: dict[str, list[float]] = defaultdict(list)
+    tenths: dict[int, list[tuple[float, float]]] = defaultdict(list)
     for vertical in sorted({choice.vertical for choice in everything}):
         weights = fit_all([choice for choice in everything if choice.vertical != vertical])
         if folds:
             (folds / f"{vertical}.toml").write_text(weights.to_toml())
         for choice in (choice for choice in everything if choice.vertical == vertical):
-            is_absent = choice.f1[-1] and "taken out" not in choice.variant
+            is_absent = choice.f1[-1] and choice.variant in ("peer", "kb", "short", "unnamed")
             scores["absent" if is_absent else choice.variant].append(best_f1(choice, weights))
+            if choice.variant != "examples" and (rule := best_rule(choice, weights.lists)):
+                tenths[int(10 * rule[0])].append(rule)
     rows = [(name, len(own), fmean(own)) for name, own in sorted(scores.items())]
     harness.print_table("Ranking alone, each vertical left out in turn", ("seeds", "cases", "F1"), rows)
+    shares = [(n / 10, len(own), *map(fmean, zip(*own, strict=True))) for n, own in sorted(tenths.items())]
+    harness.print_table("Confidence of those rules", ("from", "rules", "mean confidence", "F1"), shares)
 
 
 def main() -> None:

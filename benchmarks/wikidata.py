@@ -100,7 +100,7 @@ def main():
         large = write_dump(data, work / "large.json", times)
         header = ("", "CPU s", "speed by CPU", "wall s", "speed by wall", "peak MB")
         print_table(f"One worker, {large.stat().st_size // 10**6} MB", header, speed(large))
-        if not arguments.quick:
+        if arguments.large:
             dumps = {
                 "plain, samples once": write_dump(data, work / "small.json", 1),
                 "plain, ten times": large,

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property, lru_cache, partial
 from heapq import nlargest
@@ -47,9 +47,13 @@ class ColumnOffer:
         return {number: loose_key(texts[0]) for number, texts in self.values.items()}
 
     def overlap(self, other: "ColumnOffer") -> float:
-        """The share of their common pages on which both start with the same value."""
-        shared = self.firsts.keys() & other.firsts.keys()
-        return fmean(self.firsts[number] == other.firsts[number] for number in shared) if shared else 0.0
+        return overlap(self.firsts, other.firsts)
+
+
+def overlap(one: Mapping[int, str], other: Mapping[int, str]) -> float:
+    """The share of their common pages on which both start with the same value."""
+    shared = one.keys() & other.keys()
+    return fmean(one[number] == other[number] for number in shared) if shared else 0.0
 
 
 def shortlist(search: Search) -> list[ColumnOffer]:

@@ -76,7 +76,8 @@ def recognise(kb: KnowledgeBase, document: Document, classes: Collection[str]) -
         others = [text for text in texts if name not in text]
         shown = {iri: sum(_is_shown(own, others) for own in expected.get(iri, {}).values()) for iri in iris}
         if shown[best := max(shown, key=shown.__getitem__)]:
-            return name, best
+            label = values.loose_key(kb.display_names([best])[best])
+            return next((other for other in named if values.loose_key(other) == label), name), best
     return None
 
 

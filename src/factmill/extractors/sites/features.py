@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from itertools import islice
 from statistics import fmean
 
+from factmill.extractors.sites import kinds
 from factmill.extractors.sites.candidates import ColumnOffer
-from factmill.extractors.sites.cleanup import Cleanup, trim
+from factmill.extractors.sites.cleanup import Cleanup, clean, trim
 from factmill.extractors.sites.likeness import words
 from factmill.extractors.sites.pages import GLANCE, Placement
 from factmill.extractors.sites.search import Search
@@ -21,6 +22,7 @@ _LONGEST_LABEL = 4
 """In words. A longer text before a value is as likely to be a sentence."""
 _COMMON_WORD = 1 / 3
 """A word in this share of the known values, such as "mpg", names them as well as a label does."""
+_MOSTLY = 0.6
 _AS_ALIKE = 0.6
 """A text whose likeness to the known values is within this of the column's would do as well."""
 
@@ -91,6 +93,7 @@ def _naming(candidate: ColumnOffer, search: Search, rivals: Sequence[Search]) ->
             max(in_values, default=0) / max(len(gazetteer.examples), 1) / _COMMON_WORD, 1.0
         ),
         "label_names_a_rival": max([in_label, *(rival.named_by(label) for rival in rivals)]) - in_label,
+        "label_names_a_lookalike": search.is_denied_by(label),
         "label_changes": around.mixed,
         "section_names_it": max(search.named_by(around.section) - named, 0.0),
         "markup_names_it": search.named_by(around.markup),
@@ -128,7 +131,12 @@ def _cutting(candidate: ColumnOffer) -> Features:
         max(len(trim(node.text)) - label, 1) for page in pages for node in candidate.column.cells[page]
     )
     kept = sum(len(text) for page in pages for text in candidate.values[page])
-    return {"share_cut_away": max(1 - kept / whole, 0.0), "is_cut": _cuts(cleanup)}
+    return {
+        "share_cut_away": max(1 - kept / whole, 0.0),
+        "is_cut": _cuts(cleanup),
+        # Its label and its place are then those of another text than the value.
+        "skips_its_first_text": fmean(not clean(cleanup, candidate.column.cells[n][0].text) for n in pages),
+    }
 
 
 def _cuts(cleanup: Cleanup) -> bool:
@@ -144,11 +152,13 @@ def _variety(texts: Sequence[str], search: Search, found: Features, layout: Plac
     # A link under a fitting label that is the same on every page is an entry of a menu.
     labelled = max(found["label_names_it"], found["markup_names_it"] / 2) * (1 - layout.is_link)
     vouched = max(layout.in_title, layout.is_heading, labelled)
+    in_words = max(found["label_names_it"], found["section_names_it"])
     could_be_the_name = not found["liker_a_rival"] and not gazetteer.kind
     return {
         "constant": constant,
         "constant_outside_title": constant * (1 - layout.in_title),
         "constant_link": constant * layout.is_link * (1 - layout.in_title),
+        "entry_of_a_menu": constant * layout.is_link * (1 - layout.in_title) * in_words,
         "constant_but_vouched": constant * found["known"] * vouched,
         "repeats_in_open_list": (1 - variety) * openness**2,
         "subject_in_open_list": layout.is_subject * openness * could_be_the_name,
@@ -167,6 +177,8 @@ def _doubts(candidate: ColumnOffer, search: Search, rivals: Sequence[Search], fo
     is_name = max(found["is_subject"], found["is_heading"] * found["in_title"])
     unnamed = (1 - max(in_words, found["markup_names_it"], found["label_in_values"])) * (1 - is_name)
     further_words = [word for word in label.split() if len(word) > 2 and not search.named_by(word)]
+    # "Birth date" shares a word with a publication date, and has another in place of the rest.
+    contrasts = bool(further_words) and 0 < found["label_names_it"] < 1 and found["label_in_values"] <= 0.5
     others_named = fmean(rival.is_labelled for rival in rivals) if rivals else 0.0
     return {
         "names_the_page": is_name * (not found["liker_a_rival"]),
@@ -175,11 +187,24 @@ def _doubts(candidate: ColumnOffer, search: Search, rivals: Sequence[Search], fo
         "named_otherwise": unnamed * others_named * bool(label),
         "named_elsewhere": unnamed * search.is_labelled,
         "named_more_narrowly": found["label_names_it"] * bool(further_words),
+        "named_by_contrast": contrasts,
+        "another_of_its_kind": contrasts and found["right_kind"] > 0.5,
         "half_named": 0 < in_words < 1,
         "only_markup_names_it": found["markup_names_it"] * (1 - found["label_names_it"]) * (1 - is_name),
         "only_of_its_kind": unnamed * bool(search.seed.gazetteer.kind),
+        "alone_of_its_kind": found["labelled_path"] < 0.5 < found["right_kind"]
+        and _is_alone_of_its_kind(candidate, search),
+        "about_another_entity": found["in_a_teaser"] > _MOSTLY,
         "mostly_missing": found["missing"] > 0.5 and in_words < 1,
     }
+
+
+def _is_alone_of_its_kind(candidate: ColumnOffer, search: Search) -> bool:
+    """A page's one date needs no label, as one of several would."""
+    kind = search.seed.gazetteer.kind
+    pages = (search.template.pages[number] for number in islice(candidate.values, 3))
+    found = ({text for node in page.nodes for text in kinds.find(kind, node.text)} for page in pages)
+    return bool(kind) and all(len(own) == 1 for own in found)
 
 
 def _excuses(found: Features, layout: Placement) -> Features:

@@ -12,7 +12,7 @@ from factmill.extractors.sites.completion import as_list, fallbacks, widest
 from factmill.extractors.sites.features import lookalikes
 from factmill.extractors.sites.pages import Template
 from factmill.extractors.sites.paths import as_path, sturdiest
-from factmill.extractors.sites.ranking import rank
+from factmill.extractors.sites.ranking import probabilities, rank
 from factmill.extractors.sites.search import Search
 from factmill.extractors.sites.seeds import Seed
 from factmill.extractors.sites.wrapper import Rule
@@ -155,6 +155,7 @@ def _rule(search: Search, best: ColumnOffer, free: Sequence[ColumnOffer], *, sin
             others += [candidate] * (distinct and sturdiest(template, candidate.column) is not None)
     confidence, *shares = _shares([best, *others])
     path = as_path(template, best, confidence)
+    around = template.surroundings(best.column)
     listed = any(len(texts) > 1 for texts in best.values.values())
     return Rule(
         attribute=search.seed.name,
@@ -165,7 +166,7 @@ def _rule(search: Search, best: ColumnOffer, free: Sequence[ColumnOffer], *, sin
         support=path.support,
         samples=path.samples,
         many=not single and (listed or path.xpath.endswith(("/a/text()", "/li/text()"))),
-        label=template.surroundings(best.column).shown_label,
+        label=around.shown_label if search.named_by(around.label) or not single else "",
         shown=True,
         fallback=fallbacks(search, best, free, confidence),
         alternative=[as_path(template, other, share) for other, share in zip(others, shares, strict=True)],
@@ -173,8 +174,5 @@ def _rule(search: Search, best: ColumnOffer, free: Sequence[ColumnOffer], *, sin
 
 
 def _shares(candidates: Sequence[ColumnOffer]) -> list[float]:
-    """Each one's probability, against the others and against abstaining."""
-    top = max(candidates[0].score, 0.0)
-    odds = [math.exp(min(candidate.score - top, 0.0)) for candidate in candidates]
-    total = sum(odds) + math.exp(-top)
-    return [0.98 * each / total * (c.agreement**0.5 or 1) for each, c in zip(odds, candidates, strict=True)]
+    shares = probabilities([candidate.score for candidate in candidates])
+    return [share * (c.agreement**0.5 or 1) for share, c in zip(shares, candidates, strict=True)]

@@ -25,6 +25,8 @@ GLANCE = 12
 MOST_NODES = 3000
 """What a page says of its subject, it says before this many texts."""
 
+_TEASER_TEXTS = 4
+_MOST_TWINS = 12
 _HEADINGS = {"h1": 1.0, "h2": 0.5, "h3": 0.25, "h4": 0.15, "h5": 0.15, "caption": 0.25}
 
 
@@ -58,8 +60,18 @@ class SamplePage:
         return Counter(plain(node.text) for node in self.nodes)
 
     @cached_property
-    def kin(self) -> Counter[tuple[str, ...]]:
-        return Counter(node.branch.family for node in self.nodes)
+    def kin(self) -> dict[tuple[str, ...], list[PageNode]]:
+        found = defaultdict(list)
+        for node in self.nodes:
+            found[node.branch.family].append(node)
+        return found
+
+    @cached_property
+    def captioned(self) -> dict[str, list[PageNode]]:
+        found = defaultdict(list)
+        for node in self.nodes:
+            found[node.caption].append(node)
+        return found
 
     @cached_property
     def markup_names(self) -> dict[str, list[str]]:
@@ -104,6 +116,8 @@ class Placement(NamedTuple):
     labelled_path: float
     looks_struck: float
     """By its class. What is known to be struck out is no node at all."""
+    in_a_teaser: float
+    """It stands in one of several like blocks that each link to something else, as related items do."""
 
 
 class Surroundings(NamedTuple):
@@ -198,18 +212,39 @@ class Template:
             list_length=math.log(len(nodes)),
             on_other_pages=(self.spread[text] - 1) / max(len(self.pages) - 1, 1),
             repeated_on_page=math.log(min(page.echoes[text], 5)),
-            one_of_many=math.log(page.kin[node.branch.family]) * (0.3 if labelled or headed else 1.0) / 2,
+            one_of_many=math.log(len(page.kin[node.branch.family]))
+            * (0.3 if labelled or headed else 1.0)
+            / 2,
             in_title=page.title_share(node.text),
             is_subject=node is subject,
             is_heading=heading_level(node),
             in_head=in_head(node),
-            is_link=any(branch.tag == "a" for branch in islice(node.branch.upwards(), 2)),
+            is_link=_is_link(node),
             far_from_subject=0.0 if in_head(node) else math.log(1 + abs(node.index - subject.index) / 4) / 2,
             above_subject=node.index < subject.index and not in_head(node),
             brittle_path=min(best.cost, 4.0) / (4 if headed or self.surroundings(column).label else 2),
             labelled_path=labelled,
             looks_struck=any(map(_is_struck, islice(node.branch.upwards(), 2))),
+            in_a_teaser=self._in_a_teaser(page, node, subject),
         )
+
+    def _in_a_teaser(self, page: SamplePage, node: PageNode, subject: PageNode) -> bool:
+        """Another value with the same label is built like it, and a link before each names another thing."""
+        label = self._label(node)
+        # The first and the last block often have a class of their own, so a label is the better sign.
+        kin = (
+            page.captioned[node.caption] if label and label in node.caption else page.kin[node.branch.family]
+        )
+        twins = [twin for twin in kin[:_MOST_TWINS] if twin is not node and self._label(twin) == label]
+        for name in _links_before(page, node) if twins else ():
+            block = _common_branch(name, node)
+            # A link that most pages have may be the value's label, unless it has another.
+            if block in subject.branch.upwards() or (not label and self.is_fixed(name.text)):
+                continue
+            others = (n for twin in twins for n in _links_before(page, twin) if n.text != name.text)
+            if any(_tags(n) == _tags(name) and block not in n.branch.upwards() for n in others):
+                return True
+        return False
 
     def surroundings(self, column: NodeColumn) -> Surroundings:
         if column not in self._surroundings:
@@ -241,6 +276,25 @@ class Template:
         beside = [label.text for branch in islice(node.branch.upwards(), 2) for label in branch.labels]
         above = [label.text for label in _labels_above(node)[:2] if label.text.endswith(":")]
         return _column_header(node) or next(chain(filter(self.is_fixed, beside), above), "")
+
+
+def _is_link(node: PageNode) -> bool:
+    return any(branch.tag == "a" for branch in islice(node.branch.upwards(), 2))
+
+
+def _links_before(page: SamplePage, node: PageNode) -> list[PageNode]:
+    """The near ones that could name another thing."""
+    before = page.nodes[max(node.index - _TEASER_TEXTS, 0) : node.index]
+    return [n for n in before if _is_link(n) and n.branch.family != node.branch.family and len(n.text) > 3]
+
+
+def _tags(node: PageNode) -> list[str]:
+    return [branch.tag for branch in node.branch.upwards()]
+
+
+def _common_branch(one: PageNode, other: PageNode) -> Branch:
+    above = set(one.branch.upwards())
+    return next(branch for branch in other.branch.upwards() if branch in above)
 
 
 def _column_header(node: PageNode) -> str:

@@ -1,5 +1,6 @@
 """Applying a wrapper to a page."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -23,6 +24,10 @@ DOUBTED = 0.5
 """What a flag does to a value's confidence."""
 
 _MOST_TRIED = 3
+_MORE = re.compile(
+    r"(?:(?:and|und|et|e|y|&) |\+ ?)?\d+ (?:more|others?|weitere|autres?|altri|más)(?: [a-zäöüé]+)?\W*"
+    r"|(?i:see|show|view) (?i:all|more|less)(?: [a-z\d]+){0,2}\W*|(?:and )?more\W*|More ?(?:…|\.\.\.)"
+)
 _UNREAD = ("script", "style")
 
 
@@ -131,7 +136,8 @@ def read_rule(rule: Rule, document: Document) -> RuleReading:
     withheld = ""
     paths: tuple[Rule | Path, ...] = (rule, *rule.fallback)
     for path in paths:
-        found = select(path, document, shown=rule.shown)[: None if rule.many else 1]
+        found = select(path, document, shown=rule.shown)
+        found = (_items(found) if rule.shown else found)[: None if rule.many else 1]
         fitting = [each for each in found if not rule.kind or kinds.find(rule.kind, each.value)]
         if found and not fitting:
             withheld = withheld or f"it found a value that is no {rule.kind}"
@@ -147,6 +153,11 @@ def read_rule(rule: Rule, document: Document) -> RuleReading:
             rule, fitting, path.confidence * (DOUBTED if doubt else 1), path is not rule, doubt
         )
     return RuleReading(rule, doubt=withheld)
+
+
+def _items(found: list[PageValue]) -> list[PageValue]:
+    """A link such as "and 2 more" ends a list, and is built like its items."""
+    return found[:1] + [each for each in found[1:] if not _MORE.fullmatch(each.value)]
 
 
 def select(path: Path | Rule, document: Document, *, shown: bool) -> list[PageValue]:

@@ -1,5 +1,6 @@
 """The search for one attribute on one template: what a text or a label says about it."""
 
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from heapq import nlargest
 from operator import itemgetter
@@ -12,8 +13,12 @@ from factmill.extractors.sites.likeness import LikenessJudge
 from factmill.extractors.sites.nodes import PageNode, stem
 from factmill.extractors.sites.pages import Template, in_head
 from factmill.extractors.sites.seeds import Seed
+from factmill.extractors.sites.senses import senses
 from factmill.kb.names import readable
 from factmill.model.iri import local_name
+from factmill.model.values import Text, Value, loose_key
+
+_RESPELLED = 0.95
 
 
 class Search:
@@ -22,7 +27,9 @@ class Search:
         self.seed = seed
         self.judge = LikenessJudge(seed.gazetteer, template.background)
         own = readable(local_name(seed.name) if "://" in seed.name else seed.name.rpartition(":")[2])
-        names = map(plain, (own, *seed.labels, *seed.gazetteer.labels))
+        synonyms, contraries = senses(plain(own).split())
+        self._contraries = frozenset(contraries)
+        names = map(plain, (own, *seed.labels, *seed.gazetteer.labels, *synonyms))
         self._names = [name.split() for name in names if name]
         self._named: dict[str, float] = {}
         self._likest: dict[int, list[tuple[float, PageNode]]] = {}
@@ -33,6 +40,10 @@ class Search:
             shares = (fmean(_among(word, words) for word in name) for name in self._names)
             self._named[words] = max(shares, default=0.0)
         return self._named[words]
+
+    def is_denied_by(self, words: str) -> bool:
+        """Whether they name a lookalike, as "Fax" does for a phone number."""
+        return not self._contraries.isdisjoint(words.split())
 
     def is_spelled_by(self, words: str) -> bool:
         """Whether they have the attribute's very name, give or take a plural: "Published" is no publisher."""
@@ -61,9 +72,16 @@ class Search:
         for number, wanted in self.seed.expected.items():
             found = dict.fromkeys(v for n in column.cells.get(number, ()) for v in clean(cleanup, n.text))
             right = [self.is_expected(number, text) for text in found]
-            hits += self._credit(right, len(wanted)) if any(right) else 0.0
+            if any(right):
+                hits += self._credit(right, len(wanted)) * self._fidelity(found, wanted)
             shown, due = shown + bool(found), due + bool(wanted)
         return 2 * hits / (shown + due) if hits else 0.0
+
+    def _fidelity(self, found: Iterable[str], wanted: Sequence[Value]) -> float:
+        """`Memento (2000)` names the same film, but new entities should be named as the known ones are."""
+        texts = {loose_key(value.text) for value in wanted if isinstance(value, Text)}
+        is_verbatim = self.seed.exact or not texts or not texts.isdisjoint(map(loose_key, found))
+        return 1.0 if is_verbatim else _RESPELLED
 
     def _credit(self, right: list[bool], wanted: int) -> float:
         """Examples list all of a page's values. A knowledge base may have fewer than the page, or more."""
