@@ -15,9 +15,11 @@ from babel.core import get_global
 from babel.localedata import exists
 from msgspec import msgpack
 
-from factmill.linking.english_lemmas import EnglishLemmas
+from factmill.linking.english_lemmas import EnglishLemmas, edition
+from factmill.model.document import digest
 from factmill.model.values.keys import name_key
 from factmill.model.values.names import fold
+from factmill.store.user_cache import is_writable, recall, remember
 
 EVERYDAY, COMMON, KNOWN = 3, 2, 1
 _EVERYDAY_SHARE, _COMMON_SHARE = 2.5e-5, 6e-6
@@ -53,11 +55,26 @@ class Dictionary:
     def commonness(self, key: str) -> int:
         """How ordinary a folded word is: `reading` is EVERYDAY, `anchor` COMMON, and `paris` 0."""
         if (level := self._levels.get(key)) is None:
-            if len(self._levels) > _CACHED:
-                self._levels = {}
-            level = max(map(self._level, self._spellings(key))) if key in self._accented else self._level(key)
-            self._levels[key] = level
+            if not self._levels or len(self._levels) > _CACHED:
+                self._levels = self._kept_levels() if self.language == "en" else {}
+            level = self._levels[key] = self._key_level(key)
         return level
+
+    def _key_level(self, key: str) -> int:
+        return max(map(self._level, self._spellings(key))) if key in self._accented else self._level(key)
+
+    def _kept_levels(self) -> dict[str, int]:
+        """Of all words with a frequency, worked out once for the user's cache."""
+        if not edition() or not is_writable():
+            return {}
+        name = "levels-" + digest(
+            edition(), Path(__file__).read_bytes(), " ".join([*sorted(self._places), *self._frequencies])
+        )
+        if kept := recall("dictionaries", name):
+            return msgpack.decode(kept, type=dict[str, int])
+        levels = {key: self._key_level(key) for key in self._frequencies}
+        remember("dictionaries", name, msgpack.encode(levels))
+        return levels
 
     def is_also_a_name(self, key: str) -> bool:
         """Whether people or places are often called by this ordinary word."""

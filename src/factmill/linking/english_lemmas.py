@@ -17,18 +17,18 @@ class EnglishLemmas:
     """The words are spread over buckets by a hash. A bucket has a line for each: word, tab and lemma."""
 
     def __init__(self) -> None:
-        edition = _edition()
-        packed = recall("dictionaries", edition) if edition else None
+        name = edition()
+        packed = recall("dictionaries", name) if name else None
         self._buckets = packed.decode().split("\0") if packed else _unpack()
-        if edition and not packed:
-            remember("dictionaries", edition, "\0".join(self._buckets).encode())
+        if name and not packed:
+            remember("dictionaries", name, "\0".join(self._buckets).encode())
 
     def get(self, word: str, default: str = "") -> str:
         bucket = self._buckets[crc32(word.encode()) % _BUCKETS]
         return bucket.partition(f"\n{word}\t")[2].partition("\n")[0] or default
 
 
-def _edition() -> str:
+def edition() -> str:
     """Named after the size of simplemma's file, which differs from one edition to the next."""
     if (package := find_spec("simplemma")) and package.origin:
         with suppress(OSError):

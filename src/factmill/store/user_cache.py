@@ -18,6 +18,14 @@ def users_cache() -> Path | None:
     return None
 
 
+def is_writable() -> bool:
+    if folder := users_cache():
+        with suppress(OSError):
+            folder.mkdir(parents=True, exist_ok=True)
+            return os.access(folder, os.W_OK)
+    return False
+
+
 def recall(kind: str, name: str) -> bytes | None:
     """What `remember` was given, unless it is gone or damaged."""
     if folder := users_cache():
