@@ -156,12 +156,13 @@ Witness = tuple[Comparison, float]
 
 def worth_comparing(cells: Cells, known: Mapping[str, Mapping[int, Known]]) -> Iterator[str]:
     """The properties with which a field has anything in common. `known` is by property and row."""
-    most = max(map(len, known.values()), default=0)
+    if not (most := max(map(len, known.values()), default=0)):
+        return
     has_digits, own_words = cells.share(_DIGIT.search) > 0.3, dict[int, set[str]]()
     # A field of figures names no entity, though it may hold a code.
     has_words = cells.wordy > 0.3
     if has_words:
-        cells.name_rows(islice(max(known.values(), key=len, default=()), _TRIED))
+        cells.name_rows(islice(max(known.values(), key=len), _TRIED))
     for iri, by_row in known.items():
         if len(by_row) <= 0.03 * most:
             continue

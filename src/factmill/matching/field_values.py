@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from factmill.kb.interface import KnowledgeBase
 from factmill.kb.names import words
-from factmill.kb.records import Entity, PropertyInfo
+from factmill.kb.records import PropertyInfo
 from factmill.linking.qualifiers import full_label
 from factmill.linking.resolve import Query, Resolved, resolver
 from factmill.matching import scales
@@ -199,7 +199,7 @@ def _entities(
     iris = sorted({one.iri for one in found.values()})
     fits = entity_fit(profile, info, iris)
     taken = resolver(cells.kb).use.times_taken(info.iri, iris)
-    entities, variety = cells.kb.entities(iris), profile.variety(info.iri)
+    variety = profile.variety(info.iri)
     for row, names in by_row.items():
         usable = [
             n
@@ -217,7 +217,6 @@ def _entities(
                     "never_taken": not taken[one.iri],
                     # Each country has a currency of its own, but few games have a genre of their own.
                     "rarely_new": (not taken[one.iri]) * (1 - variety),
-                    "other_name": one.by == "name" and not _is_label(name.text, entities.get(one.iri)),
                     "times_taken": math.log1p(min(taken[one.iri], 50)),
                     "doubted": one.iri in mapping.doubted,
                     "dropped_aside": not name.link and f"{name.text} (" in names[name].text,
@@ -240,10 +239,6 @@ def _by_code(kb: KnowledgeBase, name: Name, found: list[Resolved]) -> list[Resol
         return [one for one, qualifier in qualifiers.items() if not qualifier]
     share = sum(one.score for one in found) / sum(one.score for one in fitting)
     return [one._replace(score=one.score * share) for one in fitting]
-
-
-def _is_label(text: str, entity: Entity | None) -> bool:
-    return entity is not None and values.name_key(text) == values.name_key(full_label(entity))
 
 
 def _qualifiers(text: str) -> list[Name]:

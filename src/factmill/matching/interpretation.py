@@ -185,6 +185,8 @@ def _name_fields(group: Group) -> list[Cells]:
 def _sample(names: Cells, keyed: Mapping[int, str]) -> list[int]:
     """Where the KB has few of the rows, but surely has those, they stand for the group."""
     rows = list(names.texts)
+    if len(rows) <= 2 * _LEAST_SURE:
+        return rows
     links = names.linked(rows)
     typed = {iri for iri, entity in names.kb.entities(links.values()).items() if entity.types}
     sure = [

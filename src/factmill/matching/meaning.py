@@ -8,7 +8,6 @@ from factmill.kb.interface import KnowledgeBase
 from factmill.kb.known import Known, entity_names, known_facts
 from factmill.kb.names import words
 from factmill.kb.records import Entity, PropertyInfo
-from factmill.matching import scales
 from factmill.matching.evidence import Comparison, Facts, Tally, worth_comparing
 from factmill.matching.group import Cells
 from factmill.matching.labels import LabelFit, Stems, covered, property_names, singles_one_out, stems
@@ -38,6 +37,7 @@ _COMPARED = 100
 """More rows would change a field's agreement by too little to matter."""
 _NAMED_FROM = 0.5
 _EXPLAINED = 0.25
+_MANY_RECORDS = 5
 _RARE = 0.03
 _REPEATING = 0.5
 _BORROWED = 12
@@ -78,7 +78,9 @@ class FieldEvidence:
     def compare_all(self) -> "FieldEvidence":
         """Each field with the properties that its rows' entities have, and those that its label names."""
         for cells in self.fields:
-            known = self._known_beside(cells)
+            # A label that one record of many has is read only for what it says, or as it is in other groups.
+            is_stray = len(cells.texts) == 1 and len(self._facts) >= _MANY_RECORDS
+            known = {} if is_stray else self._known_beside(cells)
             named = [iri for iri, fit in self.label_fits(cells).items() if fit.score >= _NAMED_FROM]
             self.compare(cells, [*worth_comparing(cells, known), *named])
         return self
@@ -251,7 +253,6 @@ class FieldEvidence:
             # Years fit a founding year better than a founding date, and full dates the reverse.
             "other_precision": isinstance(first, Date)
             and (first.month is None) != (info.datatype == XSD_YEAR),
-            "unit_datatype": bool(scales.unit_of(info)) and not info.unit,
             "counting": kind == "number" and cells.counts_rows,
             "own_name": own_names / max(len(rows), 1),
             "dated_label": kind == "date" and "year" in topics(cells.label, cells.lang),

@@ -24,6 +24,10 @@ _YEAR = re.compile(r"(?<![\d.,])(?:1\d|20)\d\d(?![\d]|[.,]\d)")
 _BRACKETED_YEAR = re.compile(r"\([^()\d]*((?:1[5-9]|20)\d\d)[^()\d]*\)")
 _SHORT_YEAR = re.compile(r"(\d\d?[/.\-]\w{1,3}[/.\-])(\d\d)", re.A)
 _NUMERIC_DATE = re.compile(r"\d\d?[/.\-]\d\d?[/.\-]\d\d")
+_DATE_LIKE = re.compile(
+    r"(?<![\d.,])\d{3,4}(?!\d|[.,]\d)|(?:1\d|20)\d\d|\d[/.\- ]\w+[/.\- ]\d|\d[年년]|\b(?:B\.?C|A\.?D|CE)"
+)
+"""What any date has, which spares most numbers from being tried as one."""
 _LAST_YEARS = (2039, 1999)
 """Where the hundred years may end that a two-digit year lies in."""
 _TYPED_SHARE = 0.4
@@ -226,6 +230,8 @@ def _notations(cells: Cells, kind: str) -> list[FieldReading]:
         return [FieldReading(decimal=mark) for mark in ".,"]
     if kind != "date":
         return [FieldReading()]
+    if cells.share(_DATE_LIKE.search) <= _TYPED_SHARE / 2:
+        return []
     is_open = cells.notation.day_first is None and cells.share(_NUMERIC_DATE.match)
     return [
         FieldReading(day_first=day_first, last_year=year, end=end)

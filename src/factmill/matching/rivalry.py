@@ -53,8 +53,6 @@ def agreement_features(meaning: Meaning) -> Features:
         "proven": proven,
         # Names recur in many roles, but a number or a date that is the same to the digit is the same thing.
         "same_figures": proven * tally.exactness * (meaning.comparison.typed is not None),
-        # A lookalike, such as the largest city beside the capital, seldom agrees this often.
-        "nearly_always": proven * max(tally.exactness - 0.6, 0.0) / 0.4,
         "unchecked": 1 / rows,
     }
 
