@@ -58,6 +58,11 @@ class Tally(NamedTuple):
     def exactness(self) -> float:
         return self.exact / (self.compared + 1)
 
+    @property
+    def is_shifted(self) -> bool:
+        """Whether the numbers are of another time than the KB's: many have moved, and mostly one way."""
+        return abs(self.higher - self.lower) >= max(3, 0.4 * (self.higher + self.lower), 0.2 * self.compared)
+
     def plus(self, other: "Tally", weight: float = 1.0) -> "Tally":
         return Tally(*[mine + weight * theirs for mine, theirs in zip(self, other, strict=True)])
 

@@ -66,7 +66,9 @@ def stand_together(one: Meaning, other: Meaning) -> bool:
 def _standing(rival: Meaning, meaning: Meaning) -> float:
     """From 0 to 1. A property that the label names is no rival if the values refute it."""
     behind = max(meaning.tally.agreement - rival.tally.agreement, 0.0) / max(meaning.tally.agreement, 0.01)
-    return 1 - behind * rival.tally.compared / (rival.tally.compared + _PROOF)
+    # A name can be the value of two properties, so its own agreement counts too.
+    rows = max(rival.tally.compared, meaning.tally.exact * meaning.info.takes_entities)
+    return 1 - behind * rows / (rows + _PROOF)
 
 
 def _is_copy(meaning: Meaning, other: Meaning) -> bool:

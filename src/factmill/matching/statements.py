@@ -89,7 +89,10 @@ def field_mapping(
     )
     rows = list(known)[:: len(known) // _JUDGED_ROWS + 1]
     reads = read_values(cells, mapping, profile, {row: subjects[row].iri for row in rows}, group.records)
-    judged = [(read, right) for read in reads if (right := verdict(read, known[read.row])) is not None]
+    # Populations and most other figures grow, so a field that runs ahead of the KB is the newer of the two.
+    is_newer = meaning.tally.is_shifted and meaning.tally.higher > meaning.tally.lower
+    verdicts = ((read, verdict(read, known[read.row], is_newer)) for read in reads)
+    judged = [(read, right) for read, right in verdicts if right is not None]
     named = Counter((read.term.object, right) for read, right in judged if read.name)
     # One refutation is an accident, which the field's own counts cover. They leave the doubted values out.
     refuted = (
@@ -101,14 +104,14 @@ def field_mapping(
     return replace(mapping, first=first, later=later, doubted=tuple(doubted))
 
 
-def verdict(read: ReadValue, known: Known) -> bool | None:
+def verdict(read: ReadValue, known: Known, is_newer: bool) -> bool | None:
     """Whether the KB confirms a value. None if it cannot tell: the name is unknown or the time another."""
     if read.name and read.term.datatype:
         return None
     value = values.read(*read.term)
     if known.match(value):
         return True
-    is_dated = read.scope or any(fact.scope for fact in known.facts)
+    is_dated = is_newer or read.scope or any(fact.scope for fact in known.facts)
     drifted = is_dated and isinstance(value, Number) and known.match(value, values.Tolerance(relative=DRIFT))
     return None if drifted else False
 
