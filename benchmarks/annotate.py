@@ -6,6 +6,7 @@ from collections import Counter
 from pathlib import Path
 
 import harness
+import hidden
 import t2d
 
 from factmill.kb.open import open_kb
@@ -43,15 +44,12 @@ def write_lines(path: Path, records) -> Path:
 
 def main() -> None:
     parser = harness.parser(__doc__)
-    parser.add_argument("--kb", type=Path, help="built from tables/kb.nt.gz, to save building it")
     parser.add_argument("--styles", nargs="+", choices=STYLES, default=STYLES, help="how tables are rendered")
     arguments = parser.parse_args()
     tables = t2d.load(arguments.data, arguments.quick)
     with tempfile.TemporaryDirectory() as temporary:
         folder = Path(temporary)
-        kb = arguments.kb or folder / "kb.sqlite"
-        if not arguments.kb:
-            harness.factmill("kb", "build", arguments.data / "tables" / "kb.nt.gz", "-o", kb)
+        kb = hidden.whole_kb(arguments.data, arguments.kbs or folder)
         opened = open_kb(kb)
         baseline = write_lines(folder / "baseline.jsonl", (by_exact_label(opened, table) for table in tables))
         outputs = {"exact label": (baseline, "")}

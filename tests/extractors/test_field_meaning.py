@@ -127,3 +127,10 @@ def test_a_cell_with_none_of_the_known_values_adds_none_to_them(tmp_path):
     said = group_claims(found.interpretation.group, *found.reading(EX))
     given = {(claim.subject, claim.object): claim.confidence for _, _, claim in said}
     assert given[SOME[4].iri, EX + fish[15]] < 0.7 < given[SOME[5].iri, EX + fish[5]]
+
+
+def test_a_label_that_singles_one_out_is_no_property_of_another_name(tmp_path):
+    towns = [literal(f"{EX}{lake.name}ton", RDFS_LABEL, f"{lake.name}ton", "en") for lake in SOME]
+    kb = kb_with(tmp_path, lambda lake: {"port": f"{EX}{lake.name}ton"}, towns)
+    assert ("port", 2) in properties_of(kb, {"Harbour": lambda lake: f"{lake.name}ton"})
+    assert properties_of(kb, {"Largest town": lambda lake: f"{lake.name}ton"}) == {("depth", 1)}
