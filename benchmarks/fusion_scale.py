@@ -88,31 +88,30 @@ def counting_files(folder):
             done.set()
 
 
+def scale_row(work, command, size):
+    claims = write_synthetic(work / "many.nq", size)
+    with counting_files(work) as seen:
+        measured = measure(*command, "fuse", claims, "-o", work / "many.nt", "--workers", 1)
+    files = sum(not name.startswith(".") for name in seen)
+    return [
+        f"{size:,}",
+        round(measured.cpu),
+        round(measured.cpu / size * 1e6),
+        round(measured.peak_mb),
+        files,
+    ]
+
+
 def report_scale(work, command, sizes):
-    rows = []
-    for size in sizes:
-        write_synthetic(work / "many.nq", size)
-        with counting_files(work) as seen:
-            measured = measure(*command, "fuse", work / "many.nq", "-o", work / "many.nt", "--workers", 1)
-        files = sum(not name.startswith(".") for name in seen)
-        rows.append(
-            [
-                f"{size:,}",
-                round(measured.cpu),
-                round(measured.cpu / size * 1e6),
-                round(measured.peak_mb),
-                files,
-            ]
-        )
-    print_table(
-        "Scale", ["claims", "CPU s", "CPU s per million", "largest process, MB", "scratch files"], rows
-    )
+    header = ["statements", "CPU s", "CPU s per million", "largest process, MB", "scratch files"]
+    print_table("Scale", header, (scale_row(work, command, size) for size in sizes))
 
 
 def main():
     options = parser(__doc__)
     options.add_argument("--against", default=RELEASED, help="a commit, or the path of its factmill command")
     options.add_argument("--only", choices=["speed", "scale"])
+    options.add_argument("--sizes", type=int, nargs="+", help="in place of the usual numbers of statements")
     arguments = options.parse_args()
     largest = 30_000_000 if arguments.large else 200_000 if arguments.quick else 3_000_000
     with tempfile.TemporaryDirectory() as folder:
@@ -121,9 +120,9 @@ def main():
         if arguments.only != "scale":
             commit = f"git+{REPOSITORY.as_uri()}@{arguments.against}"
             earlier = [given.resolve()] if given.is_file() else install(commit, work / "venv-before")
-            report_speed(arguments.data, work, [earlier, current], 1 if arguments.quick else 3)
+            report_speed(arguments.data, work, [earlier, current], 1 if arguments.quick else 2)
         if arguments.only != "speed":
-            report_scale(work, current, [largest // 10, largest])
+            report_scale(work, current, arguments.sizes or [largest // 10, largest])
 
 
 if __name__ == "__main__":
