@@ -145,8 +145,8 @@ def conclude(
     """Decide every item, by the policy that the claims were weighed with or by one learned from them.
 
     `threshold` is the least confidence of a fact. `ruled_only` drops what no property's rule covers, and
-    with `provenance_only` metrics see only the statements in the provenance graph. Without `evidence`, facts
-    list their supporters and rivals only where the report shows them.
+    with `provenance_only` metrics see only the statements in the provenance graph. Without `evidence`, the
+    facts' files lack the columns of supporters and rivals.
     """
     timed = any(rule.function == MOST_RECENT and not rule.metric for rule in (*policy.rules, policy.default))
     quality = assess(
@@ -255,7 +255,8 @@ class _Finish:
         facts = FactRows(outcome, wanted, by_graph=self.grounds.policy.by_graph)
         shown = shown_facts(facts)
         table = facts.table(None if self.evidence else np.concatenate(shown))
-        write_table(table, path.with_suffix(".parquet"), BATCH_ROWS)
+        written = table if self.evidence else table.drop_columns(["supporters", "rivals"])
+        write_table(written, path.with_suffix(".parquet"), BATCH_ROWS)
         statistics, disagreements = count_outcome(facts, table, shown)
         if disagreements:
             write_bytes(path.with_suffix(".jsonl"), msgspec.json.Encoder().encode_lines(disagreements))

@@ -38,7 +38,8 @@ def deal(table: pa.Table, heap: Array, file: Path) -> dict[int, Piece]:
     """`heap` is by row."""
     if not len(table):
         return {}
-    table, heap = table.combine_chunks(), heap.astype(np.int64)
+    heap = heap.astype(np.int64)
+    table = table.combine_chunks() if heap.any() else table
     order = np.argsort(heap, kind="stable")
     heaps = np.split(order, starts(heap[order]))[1:]
     places = save_parts((table.take(rows) if len(heaps) > 1 else table for rows in heaps), file)

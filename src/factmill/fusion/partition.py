@@ -7,6 +7,7 @@ from itertools import count
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from msgspec import structs
@@ -117,7 +118,9 @@ class Partitioner:
 
     def _deal(self, table: pa.Table, width: int, number: int) -> dict[int, Piece]:
         """Into heaps of `width` buckets each."""
-        heap = hashes(table["subject"]) % self.buckets // width
+        heap = np.zeros(len(table))
+        if self.buckets > 1:
+            heap = hashes(table["subject"]) % self.buckets // width
         return deal(table, heap, self.folder / f"pieces-{width}-{number:05}.arrow")
 
     def _read(self, files: list[Path]) -> pa.Table:
@@ -182,8 +185,10 @@ def aligned(claims: pa.Table, links: pa.Table | None, renamed: Mapping[str, str]
         subject, value = new_subject, pc.if_else(within, other_end, new_value)
     columns = dict(zip(claims.column_names, claims.columns, strict=True))
     for name, column in (("subject", subject), ("object", value)):
-        columns["own_" + name] = pc.if_else(pc.equal(column, claims[name]), None, claims[name])
-    columns["to_node"] = pc.is_in(claims["object"], pc.unique(claims["subject"].filter(claims["node"])))
+        own = pc.if_else(pc.equal(column, claims[name]), None, claims[name]) if links else None
+        columns["own_" + name] = pa.nulls(len(claims), pa.string()) if own is None else own
+    nodes = pc.unique(claims["subject"].filter(claims["node"]))
+    columns["to_node"] = pc.is_in(claims["object"], nodes) if len(nodes) else claims["node"]
     return pa.table(columns | {"subject": subject, "predicate": predicate, "object": value})
 
 

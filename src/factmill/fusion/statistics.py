@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass, field
+from heapq import nsmallest
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -189,7 +190,7 @@ def _properties(statistics: Statistics, policy: Policy, prefixes: dict[str, str]
 
 
 def _agreement(model: Model) -> list[Row]:
-    pairs = sorted(model.agreement, key=lambda pair: (-model.agreement[pair][0], pair))[: 4 * _ROWS]
+    pairs = nsmallest(4 * _ROWS, model.agreement, key=lambda pair: (-model.agreement[pair][0], pair))
     return [
         {
             "source": a,

@@ -69,8 +69,9 @@ class SourcePairs:
         for found in engine.map(partial(_count_pairs, names=names), self.buckets, label="Comparing sources"):
             counts += found
         both, agreed, shared, rare = ((matrix + matrix.T) / SCALE for matrix in counts)
-        for a, b in np.argwhere(np.triu(both, 1)).tolist():
-            model.agreement[names[a], names[b]] = (float(both[a, b] / 2), float(agreed[a, b] / both[a, b]))
+        met = np.nonzero(np.triu(both, 1))
+        figures = zip((both[met] / 2).tolist(), (agreed[met] / both[met]).tolist(), strict=True)
+        model.agreement.update(zip(_named(names, met), figures, strict=True))
         self.likeness = shared / 2 / (rare - shared / 2 + _DOUBT)
         """1 for a pair that repeats each other's rare values without exception."""
         np.fill_diagonal(self.likeness, 0)
@@ -125,7 +126,12 @@ def _by_source(buckets: Buckets, counts: Iterable[Array]) -> Counter[str]:
 
 
 def _by_pair(names: Sequence[str], strength: Array) -> dict[tuple[str, str], float]:
-    return {(names[a], names[b]): float(strength[a, b]) for a, b in np.argwhere(strength)}
+    cells = np.nonzero(strength)
+    return dict(zip(_named(names, cells), strength[cells].tolist(), strict=True))
+
+
+def _named(names: Sequence[str], cells: tuple[Array, ...]) -> list[tuple[str, str]]:
+    return [(names[a], names[b]) for a, b in np.transpose(cells).tolist()]
 
 
 def _positions(sources: Sequence[str], names: Sequence[str]) -> Array:

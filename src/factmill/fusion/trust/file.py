@@ -116,8 +116,10 @@ class Trust(Struct, kw_only=True, forbid_unknown_fields=True, dict=True):
 
     def in_source(self, group: ClaimGroup) -> float:
         """The trust in the group's source on its property, or else the nearest entry's above."""
-        above = reversed(self._listed(group)._replace(rule="").lineage())
-        return next((self.entries[wider].trust for wider in above if wider in self.entries), UNTESTED)
+        for wider in reversed(self._listed(group).lineage()):
+            if not wider.rule and (entry := self.entries.get(wider)):
+                return entry.trust
+        return UNTESTED
 
     def _unproven(self, group: ClaimGroup, grouping: Grouping) -> float:
         entry = self.entries.get(ClaimGroup(*group[:3]))
@@ -133,7 +135,8 @@ class Trust(Struct, kw_only=True, forbid_unknown_fields=True, dict=True):
     def apply(self, claims: Columns, grouping: Grouping) -> Trusted:
         """Claims about rows and other nodes, which are never judged, keep their confidence."""
         group, groups = grouping.groups(claims, self.names_graphs(claims))
-        curves = (self.calibration.get(self._listed(one).extractor, Curve()) for one in groups)
+        straight = Curve()
+        curves = (self.calibration.get(self._listed(one).extractor, straight) for one in groups)
         learned = [
             (self.shift(g), c.slope, c.offset, self.in_source(g), self._unproven(g, grouping))
             for g, c in zip(groups, curves, strict=True)

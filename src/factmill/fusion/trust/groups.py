@@ -1,6 +1,7 @@
 """The groups of claims that trust is learned for."""
 
 from collections.abc import Mapping
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -31,12 +32,13 @@ class ClaimGroup(NamedTuple):
     def lineage(self) -> list["ClaimGroup"]:
         """From its extractor down to itself, through its source and its property."""
         extractor, misfit, source, name, _ = self
-        wider = (
-            ClaimGroup(extractor, misfit),
-            ClaimGroup(extractor, misfit, source),
-            ClaimGroup(extractor, misfit, source, name),
-        )
-        return list(dict.fromkeys((*wider, self)))
+        return list(dict.fromkeys((*_wider(extractor, misfit, source, name), self)))
+
+
+@lru_cache(maxsize=1 << 14)
+def _wider(extractor: str, misfit: bool, source: str, name: str) -> tuple[ClaimGroup, ...]:
+    fields = ((), (source,), (source, name))
+    return tuple(ClaimGroup(extractor, misfit, *more) for more in fields)
 
 
 class Grouping(NamedTuple):
