@@ -43,13 +43,15 @@ SELECT {VALUE_COLUMNS} FROM value SEMI JOIN field USING (field)
 QUALIFY dense_rank() OVER (PARTITION BY field ORDER BY hash(id), id) <= ?
 ORDER BY field, hash(id), {VALUE_COLUMNS}
 """
-# Sorted by batch, so that fetching one batch does not read the others.
+# Sorted by batch, so that fetching one does not read the others. Each step is alone, so that it can spill.
 _BATCH_VALUES = f"""
-CREATE TABLE batch_value AS
-FROM (SELECT batch, one AS id FROM placed UNION SELECT batch, other FROM placed) JOIN (
-    SELECT {VALUE_COLUMNS} FROM value SEMI JOIN field USING (field)
-    UNION ALL BY NAME SELECT id, '{RDF_TYPE}' AS field, class AS object FROM typed
-) USING (id) ORDER BY batch
+CREATE TABLE wanted AS SELECT batch, one AS id FROM placed UNION SELECT batch, other FROM placed;
+CREATE TABLE fetched AS
+SELECT batch, {VALUE_COLUMNS} FROM value SEMI JOIN field USING (field) JOIN wanted USING (id);
+INSERT INTO fetched (batch, id, field, object)
+SELECT batch, id, '{RDF_TYPE}', class FROM typed JOIN wanted USING (id);
+CREATE TABLE batch_value AS FROM fetched ORDER BY batch;
+DROP TABLE fetched;
 """
 # A part knows only its own candidates for a record, so those of the other parts are set against them here.
 _PROPOSE = """

@@ -29,21 +29,21 @@ _EDGES = """
 SELECT a.id AS one, b.id AS other FROM proposed p
 JOIN numbered a ON a.iri = p.subject JOIN numbered b ON b.iri = p.other
 """
-# Sorted by batch, so that fetching one batch does not read the others.
+# A statement for each join and each sort, since DuckDB runs out of memory when several must spill at once.
+# The tables are sorted by batch, so that fetching one batch does not read the others.
 _BATCHED = """
-CREATE OR REPLACE TABLE trait AS
-SELECT batch, iri, kind, name, value FROM batched JOIN (
-    SELECT iri, 'member' AS kind, '' AS name, '' AS value FROM numbered
-    UNION ALL SELECT iri, 'source', '', source FROM voice
-    UNION ALL SELECT DISTINCT iri, 'in_kb', '', '' FROM in_kb
-    UNION ALL SELECT iri, 'key', property, value FROM key
-    UNION ALL SELECT iri, 'different', '', other FROM different
-    UNION ALL SELECT other, 'different', '', iri FROM different
-    UNION ALL SELECT iri, 'name', '', name FROM linked_name
-    UNION ALL SELECT iri, 'given', '', '' FROM numbered WHERE iri IN (SELECT subject FROM earlier)
-) USING (iri) ORDER BY batch;
-CREATE OR REPLACE TABLE proposal AS
-SELECT batch, proposed.* FROM proposed JOIN batched ON iri = subject ORDER BY batch;
+CREATE TABLE unsorted AS SELECT batch, iri, 'member' AS kind, '' AS name, '' AS value FROM batched;
+INSERT INTO unsorted SELECT batch, iri, 'source', '', source FROM voice JOIN batched USING (iri);
+INSERT INTO unsorted SELECT batch, iri, 'in_kb', '', '' FROM batched SEMI JOIN in_kb USING (iri);
+INSERT INTO unsorted SELECT batch, iri, 'key', property, value FROM key JOIN batched USING (iri);
+INSERT INTO unsorted SELECT batch, iri, 'different', '', other
+FROM (FROM different UNION ALL SELECT other, iri FROM different) JOIN batched USING (iri);
+INSERT INTO unsorted SELECT batch, iri, 'name', '', name FROM linked_name JOIN batched USING (iri);
+INSERT INTO unsorted SELECT batch, iri, 'given', '', '' FROM batched SEMI JOIN earlier ON subject = iri;
+CREATE OR REPLACE TABLE trait AS FROM unsorted ORDER BY batch;
+CREATE OR REPLACE TABLE unsorted AS SELECT batch, proposed.* FROM proposed JOIN batched ON iri = subject;
+CREATE OR REPLACE TABLE proposal AS FROM unsorted ORDER BY batch;
+DROP TABLE unsorted;
 """
 _TRAITS = "SELECT * EXCLUDE batch FROM trait WHERE batch = ? ORDER BY ALL"
 _PROPOSALS = "SELECT * EXCLUDE batch FROM proposal WHERE batch = ? ORDER BY ALL"
