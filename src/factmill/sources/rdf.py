@@ -11,15 +11,14 @@ from factmill.model.context import Context
 from factmill.model.document import Document, digest
 from factmill.model.errors import CutOff, FactmillError
 from factmill.model.iri import mint
-from factmill.model.values import well_formed
-from factmill.model.vocab import RDF_LANG_STRING, XSD_INTEGER, XSD_STRING
+from factmill.model.vocab import RDF_LANG_STRING, XSD_INTEGER, XSD_STRING, XSD_TIME
 from factmill.sources.format import Format, Origin, RawRecord, line_batches
 from factmill.sources.streams import as_stream, chunks_of, peek
 
 if TYPE_CHECKING:
     from factmill.sources.files import Inputs
 
-_checked = lru_cache(maxsize=1 << 14)(well_formed)
+_PLAIN_TIME = re.compile(r"(?:[01][0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9]")
 _SYNTAX_BY_ENDING = {
     "ttl": "ttl",
     "turtle": "ttl",
@@ -156,6 +155,15 @@ def _well_formed(lexical: str, datatype: str) -> tuple[str, str]:
     if datatype == XSD_STRING or (datatype == XSD_INTEGER and lexical.isascii() and lexical.isdigit()):
         return lexical, datatype
     return _checked(lexical, datatype)
+
+
+@lru_cache(maxsize=1 << 14)
+def _checked(lexical: str, datatype: str) -> tuple[str, str]:
+    if datatype == XSD_TIME and _PLAIN_TIME.fullmatch(lexical):
+        return lexical, datatype
+    from factmill.model.values import well_formed
+
+    return well_formed(lexical, datatype)
 
 
 def _claims(data: bytes, origin: Origin) -> list[Claim]:

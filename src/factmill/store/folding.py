@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from factmill.model.claim import CONFLICT, KNOWN
 from factmill.model.period import OPEN
@@ -80,6 +79,9 @@ def folded(view: str) -> str:
 
 def fold_claims(claims: ClaimStore, folder: Path) -> ClaimStore:
     """The same store if there is nothing to fold, and otherwise one with files in `folder`."""
+    # The workers that read import this module, and need none of Arrow's functions.
+    import pyarrow.compute as pc
+
     marks = pa.array(_MARKS)
     if not any(
         pc.any(pc.is_in(batch["predicate"], marks)).as_py() for batch in claims.batches(["predicate"])
