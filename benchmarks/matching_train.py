@@ -242,8 +242,8 @@ def novelty_examples(kb, gold: GoldTable) -> Iterator[Example]:
     rows = weighed_rows(found.group, found.entities, mapping)
     for row, (features, _) in rows.items():
         truth, _ = new_entities.truth(gold.t2d, gold.table.rows[row].position, found.profile.iri)
-        # T2D leaves a row unlabelled if DBpedia lacks it, but also if nobody saw what it was.
-        weight = min(NEW_ROWS_A_TABLE / len(rows), 1) * (0.5 if truth == "unlabelled" else 1)
+        # T2D leaves a row unlabelled mostly because DBpedia lacks it.
+        weight = min(NEW_ROWS_A_TABLE / len(rows), 1)
         is_new = truth in ("removed", "absent", "unlabelled")
         yield Example.yes_no(features, is_new, weight)
 

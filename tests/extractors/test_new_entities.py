@@ -2,7 +2,10 @@
 
 import json
 
+import lakeland
 from lakeland import LAKES, article, infobox, new_facts, page, turtle
+
+from factmill.matching.places import lie_apart, locates
 
 KNOWN = LAKES[:24]
 ROWS = [(f"Lake {lake.name}", lake.depth, lake.region) for lake in KNOWN]
@@ -118,3 +121,13 @@ def test_a_member_under_another_name_is_known_by_its_code(tmp_path):
     found = new_facts(tmp_path, kb, {"a": page(["Lake", "Code", "Depth"], rows)})
     assert labels(found) == {}
     assert found[f"Lake_{KNOWN[0].name}", "depth"] == {str(KNOWN[0].depth)}
+
+
+def test_only_another_place_parts_namesakes(tmp_path):
+    kb = lakeland.build(tmp_path / "kb.sqlite")
+    assert lie_apart(kb, ["Norrow"], ["Sudvale"])
+    assert not lie_apart(kb, ["USA"], ["United States"])
+    assert not lie_apart(kb, ["Kanada"], ["Canada"])
+    assert not lie_apart(kb, [f"Lake {LAKES[1].name}"], [LAKES[1].region])
+    assert locates(kb, lakeland.EX + "region")
+    assert not locates(kb, lakeland.EX + "depth")

@@ -3,9 +3,12 @@
 from collections.abc import Collection, Iterable
 from functools import lru_cache
 
+from rapidfuzz import fuzz
+
 from factmill.kb import roles
 from factmill.kb.interface import KnowledgeBase
 from factmill.matching.labels import stems
+from factmill.matching.names import MINOR
 from factmill.model.values import name_key
 
 _PLACE_WORDS = stems(
@@ -13,6 +16,7 @@ _PLACE_WORDS = stems(
     "region country address locality "
     "ort standort stadt gemeinde ville commune lieu pays città comune luogo ciudad municipio lugar país"
 )
+_SPELLING = 82
 _LEVELS = 2
 _NAMESAKES = 8
 
@@ -23,12 +27,11 @@ def names_a_place(label: str) -> bool:
 
 @lru_cache(maxsize=4096)
 def locates(kb: KnowledgeBase, property: str) -> bool:
-    """Whether its values are places, going by its label or by the classes that it takes."""
+    """Whether it says where its subject is. A capital is a place too, but not the country's own."""
     info = kb.properties([property]).get(property)
     if info is None or info.datatype.rpartition("#")[2] not in ("", "string", "langString"):
         return False
-    kinds = kb.display_names(list(info.object_types)[:1] or info.range).values()
-    return property in roles.PARENTS or any(map(names_a_place, (info.label, *kinds)))
+    return property in roles.PARENTS or names_a_place(info.label)
 
 
 def place_key(texts: Iterable[str]) -> str:
@@ -41,8 +44,18 @@ def lie_apart(kb: KnowledgeBase, ours: Collection[str], theirs: Collection[str])
     words = [{frozenset(name_key(text).split()) for text in texts} for texts in (ours, theirs)]
     if any(one <= other or other <= one for one in words[0] for other in words[1]):
         return False
+    if any(_are_spellings(one, other) for one in ours for other in theirs):
+        return False
     here, there = _bearers(kb, ours), _bearers(kb, theirs)
     return here.isdisjoint(_around(kb, there)) and there.isdisjoint(_around(kb, here))
+
+
+def _are_spellings(one: str, other: str) -> bool:
+    """As `Kanada` and `Canada` are, or `USA` and `United States`."""
+    short, long = sorted((name_key(one), name_key(other)), key=len)
+    initials = "".join(word[0] for word in long.split() if word not in MINOR)
+    is_abbreviation = len(initials) > 1 and short.replace(" ", "").startswith(initials)
+    return (is_abbreviation and len(short) <= 2 * len(initials) + 1) or fuzz.ratio(short, long) >= _SPELLING
 
 
 def _bearers(kb: KnowledgeBase, texts: Collection[str]) -> set[str]:
