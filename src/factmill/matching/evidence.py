@@ -167,7 +167,7 @@ def worth_comparing(cells: Cells, known: Mapping[str, Mapping[int, Known]]) -> I
     # A field of figures names no entity, though it may hold a code.
     has_words = cells.wordy > 0.3
     if has_words:
-        cells.name_rows(islice(max(known.values(), key=len), _TRIED))
+        cells.name_rows(next(list(rows) for rows in known.values() if len(rows) == most)[:_TRIED])
     for iri, by_row in known.items():
         if len(by_row) <= 0.03 * most:
             continue
