@@ -20,7 +20,7 @@ from factmill.model.context import Context
 from factmill.model.document import Document
 
 CORPORA = ("knowledgenet", "redocred")
-THRESHOLDS = (0.15, 0.25, 0.35)
+THRESHOLDS = (0.1, 0.15, 0.3, 0.4, 0.5)
 HALVES = ("tuning", "held out")
 
 
@@ -31,6 +31,14 @@ def run_project(folder: Path, kb: Path, inputs: Path, threshold: float | None = 
     (folder / "factmill.toml").write_text(f'kb = "{kb}"\n{fusion}[[source]]\ninputs = ["{inputs}"]\n')
     factmill.run(folder / "factmill.toml", workers=0).export(folder / "new.nt", new=True)
     return folder / "new.nt"
+
+
+def built(kbs: Path, source: Path) -> Path:
+    """The KB of a data set's folder."""
+    path = kbs / f"{source.name}.sqlite"
+    if not path.exists():
+        factmill.build_knowledge_base([source / "kb.nt.gz"], path)
+    return path
 
 
 def scorer(data: Path, name: str) -> dict:
@@ -62,8 +70,10 @@ def scores(data: Path, corpus: str, exported: Path) -> dict[str, tuple[float, fl
     return found
 
 
-def corpus_rows(data: Path, corpus: str, folder: Path, thresholds: tuple[float, ...]) -> list[list[object]]:
-    given = data / "prose" / corpus / "kb.nt.gz", data / "prose" / corpus / "docs.jsonl.gz"
+def corpus_rows(
+    data: Path, kbs: Path, corpus: str, folder: Path, thresholds: tuple[float, ...]
+) -> list[list[object]]:
+    given = built(kbs, data / "prose" / corpus), data / "prose" / corpus / "docs.jsonl.gz"
     tried = {cut: scores(data, corpus, run_project(folder, *given, cut)) for cut in (None, *thresholds)}
     best = max(thresholds, key=lambda cut: tried[cut]["tuning"][2])
     return [[corpus, half, *tried[None][half][:2], tried[best][half][2], str(best)] for half in HALVES]
@@ -84,9 +94,9 @@ def without_tables(pages: Path, output: Path) -> Path:
     return output
 
 
-def article_row(data: Path, folder: Path, pages: Path, threshold: float | None) -> list[object]:
+def article_row(data: Path, kbs: Path, folder: Path, pages: Path, threshold: float | None) -> list[object]:
     articles = data / "pages" / "articles"
-    exported = run_project(folder, articles / "kb.nt.gz", pages, threshold)
+    exported = run_project(folder, built(kbs, articles), pages, threshold)
     score = scorer(data, "pages")["score_articles"](exported, articles)
     return [str(threshold or "default"), score["answered"], score["precision"], score["recall"]]
 
@@ -117,14 +127,18 @@ def main() -> None:
     data, corpora = arguments.data, CORPORA[:1] if arguments.quick else CORPORA
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        thresholds = THRESHOLDS[1:2] if arguments.quick else THRESHOLDS
-        rows = [row for corpus in corpora for row in corpus_rows(data, corpus, folder / corpus, thresholds)]
+        kbs = arguments.kbs or folder
+        kbs.mkdir(parents=True, exist_ok=True)
+        thresholds = THRESHOLDS[:1] if arguments.quick else THRESHOLDS
+        rows = [
+            row for corpus in corpora for row in corpus_rows(data, kbs, corpus, folder / corpus, thresholds)
+        ]
         header = ["corpus", "documents", "precision", "recall", "best F1", "at threshold"]
         harness.print_table("New facts from labelled corpora", header, rows)
         costs = [cpu_row(c, folder / c, data / "prose" / c / "docs.jsonl.gz") for c in corpora]
         if not arguments.quick:
             pages = without_tables(data / "pages" / "articles" / "pages.jsonl.gz", folder / "pages.jsonl.gz")
-            rows = [article_row(data, folder / "articles", pages, cut) for cut in (None, 0.3)]
+            rows = [article_row(data, kbs, folder / "articles", pages, cut) for cut in (None, 0.3)]
             harness.print_table(
                 "Articles without tables", ["threshold", "answered", "precision", "recall"], rows
             )

@@ -26,7 +26,7 @@ _LEAST_COVERAGE = 0.3
 """If the KB has less even of the surest proposals, the rest is taken to be the model's fault."""
 _POOLED = 20
 """A property's own coverage is blended with so many proposals' worth of that of all properties."""
-_DIFFERING, _FURTHER = 0.05, 0.2
+_DIFFERING, _FURTHER = 0.05, 0.05
 """How well other values in the KB fit a true fact, beside having none; and more so if several are usual."""
 _SHARED_PENALTY, _OWN_PENALTY = 1.0, 3.0
 _CAUTION = {
@@ -92,9 +92,8 @@ def calibrate(model: ProseModel, held_out: HeldOut) -> dict[str, list[Judged]]:
     used = np.flatnonzero(np.bincount(columns) >= _LEAST_SEEN)
     options, penalties = _options(sparse.csr_matrix(evidence), context[:, used], properties)
     lacking = 1 - _coverage(properties, evidence[:, SCORE], verdicts, len(iris))
-    further = _DIFFERING + _FURTHER * np.array([1 - learned.single for learned in model.properties.values()])
     credit = np.eye(3)[verdicts]
-    credit[:, CONFIRMED] += lacking[properties] * np.choose(verdicts, [0, further[properties], 1])
+    credit[:, CONFIRMED] += lacking[properties] * np.array([0, _DIFFERING, 1])[verdicts]
     fitted = fit_matrix(
         options,
         np.arange(0, options.shape[0], 3),
@@ -116,7 +115,8 @@ def calibrate(model: ProseModel, held_out: HeldOut) -> dict[str, list[Judged]]:
     ]
     for n, learned in enumerate(model.properties.values()):
         learned.if_lacking = float(lacking[n])
-        learned.if_differing = float(further[n] * lacking[n] * min(1, mistakes[1][n] / mistakes[0][n]))
+        further = _DIFFERING + _FURTHER * (1 - learned.single)
+        learned.if_differing = float(further * lacking[n] * min(1, mistakes[1][n] / mistakes[0][n]))
     for n in np.flatnonzero((shares[:, CONFIRMED] >= _FAIR) & (verdicts != LACKING)).tolist():
         judged = Judged(shares[n, CONFIRMED], verdicts[n] == CONFIRMED, *held_out.sayings[n])
         likely[iris[properties[n]]].append(judged)

@@ -157,7 +157,8 @@ class Phrasing:
 
 def _enumerations(tokens: list[str], places: list[int], wording: Wording) -> dict[int, range]:
     """For each item of a list such as "A, B and C", of whatever kinds, the places that the list takes up."""
-    found, first = {}, 0
+    found: dict[int, range] = {}
+    first = 0
     for n in range(1, len(places)):
         gap = tokens[places[n - 1] + 1 : places[n]]
         if not gap or not wording.joiners.issuperset(gap):

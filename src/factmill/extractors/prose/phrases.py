@@ -36,7 +36,7 @@ _LEAST_WEIGHT = 0.03
 _SUSPECT, _TRUSTED = -3.0, -1.0
 """Held-out scores from which what the KB lacks fades as a false example, and counts as a true one."""
 _TRUSTED_WEIGHT = 1.0
-_ITERATIONS = 12
+_ITERATIONS = 10
 
 
 class Lesson(NamedTuple):

@@ -2,7 +2,8 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from itertools import repeat
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -36,13 +37,6 @@ class ReadFact(NamedTuple):
     """The words that counted most for it."""
 
 
-class _Columns(dict[str, int]):
-    """A feature with no weight has column 0."""
-
-    def __missing__(self, name: str) -> int:
-        return 0
-
-
 class SentenceReader:
     def __init__(self, model: ProseModel, things: Things) -> None:
         self.model, self.things = model, things
@@ -70,10 +64,14 @@ class SentenceReader:
             page, sentences=[s for s in page.sentences if s.number < LEAD or self._is_cued(s, content)]
         )
         for passage in find_candidates(page, self._kinds.pairs):
-            matrix = feature_matrix(passage.rows, self._columns.__getitem__, len(self._table))
+            matrix = feature_matrix(passage.rows, self._numbered, len(self._table))
             scores = saying_scores(matrix, self._table, passage.parts) + self._kinds.unfit(passage)
             if proposals := self._proposer.propose(passage, scores):
                 yield from self._facts(passage, proposals)
+
+    def _numbered(self, features: Iterable[str]) -> Iterable[int]:
+        """A feature with no weight has column 0."""
+        return map(self._columns.get, features, repeat(0))
 
     def _is_cued(self, sentence: Sentence, content: Callable[[str], str]) -> bool:
         cues = self._cued.keys() & map(content, sentence.tokens)
@@ -116,10 +114,10 @@ class SentenceReader:
         )
 
 
-def _table(tables: list[WordingWeights]) -> tuple[_Columns, Any]:
+def _table(tables: list[WordingWeights]) -> tuple[dict[str, int], Any]:
     """For `saying_scores`, with the row of each feature."""
     names = dict.fromkeys(name for one in tables for role in SIDES for name in getattr(one, role))
-    columns = _Columns(zip(names, range(1, len(names) + 1), strict=True))
+    columns = dict(zip(names, range(1, len(names) + 1), strict=True))
     table = np.zeros((len(names) + 1, 2, len(tables)), np.float32)
     for n, one in enumerate(tables):
         for role, sides in SIDES.items():

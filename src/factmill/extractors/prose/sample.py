@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 from itertools import count
 from typing import Any, NamedTuple
 
@@ -62,12 +63,13 @@ class Sample:
 
     def _read(self, pages: Iterable[CandidateFacts]) -> None:
         numbers: dict[str, int] = defaultdict(count().__next__)
+        numbered = partial(map, numbers.__getitem__)
         folds: dict[str, int] = defaultdict(lambda: len(folds) % FOLDS)
         # Row 0 stays empty, for the direction that a pair is not said in.
-        blocks, parts = [feature_matrix([[]], None, _MOST_FEATURES)], [np.zeros((0, 4), np.int32)]
+        blocks, parts = [feature_matrix([[]], numbered, _MOST_FEATURES)], [np.zeros((0, 4), np.int32)]
         self._starts, sayings = [1], 0
         for page in pages:
-            blocks.append(feature_matrix(page.rows, numbers.__getitem__, _MOST_FEATURES))
+            blocks.append(feature_matrix(page.rows, numbered, _MOST_FEATURES))
             parts.append(page.parts + np.array([1, 1, 1, 0], np.int32) * self._starts[-1])
             self._starts.append(self._starts[-1] + len(page.rows))
             page.rows = []

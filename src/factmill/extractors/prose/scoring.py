@@ -1,6 +1,6 @@
 """Scoring the wording of many places for many properties at once."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from itertools import chain, product
 from typing import Any
 
@@ -14,10 +14,12 @@ SIDES = {"subject": (0,), "object": (1,), "forward": (0,), "backward": (1,), "ei
 """The halves of a table that hold each role. No feature of an end is one of a pair, so two are enough."""
 
 
-def feature_matrix(rows: list[list[str]], number: Any, width: int) -> Any:
-    """`number` gives a feature's column."""
+def feature_matrix(
+    rows: list[list[str]], numbered: Callable[[Iterable[str]], Iterable[int]], width: int
+) -> Any:
+    """`numbered` gives the columns of features."""
     row_ends = np.cumsum([0, *map(len, rows)], dtype=np.int32)
-    columns = np.fromiter(map(number, chain.from_iterable(rows)), np.int32, row_ends[-1])
+    columns = np.fromiter(numbered(chain.from_iterable(rows)), np.int32, row_ends[-1])
     return sparse.csr_matrix((np.ones(len(columns), np.float32), columns, row_ends), (len(rows), width))
 
 
