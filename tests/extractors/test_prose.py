@@ -131,6 +131,11 @@ def test_late_in_a_page_a_sentence_with_a_cue_is_read(country):
     assert country.facts(text, 0.3) == {BORN, WORKS}
 
 
+def test_once_a_birthplace_is_stated_other_towns_need_a_cue(country):
+    text = f"{ANN} was born in {TOWN}. She was in {OTHER} on 12 May 1950."
+    assert {fact for fact in country.facts(text, 0) if fact[1] == E + "birthPlace"} == {BORN}
+
+
 def test_a_long_page_is_weighed_in_passages(country):
     page = country.extractor._outliner.outline(country.document(" ".join(country.texts * 3)))
     kinds = {(left.kind, right.kind) for s in page.sentences for left in s.ends for right in s.ends}

@@ -21,8 +21,9 @@ from factmill.extractors.prose.things import Things
 from factmill.extractors.prose.wording import stem, wording
 
 LEAST_PROBABILITY = 0.1
-_IF_UNUSUAL = 0.1
+_IF_UNUSUAL = 0.03
 """Multiplies the odds of a fact that the subject's class never has, as a league has no ground."""
+_SETTLED, _MOSTLY_ONE = 0.7, 0.3
 _SURE_LINK = 0.5
 """The calibration allows for the usual share of wrong links. One less sure than this costs extra."""
 
@@ -45,6 +46,8 @@ class SentenceReader:
         self._kinds, self._proposer = Kinds(learned), Proposer(model.properties, things)
         self._columns, self._table = _table([*learned, model.any_property])
         self._table = self._table[:, :, :-1] + self._table[:, :, -1:]
+        self._cues = {iri: frozenset(one.cues) for iri, one in model.properties.items()}
+        self._once = {iri for iri, one in model.properties.items() if one.single >= _MOSTLY_ONE}
         self._cued: dict[str, set[str]] = defaultdict(set)
         """For each cue, the kinds of object that it may speak of."""
         for one in learned:
@@ -67,7 +70,7 @@ class SentenceReader:
             matrix = feature_matrix(passage.rows, self._numbered, len(self._table))
             scores = saying_scores(matrix, self._table, passage.parts) + self._kinds.unfit(passage)
             if proposals := self._proposer.propose(passage, scores):
-                yield from self._facts(passage, proposals)
+                yield from self._without_strays(list(self._facts(passage, proposals)), content)
 
     def _numbered(self, features: Iterable[str]) -> Iterable[int]:
         """A feature with no weight has column 0."""
@@ -76,6 +79,21 @@ class SentenceReader:
     def _is_cued(self, sentence: Sentence, content: Callable[[str], str]) -> bool:
         cues = self._cued.keys() & map(content, sentence.tokens)
         return any(end.kind in self._cued[cue] for cue in cues for end in sentence.ends)
+
+    def _without_strays(self, facts: list[ReadFact], content: Callable[[str], str]) -> Iterator[ReadFact]:
+        """A fact needs its property's cue after the lead, or once a sentence with one has given a value.
+
+        Otherwise each town of a biography would be one more birthplace.
+        """
+        settled: dict[tuple[str, str], int] = {}
+        for fact in sorted(facts, key=lambda fact: fact.sentence.number):
+            item, number = (fact.subject.thing, fact.property), fact.sentence.number
+            if not self._cues[fact.property].isdisjoint(map(content, fact.sentence.tokens)):
+                if fact.probability >= _SETTLED:
+                    settled.setdefault(item, number)
+            elif number >= LEAD or (number > settled.get(item, number) and item[1] in self._once):
+                continue
+            yield fact
 
     def _facts(self, passage: CandidateFacts, proposals: Proposals) -> Iterator[ReadFact]:
         chances = self._chances(proposals)

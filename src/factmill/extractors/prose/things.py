@@ -10,6 +10,7 @@ from factmill.extractors.prose.wording import stem, tokens_of
 from factmill.kb import roles
 from factmill.kb.interface import KnowledgeBase
 from factmill.kb.known import NOT_JUDGED, Known
+from factmill.matching.profiles import class_profile, main_class
 from factmill.model import values
 from factmill.model.claim import Claim
 from factmill.model.iri import expand, local_name
@@ -25,7 +26,7 @@ _ABOUT_THE_GRAPH = frozenset(
     )
 )
 _MOST_CLASSES = 4
-_SIZEABLE, _COUNTED = 20, 20
+_SIZEABLE = 20
 _CACHED = 50_000
 
 
@@ -106,11 +107,8 @@ class Things:
         key = (entity.types if entity else (), predicate)
         if key not in self._usual:
             info = self.kb.properties([predicate]).get(predicate)
-            having = info.subject_types if info else {}
-            # Only the commonest classes are counted, and they may leave many subjects unaccounted for.
-            is_complete = bool(having) and (len(having) < _COUNTED or min(having.values()) <= 1)
-            sizeable = [c.iri for c in self.kb.classes(key[0]).values() if c.size >= _SIZEABLE]
-            self._usual[key] = not is_complete or not sizeable or not having.keys().isdisjoint(key[0])
+            profile = class_profile(self.kb, main_class(self.kb, iri))
+            self._usual[key] = info is None or profile.size < _SIZEABLE or profile.has(info)
         return self._usual[key]
 
     def facts_of(self, iri: str) -> dict[str, Known]:
