@@ -20,7 +20,7 @@ from factmill.model.context import Context
 from factmill.model.document import Document
 
 CORPORA = ("knowledgenet", "redocred")
-THRESHOLDS = (0.1, 0.15, 0.3, 0.4, 0.5)
+THRESHOLDS = (0.1, 0.15, 0.3, 0.4)
 HALVES = ("tuning", "held out")
 
 

@@ -81,18 +81,18 @@ class SentenceReader:
         return any(end.kind in self._cued[cue] for cue in cues for end in sentence.ends)
 
     def _without_strays(self, facts: list[ReadFact], content: Callable[[str], str]) -> Iterator[ReadFact]:
-        """A fact needs its property's cue after the lead, or once a sentence with one has given a value.
+        """A fact needs its property's cue after the lead, or once a cued sentence gave a person's value.
 
         Otherwise each town of a biography would be one more birthplace.
         """
         settled: dict[tuple[str, str], int] = {}
         for fact in sorted(facts, key=lambda fact: fact.sentence.number):
             item, number = (fact.subject.thing, fact.property), fact.sentence.number
-            if not self._cues[fact.property].isdisjoint(map(content, fact.sentence.tokens)):
-                if fact.probability >= _SETTLED:
-                    settled.setdefault(item, number)
-            elif number >= LEAD or (number > settled.get(item, number) and item[1] in self._once):
-                continue
+            if self._cues[fact.property].isdisjoint(map(content, fact.sentence.tokens)):
+                if number >= LEAD or number > settled.get(item, number):
+                    continue
+            elif fact.probability >= _SETTLED and fact.subject.person and fact.property in self._once:
+                settled.setdefault(item, number)
             yield fact
 
     def _facts(self, passage: CandidateFacts, proposals: Proposals) -> Iterator[ReadFact]:
