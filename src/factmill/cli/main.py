@@ -1,6 +1,7 @@
 """The `factmill` command."""
 
 import errno
+import gc
 import os
 import pkgutil
 import signal
@@ -78,6 +79,7 @@ def run(arguments: Sequence[str]) -> int:
 def main() -> None:
     # The work is spread over processes; NumPy's own threads would only spin.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    gc.set_threshold(30_000)  # As in the workers: many short-lived objects, and few cycles.
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     sys.exit(run(sys.argv[1:]))
