@@ -22,7 +22,8 @@ def once_a_document(compute: Callable[[Document], T]) -> Callable[[Document], T]
 
 def once_a_run(compute: Callable[[Document], T]) -> Callable[[Document], T]:
     """The same through `Document.carried`, for a result that is costly and holds no node of the tree."""
-    name, kind = f"{compute.__module__}.{compute.__qualname__}", get_type_hints(compute)["return"]
+    name = f"{compute.__module__}.{compute.__qualname__}"
+    kind: type[T] = get_type_hints(compute)["return"]
 
     @wraps(compute)
     def kept(document: Document) -> T:

@@ -195,7 +195,7 @@ def _has_amounts(line: Line) -> bool:
 def header_path(headers: Sequence[Line], column: int) -> tuple[str, ...]:
     """The texts above a column, from the top down."""
     path: list[str] = []
-    for above, line in pairwise([None, *headers]):
+    for above, line in zip([None, *headers], headers, strict=False):
         # A row of units adds no level, since each of its cells has a header to itself.
         if (
             above
