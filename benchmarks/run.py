@@ -11,7 +11,7 @@ import harness
 BENCHMARKS = (
     *("default_run", "scale", "kb", "linking", "tables", "annotate", "audit", "articles", "new_entities"),
     *("sites", "sites_sheet", "records", "prose", "wikidata", "identity", "fusion", "fusion_sweep"),
-    *("recover", "review", "workbench"),
+    *("fusion_scale", "recover", "review", "workbench"),
 )
 
 
