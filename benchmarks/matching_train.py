@@ -45,7 +45,7 @@ FIXED = {
         "confirmed_class": 2.0,
     },
     "group": {"no_class": -1.0},
-    "novelty": {"nearly_all_known": -2.5, "no_field": -1.0, "no_page": -1.0},
+    "novelty": {"nearly_all_known": -2.5, "no_field": -0.5, "no_page": -1.0},
     "value": {"at_odds": -1.5},
     "meaning": {"declared": 2.0, "part_of_it": -6.0, "singles_one_out": -3.0},
 }
