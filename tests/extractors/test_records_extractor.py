@@ -175,3 +175,18 @@ def test_a_huge_infobox_still_gives_its_first_fields(tmp_path):
     rows = {"Depth": 70} | {f"Remark {n}": "none to speak of" for n in range(900)}
     found = new_facts(tmp_path, turtle(), {"a": article(f"Lake {BLANK[0].name}", infobox(rows))})
     assert found == {(f"Lake_{BLANK[0].name}", "depth"): {"70"}}
+
+
+@pytest.mark.parametrize("tail", [", and 2 more", "<br>3 more credits »", ' | <a href="/all">See all</a>'])
+def test_a_sign_that_a_list_goes_on_is_no_value(tmp_path, tail):
+    keepers = {lake.name: f"Ann {lake.name}by" for lake in SOME}
+    rows = [f"Lake {name},{keeper * (n < 12)}" for n, (name, keeper) in enumerate(keepers.items())]
+    (tmp_path / "lakes.csv").write_text("\n".join(["name,keeper", *rows]))
+    for n, (name, keeper) in enumerate(keepers.items()):
+        box = infobox({"Keeper": keeper + tail * (n == 14), "Ferries": n})
+        (tmp_path / f"{n}.html").write_text(article(f"Lake {name}", box), "utf-8")
+    (tmp_path / "factmill.toml").write_text(
+        'kb = "lakes.csv"\n[[source]]\ninputs = "*.html"\nextractors = ["records"]\n'
+    )
+    claims = factmill.run(tmp_path / "factmill.toml", workers=0).claims().to_pylist()
+    assert {c["object"] for c in claims if c["predicate"].endswith("keeper")} == set(keepers.values())

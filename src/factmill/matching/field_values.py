@@ -11,7 +11,7 @@ from factmill.kb.records import PropertyInfo
 from factmill.linking.qualifiers import full_label
 from factmill.linking.resolve import Query, Resolved, resolver
 from factmill.matching import scales
-from factmill.matching.group import Cells, split
+from factmill.matching.group import Cells, is_cut_short, split
 from factmill.matching.mapping import FieldMapping
 from factmill.matching.profiles import ClassProfile
 from factmill.matching.readings import TypedCells, kind_of
@@ -21,6 +21,7 @@ from factmill.model import values
 from factmill.model.iri import from_url
 from factmill.model.linear import Features
 from factmill.model.values import Date, Term, Text
+from factmill.model.values.names import says_there_are_more
 from factmill.model.vocab import RDF_LANG_STRING, XSD, XSD_STRING, XSD_YEAR
 from factmill.pages.records import Record
 from factmill.pages.records import Value as PageValue
@@ -128,11 +129,9 @@ def _texts(
         lines = [
             line for value in cells.values[row] for line in value.lines() if not values.is_blank(line.text)
         ]
-        found = [
-            (t, line)
-            for line in lines
-            for t in ([line.text] if is_whole or line.text[0] in _QUOTES else split(line.text))
-        ]
+        found = [(t, line) for line in lines for t in _texts_in(line.text, is_whole=is_whole)]
+        if len(found) > 1 and says_there_are_more(found[-1][0]):
+            found.pop()
         for number, (text, line) in enumerate(found):
             features = _place_features(number, len(found), info) | {
                 "text": 1,
@@ -141,6 +140,10 @@ def _texts(
                 "of_another": subject not in holders.get(values.name_key(text), [subject]),
             }
             yield ReadValue(row, Term(text, datatype, language), line, features, later=number > 0)
+
+
+def _texts_in(line: str, *, is_whole: bool) -> Sequence[str]:
+    return [line] if (is_whole or line[0] in _QUOTES) and not is_cut_short(line) else split(line)
 
 
 def _place_features(number: int, count: int, info: PropertyInfo) -> Features:
@@ -206,6 +209,8 @@ def _entities(
             for n in names
             if (one := found.get((row, n))) is None or fits.get(one.iri) is not False or taken[one.iri]
         ]
+        if len(usable) > 1 and says_there_are_more(usable[-1].text):
+            usable.pop()
         for number, name in enumerate(usable):
             features = _place_features(number, len(usable), info) | {"aside": name.aside}
             if one := found.get((row, name)):

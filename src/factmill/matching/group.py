@@ -9,6 +9,7 @@ from factmill.kb.interface import KnowledgeBase
 from factmill.linking.resolve import resolver
 from factmill.model import values
 from factmill.model.values import Notation, name_key
+from factmill.model.values.names import says_there_are_more
 from factmill.pages.records import Record, Value
 from factmill.pages.tables.table import Link
 
@@ -25,7 +26,14 @@ _GLANCE = 24
 def split(text: str) -> tuple[str, ...]:
     """The values of a text that lists several."""
     parts = (values.without_suffix(part.strip(" *†,")) for part in _SEPARATOR.split(text))
-    return tuple(part for part in dict.fromkeys(parts) if not values.is_blank(part))
+    found = tuple(part for part in dict.fromkeys(parts) if not values.is_blank(part))
+    return found[:-1] if len(found) > 1 and says_there_are_more(found[-1]) else found
+
+
+def is_cut_short(text: str) -> bool:
+    """Whether it is a list that ends in something like `and 2 more`."""
+    *others, last = _SEPARATOR.split(text)
+    return bool(others) and says_there_are_more(last.strip())
 
 
 class Naming(NamedTuple):

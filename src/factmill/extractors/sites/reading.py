@@ -1,6 +1,5 @@
 """Applying a wrapper to a page."""
 
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -13,6 +12,7 @@ from factmill.extractors.sites.nodes import collapse, is_read
 from factmill.extractors.sites.wrapper import Looks, Path, Rule, Site, compiled
 from factmill.model.document import Document
 from factmill.model.errors import FactmillError
+from factmill.model.values.names import says_there_are_more
 from factmill.pages.styles import page_styles
 from factmill.pages.text import page_text
 
@@ -24,10 +24,6 @@ DOUBTED = 0.5
 """What a flag does to a value's confidence."""
 
 _MOST_TRIED = 3
-_MORE = re.compile(
-    r"(?:(?:and|und|et|e|y|&) |\+ ?)?\d+ (?:more|others?|weitere|autres?|altri|más)(?: [a-zäöüé]+)?\W*"
-    r"|(?i:see|show|view) (?i:all|more|less)(?: [a-z\d]+){0,2}\W*|(?:and )?more\W*|More ?(?:…|\.\.\.)"
-)
 _UNREAD = ("script", "style")
 
 
@@ -157,7 +153,7 @@ def read_rule(rule: Rule, document: Document) -> RuleReading:
 
 def _items(found: list[PageValue]) -> list[PageValue]:
     """A link such as "and 2 more" ends a list, and is built like its items."""
-    return found[:1] + [each for each in found[1:] if not _MORE.fullmatch(each.value)]
+    return found[:1] + [each for each in found[1:] if not says_there_are_more(each.value)]
 
 
 def select(path: Path | Rule, document: Document, *, shown: bool) -> list[PageValue]:

@@ -52,6 +52,12 @@ _MACHINE_BLANKS = frozenset(("null", "NULL", "nan", "NaN", "TBA", "TBD", "TBC", 
 """Only when written just so: Nan is a province, and Null a surname."""
 
 
+_MORE = re.compile(
+    r"(?:(?:and|und|et|e|y|&) |\+ ?)?\d+ (?:more|others?|weitere|autres?|altri|más)(?: [a-zäöüé]+)?\W*"
+    r"|(?i:see|show|view) (?i:all|more|less)(?: [a-z\d]+){0,2}\W*|(?:and )?more\W*|More ?(?:…|\.\.\.)"
+)
+
+
 @lru_cache(maxsize=1 << 15)
 def fold(word: str) -> str:
     """One match of `WORD` without case or accents."""
@@ -83,6 +89,11 @@ def is_blank(text: str) -> bool:
         return True
     text = text.strip()
     return not text.strip(" \t\r\n\u00a0-‐‑‒–—―−?.…_/*") or text in _MACHINE_BLANKS or text.lower() in _BLANKS
+
+
+def says_there_are_more(item: str) -> bool:
+    """Whether the last item of a list is no value, but a sign that it was cut short: `and 2 more`."""
+    return _MORE.fullmatch(item) is not None
 
 
 def isbn_key(text: str) -> str | None:
