@@ -1,4 +1,4 @@
-"""Reproduce every figure of the manual: uv run --group bench --extra spark benchmarks/run.py"""
+"""Run all the benchmarks: uv run --group bench --extra spark benchmarks/run.py"""
 
 import subprocess
 import sys
