@@ -159,10 +159,27 @@ def test_a_pronoun_for_a_stranger_gives_nothing(country):
         "If {} was born in {}, the record is wrong.",
         "Was {} born in {}?",
         "Her aunt said that {} was born in {}.",
+        "{} was born in {}, it is claimed.",
+        "It is a myth that {} was born in {}.",
+        "Had {} been born in {}, things were different.",
+        f"{{}} was born in {{}} or {OTHER}.",
+        "{} paints. Her father was born in {}.",
+        "{}'s elder sister was born in {}.",
+        "The son of {} was born in {}.",
+        "{} married Quillon Brathwaite, who was born in {}.",
     ],
 )
 def test_what_is_not_asserted_is_no_fact(country, text):
     assert not country.facts(text.format(ANN, TOWN), 0)
+
+
+def test_a_bound_is_no_value(country):
+    assert country.facts(f"{ANN} was born in {TOWN} before 12 May 1950.", 0.1) == {BORN}
+
+
+def test_a_relatives_facts_are_the_relatives(country):
+    text = f"{BEA} paints. Her mother, {ANN}, who was born in {TOWN}, worked for {FIRM}."
+    assert {fact[0] for fact in country.facts(text, 0.1)} == {iri(ANN)}
 
 
 def test_a_plan_is_no_fact(country):
@@ -215,7 +232,7 @@ def test_a_claim_has_its_sentence_and_both_ends(country):
 def test_copies_of_a_sentence_are_one_witness(country):
     texts = (
         f"{ANN} was born in {TOWN}.",
-        f"News.\n\n{ANN} was born in {TOWN}",
+        f"News.\n\n{ANN} was born[12] in {TOWN}",
         f"{ANN} is a native of {TOWN}.",
     )
     first, copy, other = (country.claims(text, 0)[0].witness for text in texts)

@@ -8,6 +8,7 @@ from msgspec import Struct
 
 from factmill.extractors.prose.features import Phrasing
 from factmill.extractors.prose.modality import unasserted
+from factmill.extractors.prose.owners import Owners
 from factmill.extractors.prose.sentence import End, PageOutline, Sentence
 from factmill.extractors.prose.wording import wording
 
@@ -68,10 +69,11 @@ def find_candidates(
         if not pairs:
             continue
         hedged, phrasing = unasserted(sentence, words), Phrasing(sentence, words)
+        owners = Owners(sentence, words)
         own: dict[int, int] = {}
         for first, second, forward, backward in pairs:
             left, right = ends[first], ends[second]
-            if right.place in hedged:
+            if right.place in hedged or owners.part(left, right):
                 continue
             for n in (first, second):
                 if n not in own:

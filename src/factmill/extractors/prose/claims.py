@@ -1,5 +1,6 @@
 """A fact that was read, as a claim with its sentence and its time."""
 
+import re
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
 
@@ -15,6 +16,7 @@ from factmill.model.document import digest
 from factmill.model.values import kind_of
 from factmill.model.values.names import words
 
+_FOOTNOTE = re.compile(r"\[[^\[\]]{1,20}\]|[¹²³⁰⁴-⁹]+$")
 _ALWAYS_ONE = 0.9
 _LIKELY = 0.3
 
@@ -75,7 +77,7 @@ def claim_of(
 
 @lru_cache(maxsize=256)
 def _witness(sentence: str) -> str:
-    return digest(" ".join(words(sentence)))[:16]
+    return digest(" ".join(words(_FOOTNOTE.sub("", sentence))))[:16]
 
 
 def without_rival_numbers(claims: Iterable[Claim]) -> Iterator[Claim]:

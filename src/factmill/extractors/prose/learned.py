@@ -14,7 +14,7 @@ ROLES = ("subject", "object", "forward", "backward", "either")
 _PREFACE = """\
 How the knowledge base's properties are said, as learned from sentences that hold a known fact.
 Delete a property to stop reading it, or change a weight (in log odds): an edited file is kept.
-To read other pages with it, name it in their source: prose = { model = "prose.toml" }"""
+To read other pages with it, put model = "prose.toml" in their source."""
 
 
 class WordingWeights(Struct, kw_only=True, forbid_unknown_fields=True):
