@@ -6,7 +6,7 @@ import shutil
 import sqlite3
 import threading
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from functools import cached_property
 from itertools import chain, pairwise
 from pathlib import Path
@@ -22,8 +22,6 @@ _ROW_BATCH = 500
 _ROWS_A_STATEMENT = 100
 _KEY_BATCH = 20_000
 """In bytes."""
-_MOST_MAPPED = 1 << 30
-"""A file up to this size is read through memory that all processes share."""
 _LAST = "\U0010ffff"
 
 
@@ -50,13 +48,20 @@ class SqliteBackend:
         # A knowledge base is replaced and never changed in place, so readers need no locks.
         uri = Path(os.fspath(self.file)).absolute().as_uri() + "?mode=ro&immutable=1"
         connection = sqlite3.connect(uri, uri=True, check_same_thread=False)
-        connection.execute("PRAGMA cache_size = -16000")
-        if os.path.getsize(self.file) <= _MOST_MAPPED:
-            connection.execute(f"PRAGMA mmap_size = {_MOST_MAPPED}")
+        self._opened = os.stat(self.file)
+        connection.execute("PRAGMA cache_size = -32000")
         info = connection.execute("SELECT value FROM meta WHERE key = 'info'").fetchone()
         if self._info is not None and info != (self._info,):
             raise FactmillError(f"{self.location} was replaced while it was in use: run the command again")
         return connection
+
+    def _check_unchanged(self) -> None:
+        """A file that is moved into its place does no harm, but one copied over it mixes two graphs."""
+        with suppress(OSError):
+            now, then = os.stat(self.file), self._opened
+            differs = (now.st_mtime_ns, now.st_size) != (then.st_mtime_ns, then.st_size)
+            if differs and now.st_ino == then.st_ino:
+                raise FactmillError(f"{self.location} changed while it was in use: run the command again")
 
     def _rows(self, query: str, *parameters: Any) -> Iterator[Any]:
         return chain.from_iterable(self._batches(query, parameters))
@@ -66,6 +71,7 @@ class SqliteBackend:
             with self._lock:
                 cursor = self._connection.execute(query, parameters)
                 rows = cursor.fetchmany(_ROW_BATCH)
+            self._check_unchanged()
             yield rows
             while len(rows) == _ROW_BATCH:
                 with self._lock:
