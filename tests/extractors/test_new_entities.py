@@ -5,7 +5,10 @@ import json
 import lakeland
 from lakeland import LAKES, article, infobox, new_facts, page, turtle
 
+from factmill.extractors.records.file import PageTemplate
+from factmill.extractors.records.templates import likeliest_class
 from factmill.matching.places import lie_apart, locates
+from factmill.pages.records import Field, Record, Value
 
 KNOWN = LAKES[:24]
 ROWS = [(f"Lake {lake.name}", lake.depth, lake.region) for lake in KNOWN]
@@ -131,3 +134,24 @@ def test_only_another_place_parts_namesakes(tmp_path):
     assert not lie_apart(kb, [f"Lake {LAKES[1].name}"], [LAKES[1].region])
     assert locates(kb, lakeland.EX + "region")
     assert not locates(kb, lakeland.EX + "depth")
+
+
+def test_a_name_that_the_kb_has_with_its_place_or_that_bears_a_tag_is_not_new(tmp_path):
+    kb = turtle(KNOWN, ':Zumbrota rdfs:label "Lake Zumbrota Norrow"@en .')
+    more = [
+        ("Lake Zumbrota", 77, "Norrow"),
+        ("Lake Ixworth, NW", 78, "Norrow"),
+        ("Lake Yarrow", 79, "Norrow"),
+    ]
+    found = new_facts(tmp_path, kb, {"a": page(HEADER, [*ROWS, *more])})
+    assert list(labels(found)) == ["entity/Lake/yarrow"]
+
+
+def test_one_field_in_common_does_not_give_a_page_a_class():
+    template = PageTemplate(class_iri="Lake", pages=9, likeness=0.5, fields={"Depth": 1.0, "Website": 1.0})
+
+    def chance(*columns):
+        record = Record([Field(column, (column,), [Value("1", "")]) for column in columns], "")
+        return likeliest_class(record, [template])[1]
+
+    assert chance("Website") == 0 and chance("Website", "Depth") > 0.9

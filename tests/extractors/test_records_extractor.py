@@ -2,6 +2,7 @@
 
 import json
 
+import lakeland
 import pytest
 from lakeland import LAKES, UNKNOWN, article, infobox, new_facts, turtle
 
@@ -190,3 +191,38 @@ def test_a_sign_that_a_list_goes_on_is_no_value(tmp_path, tail):
     )
     claims = factmill.run(tmp_path / "factmill.toml", workers=0).claims().to_pylist()
     assert {c["object"] for c in claims if c["predicate"].endswith("keeper")} == set(keepers.values())
+
+
+def test_a_number_with_the_propertys_unit_outranks_a_bare_one_before_it(tmp_path):
+    kb = turtle([], f"@prefix dt: <{lakeland.METRE.removesuffix('metre')}> .")
+    for lake in SOME:
+        depth = "" if lake in UNKNOWN else f'; :depth "{lake.depth}"^^dt:metre'
+        kb += f'\n<{lake.iri}> a :Lake; rdfs:label "Lake {lake.name}"@en{depth} .'
+    boxes = {lake.name: infobox({"Depth": f"7 soundings, {lake.depth} m", "Ferries": 2}) for lake in SOME}
+    found = new_facts(tmp_path, kb, {name: article(f"Lake {name}", box) for name, box in boxes.items()})
+    assert values_of(found, "depth") == sorted(str(lake.depth) for lake in BLANK)
+
+
+def test_a_period_that_goes_on_has_no_end_though_the_kb_gives_others_their_start(tmp_path):
+    wrong = [
+        f'<{lake.iri}> :surveyEndYear "{lake.surveyed}"^^xsd:gYear .' for lake in SOME if lake not in UNKNOWN
+    ]
+    kb = turtle(more="\n".join(["@prefix xsd: <http://www.w3.org/2001/XMLSchema#> .", *wrong]))
+    boxes = {lake.name: infobox({"Survey": f"{lake.surveyed}–present", "Depth": lake.depth}) for lake in SOME}
+    found = new_facts(tmp_path, kb, {name: article(f"Lake {name}", box) for name, box in boxes.items()})
+    assert values_of(found, "depth") and not values_of(found, "surveyEndYear")
+
+
+def test_items_under_an_inner_heading_with_its_own_meaning_are_not_the_outer_ones(tmp_path):
+    facts, pages, stated = [], {}, set()
+    for n in (1, 2, 4):
+        lake, inflows, former = LAKES[n], LAKES[10 * n : 10 * n + 7], LAKES[10 * n + 7 : 10 * n + 10]
+        facts += [f"<{lake.iri}> :inflow <{other.iri}> ." for other in inflows[:6]]
+        facts += [f"<{lake.iri}> :formerInflow <{other.iri}> ." for other in former]
+        body = listed("Inflows", [f"Lake {one.name}" for one in inflows])
+        body += listed("Former inflows", [f"Lake {one.name}" for one in former]).replace("h2", "h3")
+        pages[lake.name] = article(f"Lake {lake.name}", body)
+        stated |= {one.iri for one in inflows}
+    new_facts(tmp_path, turtle(more="\n".join(facts)), pages)
+    claims = factmill.Run(tmp_path / "out").claims().to_pylist()
+    assert {claim["object"] for claim in claims if claim["predicate"].endswith("/inflow")} == stated

@@ -1,6 +1,7 @@
 """Records of a known class that are none of the KB's entities: how likely each is new, and its IRI."""
 
 import math
+import re
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from itertools import pairwise
@@ -39,6 +40,7 @@ _NEARLY_ALL = 0.85
 _LIKELY_TWIN = 0.5
 _BY_VALUES = 0.9
 """The most that values alone can give: a code may have passed to another entity."""
+_TAG = re.compile(r", [A-Z]{2,5}$")
 _MARKS = " *†‡^"
 
 
@@ -132,6 +134,8 @@ def new_subjects(
             continue
         if chance >= NEW_FROM and (row not in linked or chance > linked[row].probability):
             label = label_of(names.texts[row])
+            if _has_a_tag(label, profile) or _is_known_in_full(group, names, row):
+                continue
             is_shared = features["other_key"] or core_name(profile, label) in namesakes
             key = keys.get(row, "") * bool(is_shared) or places.get(row, "")
             iri = entity_iri(base, profile, label, _page_link(names, row), key)
@@ -139,6 +143,18 @@ def new_subjects(
     # A row's link may lead to an entity of another class, and an earlier run's entity may have been added.
     taken = group.kb.entities(subject.iri for subject in subjects.values())
     return renamed | {row: subject for row, subject in subjects.items() if subject.iri not in taken}
+
+
+def _has_a_tag(label: str, profile: ClassProfile) -> bool:
+    """As the team in `Joe Pearce, BC` is, where the class's own names have nothing of the kind."""
+    return bool(_TAG.search(label)) and not any("," in name for name in profile.names)
+
+
+def _is_known_in_full(group: Group, names: Cells, row: int) -> bool:
+    """Whether the KB has its name with another of its values behind it, as `Anaheim` and `California`."""
+    others = (cells.texts.get(row) for cells in group.fields() if cells is not names and cells.wordy > 0.5)
+    keys = [name_key(f"{label_of(names.texts[row])} {text}") for text in others if text and name_key(text)]
+    return any(name.candidates for name in group.kb.lookup(keys).values())
 
 
 def _places_of_namesakes(

@@ -4,7 +4,7 @@ import math
 import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 from statistics import median
 from typing import NamedTuple
 
@@ -16,6 +16,7 @@ from factmill.kb.records import PropertyInfo
 from factmill.matching import scales
 from factmill.matching.group import Cells
 from factmill.model import values
+from factmill.model.iri import local_name
 from factmill.model.values import Date, Number, Range, Value
 from factmill.pages.records import Value as PageValue
 
@@ -30,6 +31,8 @@ _DATE_LIKE = re.compile(
 """What any date has, which spares most numbers from being tried as one."""
 _LAST_YEARS = (2039, 1999)
 """Where the hundred years may end that a two-digit year lies in."""
+_ENDS = frozenset(("end", "ended", "until", "ende", "bis", "fin", "fine", "fim", "einde"))
+_CAMEL = re.compile(r"(?<=[a-z])(?=[A-Z])")
 _TYPED_SHARE = 0.4
 _CLEARLY = 0.3
 """In powers of ten."""
@@ -152,6 +155,7 @@ class TypedCells:
     def __init__(self, cells: Cells, info: PropertyInfo, reading: FieldReading) -> None:
         self.reading, self._unit = reading, _unit_of(info)
         self._parser = _parser(cells, kind_of(info), reading)
+        self._is_an_end = _names_an_end(info.label or local_name(info.iri))
 
     @property
     def has_units(self) -> bool:
@@ -165,9 +169,12 @@ class TypedCells:
     def parsed(self, row: int) -> Parsed | None:
         if not (found := self._parser.row(row)):
             return None
+        if len(found) > 1 and isinstance(number := found[0].value, Number) and not number.unit:
+            # In "82 laps, 310 km" the bare number counts something else.
+            found = [one for one in found if _measures(one.value, self._unit or self.reading.unit)] or found
         if isinstance(number := found[0].value, Number):
             return self._in_scale(found) if number.unit or not self._parser.has_units else None
-        if not self.reading.end:
+        if not self.reading.end and not (self._is_an_end and isinstance(found[0].value, Range)):
             first = found[0].value
             return found[0]._replace(value=first.low) if isinstance(first, Range) else found[0]
         last = found[-1].value
@@ -191,6 +198,16 @@ class TypedCells:
             else None
         )
         return chosen._replace(value=scaled) if scaled else None
+
+
+@lru_cache(maxsize=1024)
+def _names_an_end(label: str) -> bool:
+    """Such a property is never the start of a period, though a careless graph may have taken it so."""
+    return not _ENDS.isdisjoint(values.name_words(_CAMEL.sub(" ", label)))
+
+
+def _measures(value: Value, unit: str) -> bool:
+    return isinstance(value, Number) and bool(unit and value.unit) and values.convert(value, unit) is not None
 
 
 def _is_in(number: Number, unit: str) -> bool:

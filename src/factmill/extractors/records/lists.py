@@ -163,6 +163,7 @@ def list_claims(
     for mapping in mappings:
         if (field := lists.field(mapping.field)) is None:
             continue
+        field = _without_inner_lists(field, lists, [m for m in mappings if m.property != mapping.property])
         items = (as_subjects if mapping.inverse else as_values)(kb, [(subject.iri, field)], lang)
         subjects = _having(kb, items.subjects, mapping.property) if mapping.inverse else items.subjects
         doubted = {
@@ -173,6 +174,15 @@ def list_claims(
             items.group, [mapping], class_profile(kb, class_iri), doubted, one_by_one=True
         ):
             yield Said(stated.read.row, mapping.field, stated.claim())
+
+
+def _without_inner_lists(field: Field, lists: Record, others: Sequence[FieldMapping]) -> Field:
+    """An item under "Members / Former members" counts only for the latter, if that means something else."""
+    read = (lists.field(mapping.field) for mapping in others)
+    inner = {v.locator for one in read if one and len(one.values) < len(field.values) for v in one.values}
+    return Field(
+        field.column, field.path, [v for v in field.values if v.locator not in inner] or field.values
+    )
 
 
 def _having(kb: KnowledgeBase, subjects: Mapping[int, RowSubject], property: str) -> dict[int, RowSubject]:

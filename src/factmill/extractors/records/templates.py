@@ -32,7 +32,9 @@ def page_template(class_iri: str, records: Sequence[Record]) -> PageTemplate | N
 
 def _likeness(columns: Collection[str], usual: Mapping[str, float]) -> float:
     shared = [usual[column] for column in columns if column in usual]
-    return math.sqrt(sum(shared) / sum(usual.values()) * len(shared) / len(columns)) if sum(shared) else 0.0
+    if len(shared) < _LEAST_FIELDS or not sum(shared):
+        return 0.0
+    return math.sqrt(sum(shared) / sum(usual.values()) * len(shared) / len(columns))
 
 
 def likeliest_class(record: Record, templates: Sequence[PageTemplate]) -> tuple[str, float]:
