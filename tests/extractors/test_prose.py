@@ -173,6 +173,10 @@ def test_what_is_not_asserted_is_no_fact(country, text):
     assert not country.facts(text.format(ANN, TOWN), 0)
 
 
+def test_the_end_of_a_period_is_no_date_of_birth(country):
+    assert country.facts(f"{ANN} worked for {FIRM} until 12 May 1999.", 0) == {WORKS}
+
+
 def test_a_bound_is_no_value(country):
     assert country.facts(f"{ANN} was born in {TOWN} before 12 May 1950.", 0.1) == {BORN}
 
@@ -265,6 +269,15 @@ def test_a_model_reads_another_crawl_without_learning(country):
     extractor = ProseExtractor(ProseSettings(model="given.toml"), country.environment)
     claims = extractor.extract(country.document(f"{ANN} was born in {TOWN}."), Context())
     assert not extractor.needs_learning() and BORN in {(c.subject, c.predicate, c.object) for c in claims}
+
+
+def test_a_model_of_another_language_or_vocabulary_is_named_as_the_cause(country):
+    foreign = country.learned.replace(E, "http://other.example/").replace('"en"', '"de"')
+    (country.folder / "foreign.toml").write_text(foreign, "utf-8")
+    extractor, context = ProseExtractor(ProseSettings(model="foreign.toml"), country.environment), Context()
+    assert not list(extractor.extract(country.document(f"{ANN} was born in {TOWN}."), context))
+    vocabulary, language = extractor.summarise(context.notes)["advice"]
+    assert "none of the properties of foreign.toml" in vocabulary and "pages in en" in language
 
 
 def test_a_broken_model_is_refused_by_name(country):

@@ -127,11 +127,10 @@ class ProseExtractor(Learner):
 
     def extract(self, document: Document, context: Context) -> Iterator[Claim]:
         page = self._outliner.outline(document) if self.model.properties else None
-        if (
-            not page
-            or not page.sentences
-            or (self.model.languages and page.language not in self.model.languages)
-        ):
+        if not page or not page.sentences:
+            return
+        if self.model.languages and page.language not in self.model.languages:
+            context.note("other language", language=page.language)
             return
         from factmill.extractors.prose.claims import claims_of
 
@@ -158,8 +157,16 @@ class ProseExtractor(Learner):
                 {"property": compact(iri), "reason": why} for iri, why in model.not_learned.items()
             ],
         }
+        return section | ({"advice": advice} if (advice := list(self._advice(notes))) else {})
+
+    def _advice(self, notes: Iterable[Mapping[str, Any]]) -> Iterator[str]:
+        model = self.model
         if not model.properties:
-            section["advice"] = [
-                "sentences taught no property: add pages that state facts which the knowledge base has"
-            ]
-        return section
+            yield "sentences taught no property: add pages that state facts which the knowledge base has"
+        elif self._given and not self._things.kb.properties(model.properties):
+            yield f"The knowledge base has none of the properties of {self.settings.model}: drop `model`."
+        if unread := sorted({note["language"] for note in notes}):
+            yield (
+                f"The prose model was learned in {', '.join(model.languages)}, and so does not read the "
+                f"pages in {', '.join(unread[:5])}. Learn one from pages in that language."
+            )

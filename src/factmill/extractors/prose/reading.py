@@ -16,9 +16,9 @@ from factmill.extractors.prose.learned import LearnedProperty, ProseModel, Wordi
 from factmill.extractors.prose.proposals import EVIDENCE, IN_KB, Proposals, Proposer
 from factmill.extractors.prose.quantities import distance
 from factmill.extractors.prose.scoring import SIDES, Kinds, feature_matrix, saying_scores
-from factmill.extractors.prose.sentence import LEAD, End, PageOutline, Sentence
+from factmill.extractors.prose.sentence import DATE, LEAD, End, PageOutline, Sentence
 from factmill.extractors.prose.things import Things
-from factmill.extractors.prose.wording import stem, wording
+from factmill.extractors.prose.wording import Wording, stem, wording
 
 LEAST_PROBABILITY = 0.1
 _IF_UNUSUAL = 0.03
@@ -62,15 +62,15 @@ class SentenceReader:
         self._wordy = [_wordy(one) for one in learned]
 
     def read(self, page: PageOutline) -> Iterator[ReadFact]:
-        content = wording(page.language).content
+        words = wording(page.language)
         page = replace(
-            page, sentences=[s for s in page.sentences if s.number < LEAD or self._is_cued(s, content)]
+            page, sentences=[s for s in page.sentences if s.number < LEAD or self._is_cued(s, words.content)]
         )
         for passage in find_candidates(page, self._kinds.pairs):
             matrix = feature_matrix(passage.rows, self._numbered, len(self._table))
             scores = saying_scores(matrix, self._table, passage.parts) + self._kinds.unfit(passage)
             if proposals := self._proposer.propose(passage, scores):
-                yield from self._without_strays(list(self._facts(passage, proposals)), content)
+                yield from self._without_strays(list(self._facts(passage, proposals)), words)
 
     def _numbered(self, features: Iterable[str]) -> Iterable[int]:
         """A feature with no weight has column 0."""
@@ -80,7 +80,7 @@ class SentenceReader:
         cues = self._cued.keys() & map(content, sentence.tokens)
         return any(end.kind in self._cued[cue] for cue in cues for end in sentence.ends)
 
-    def _without_strays(self, facts: list[ReadFact], content: Callable[[str], str]) -> Iterator[ReadFact]:
+    def _without_strays(self, facts: list[ReadFact], words: Wording) -> Iterator[ReadFact]:
         """A fact needs its property's cue after the lead, or once a cued sentence gave a person's value.
 
         Otherwise each town of a biography would be one more birthplace.
@@ -88,8 +88,8 @@ class SentenceReader:
         settled: dict[tuple[str, str], int] = {}
         for fact in sorted(facts, key=lambda fact: fact.sentence.number):
             item, number = (fact.subject.thing, fact.property), fact.sentence.number
-            if self._cues[fact.property].isdisjoint(map(content, fact.sentence.tokens)):
-                if number >= LEAD or number > settled.get(item, number):
+            if self._cues[fact.property].isdisjoint(map(words.content, fact.sentence.tokens)):
+                if number >= LEAD or number > settled.get(item, number) or _bounds_a_period(fact, words):
                     continue
             elif fact.probability >= _SETTLED and fact.subject.person and fact.property in self._once:
                 settled.setdefault(item, number)
@@ -130,6 +130,12 @@ class SentenceReader:
             * min(1.0, subject.link / _SURE_LINK)
             * min(1.0, value.link / _SURE_LINK)
         )
+
+
+def _bounds_a_period(fact: ReadFact, words: Wording) -> bool:
+    """A date after "since" or "until" says when something else held, unless a cue says otherwise."""
+    before = fact.sentence.tokens[: fact.object.place]
+    return fact.object.kind == DATE and bool(words.since.closing(before) or words.until.closing(before))
 
 
 def _table(tables: list[WordingWeights]) -> tuple[dict[str, int], Any]:
