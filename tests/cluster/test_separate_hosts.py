@@ -106,7 +106,7 @@ def wait_until(condition, log):
     deadline = time.monotonic() + 400
     while not condition():
         assert time.monotonic() < deadline, log.read_text()[-3000:]
-        time.sleep(0.1)
+        time.sleep(0.5)
 
 
 def wait_for_line(host, text):
@@ -146,10 +146,19 @@ def kill_in_mid_task(worker, driver, submitted):
     wait_until(lambda: tasks("TaskEnd") >= 3, driver.folder / "log")
     (python,) = worker.processes("factmill.engine.worker")
     os.kill(python, signal.SIGSTOP)
-    # The run stands still as soon as it has given that process a task.
-    ended = None
-    while ended != (ended := len(events(driver, "TaskEnd"))) or tasks("TaskStart") == tasks("TaskEnd"):
-        time.sleep(3)
+    # The run stands still as soon as it has given that process a task. Spark writes its log out when a job
+    # starts or ends, so the start of that very task may be missing from it.
+    progress, since = None, 0.0
+
+    def stands_still():
+        nonlocal progress, since
+        has_a_task = tasks("TaskStart") > tasks("TaskEnd")
+        started, ended = (len(events(driver, kind)) for kind in ("JobStart", "JobEnd"))
+        if progress != (started, ended):
+            progress, since = (started, ended), time.monotonic()
+        return started > ended and time.monotonic() - since > (3 if has_a_task else 20)
+
+    wait_until(stands_still, driver.folder / "log")
     worker.kill()
 
 
