@@ -30,7 +30,6 @@ _DIFFERING, _FURTHER = 0.05, 0.05
 """How well other values in the KB fit a true fact, beside having none; and more so if several are usual."""
 _SHARED_PENALTY, _OWN_PENALTY = 1.0, 3.0
 _CAUTION = {
-    "always": 0.25,
     "neither end is the topic": -0.8,
     "neither end is the topic or opens the sentence": -0.6,
     "an end goes unsaid": -0.6,
@@ -40,10 +39,7 @@ _CAUTION = {
     f"{IN_KB}, joined by: any property": -2.0,
     f"{IN_KB}, joined in reverse by: any property": -2.0,
 }
-"""Signs that a fact is at most implied. The KB cannot teach them: it confirms unstated facts too.
-
-They lower the average, which was right, so a fact with none of them gains a little.
-"""
+"""Signs that a fact is at most implied. The KB cannot teach them: it confirms unstated facts too."""
 _LEAST_SEEN = 3
 _LEAST_WEIGHT = 0.03
 _FAIR = 0.2
