@@ -1,7 +1,7 @@
 """Parting new entities that got one IRI from their name, but that their records put in different places."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
@@ -15,9 +15,10 @@ from factmill.model.claim import Claim, locator_parts
 from factmill.model.iri import mint
 from factmill.model.values import Date, Number, Value
 from factmill.model.vocab import RDFS_LABEL
+from factmill.pipeline.rewriting import rewrite_files, write_changed
 from factmill.pipeline.stage import Stage
-from factmill.store.claims import CLAIM_SCHEMA, ClaimStore
-from factmill.store.parquet import matching_rows, parquet_writer, read_batches, to_structs, to_table
+from factmill.store.claims import ClaimStore
+from factmill.store.parquet import matching_rows, to_structs
 
 DATASETS = ("annotations", "records")
 """Those whose values `matching` has read."""
@@ -77,9 +78,7 @@ def part_namesakes(claims: ClaimStore, stage: Stage) -> ClaimStore:
             renamed |= _named(iri, entities, earlier)
     if not renamed:
         return claims
-    pairs = [(file, stage.work / "namesakes" / f"{n}.claims.parquet") for n, file in enumerate(claims.files)]
-    files = stage.engine.map(partial(_rewritten, renamed), pairs, label="parting namesakes")
-    return replace(claims, files=list(files))
+    return rewrite_files(claims, stage, partial(_rewritten, renamed), "namesakes", "parting namesakes")
 
 
 def _minted(files: Sequence[Path], base: str) -> dict[str, int]:
@@ -150,11 +149,11 @@ def _rewritten(renamed: dict[Origin, str], files: tuple[Path, Path]) -> Path:
     subjects = sorted({subject for subject, _, _ in renamed})
     if next(matching_rows([source], "subject", subjects), None) is None:
         return source
-    with parquet_writer(target, CLAIM_SCHEMA) as writer:
-        for batch in read_batches(source):
-            claims = to_structs(batch.filter(ours := pc.is_in(batch["subject"], pa.array(subjects))), Claim)
-            for claim in claims:
-                claim.subject = renamed.get(_origin(claim), claim.subject)
-            writer.write_table(pa.Table.from_batches([batch.filter(pc.invert(ours))]))
-            writer.write_table(to_table(claims, CLAIM_SCHEMA))
-    return target
+    wanted = pa.array(subjects)
+
+    def parted(claims: list[Claim]) -> list[Claim]:
+        for claim in claims:
+            claim.subject = renamed.get(_origin(claim), claim.subject)
+        return claims
+
+    return write_changed(source, target, lambda batch: pc.is_in(batch["subject"], wanted), parted)

@@ -1,7 +1,6 @@
 """The stage that joins values to the new entities that they name, wherever in the run those were found."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
@@ -18,9 +17,10 @@ from factmill.model.claim import Claim
 from factmill.model.vocab import RDFS_LABEL, XSD_STRING
 from factmill.pipeline.namesakes import DATASETS, part_namesakes
 from factmill.pipeline.page_subjects import join_page_subjects
+from factmill.pipeline.rewriting import rewrite_files, write_changed
 from factmill.pipeline.stage import Stage
-from factmill.store.claims import CLAIM_SCHEMA, ClaimStore
-from factmill.store.parquet import matching_rows, parquet_writer, read_batches, to_structs, to_table
+from factmill.store.claims import ClaimStore
+from factmill.store.parquet import matching_rows, read_batches, to_structs
 
 _SURE = 0.7
 
@@ -49,12 +49,7 @@ def link_new_entities(claims: ClaimStore, stage: Stage) -> ClaimStore:
     claims = part_namesakes(join_page_subjects(claims, stage), stage)
     if stage.kb is None or not (new := _new_entities(stage.kb, claims.files)).named:
         return claims
-    pairs = [
-        (file, stage.work / "new-entities" / f"{n}.claims.parquet") for n, file in enumerate(claims.files)
-    ]
-    return replace(
-        claims, files=list(stage.engine.map(partial(_linked, new), pairs, label="linking new entities"))
-    )
+    return rewrite_files(claims, stage, partial(_linked, new), "new-entities", "linking new entities")
 
 
 def _new_entities(kb: KnowledgeBase, files: list[Path]) -> _NewEntities:
@@ -86,19 +81,13 @@ def _linked(new: _NewEntities, files: tuple[Path, Path]) -> Path:
         for batch in read_batches(source)
     ):
         return source
-    with parquet_writer(target, CLAIM_SCHEMA) as writer:
-        for table in _rewritten(new, source):
-            writer.write_table(table)
-    return target
 
-
-def _rewritten(new: _NewEntities, source: Path) -> Iterator[pa.Table]:
-    for batch in read_batches(source):
-        claims = to_structs(batch.filter(is_open := _is_open(batch)), Claim)
+    def linked(claims: list[Claim]) -> list[Claim]:
         for claim in claims:
             _link(new, claim)
-        yield pa.Table.from_batches([batch.filter(pc.invert(is_open))])
-        yield to_table(claims, CLAIM_SCHEMA)
+        return claims
+
+    return write_changed(source, target, _is_open, linked)
 
 
 def _is_open(batch: pa.RecordBatch) -> pa.Array:

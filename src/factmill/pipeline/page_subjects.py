@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -15,9 +14,10 @@ from factmill.model.claim import Claim
 from factmill.model.iri import mint
 from factmill.model.values import name_words, without_suffix
 from factmill.model.vocab import RDFS_LABEL
+from factmill.pipeline.rewriting import rewrite_files, write_changed
 from factmill.pipeline.stage import Stage
-from factmill.store.claims import CLAIM_SCHEMA, ClaimStore
-from factmill.store.parquet import matching_rows, parquet_writer, read_batches, to_structs, to_table
+from factmill.store.claims import ClaimStore
+from factmill.store.parquet import matching_rows, to_structs
 
 _OF_THE_PAGE = "((name))"
 """How the rule ends with which `records` labels the subject of a whole page."""
@@ -30,9 +30,8 @@ def join_page_subjects(claims: ClaimStore, stage: Stage) -> ClaimStore:
     """`Memento (2000)` in the title is the `Memento` of the wrapper, which names it as the KB would."""
     if stage.kb is None or not (renamed := _renamed(stage.kb, claims.files, stage.base)):
         return claims
-    pairs = [(file, stage.work / "subjects" / f"{n}.claims.parquet") for n, file in enumerate(claims.files)]
-    files = stage.engine.map(partial(_rewritten, renamed), pairs, label="joining the subjects of pages")
-    return replace(claims, files=list(files))
+    rewrite = partial(_rewritten, renamed)
+    return rewrite_files(claims, stage, rewrite, "subjects", "joining the subjects of pages")
 
 
 def _renamed(kb: KnowledgeBase, files: Sequence[Path], base: str) -> Renamed:
@@ -80,13 +79,12 @@ def _rewritten(renamed: Renamed, files: tuple[Path, Path]) -> Path:
     if all(next(matching_rows([source], column, olds), None) is None for column in ("subject", "object")):
         return source
     wanted = pa.array(olds)
-    with parquet_writer(target, CLAIM_SCHEMA) as writer:
-        for batch in read_batches(source):
-            ours = pc.or_(pc.is_in(batch["subject"], wanted), pc.is_in(batch["object"], wanted))
-            claims = [claim for claim in to_structs(batch.filter(ours), Claim) if _rewrite(renamed, claim)]
-            writer.write_table(pa.Table.from_batches([batch.filter(pc.invert(ours))]))
-            writer.write_table(to_table(claims, CLAIM_SCHEMA))
-    return target
+    return write_changed(
+        source,
+        target,
+        lambda batch: pc.or_(pc.is_in(batch["subject"], wanted), pc.is_in(batch["object"], wanted)),
+        lambda claims: (claim for claim in claims if _rewrite(renamed, claim)),
+    )
 
 
 def _rewrite(renamed: Renamed, claim: Claim) -> bool:
