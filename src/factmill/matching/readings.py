@@ -12,6 +12,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from factmill.kb.known import Known
+from factmill.kb.names import readable
 from factmill.kb.records import PropertyInfo
 from factmill.matching import scales
 from factmill.matching.group import Cells
@@ -32,7 +33,6 @@ _DATE_LIKE = re.compile(
 _LAST_YEARS = (2039, 1999)
 """Where the hundred years may end that a two-digit year lies in."""
 _ENDS = frozenset(("end", "ended", "until", "ende", "bis", "fin", "fine", "fim", "einde"))
-_CAMEL = re.compile(r"(?<=[a-z])(?=[A-Z])")
 _TYPED_SHARE = 0.4
 _CLEARLY = 0.3
 """In powers of ten."""
@@ -203,7 +203,7 @@ class TypedCells:
 @lru_cache(maxsize=1024)
 def _names_an_end(label: str) -> bool:
     """Such a property is never the start of a period, though a careless graph may have taken it so."""
-    return not _ENDS.isdisjoint(values.name_words(_CAMEL.sub(" ", label)))
+    return not _ENDS.isdisjoint(values.name_words(readable(label)))
 
 
 def _measures(value: Value, unit: str) -> bool:

@@ -54,12 +54,9 @@ def keep_iris(facts: "FactStore", stage: Stage) -> None:
 def _earlier_subjects(stage: Stage) -> list[Path]:
     """The files that say which IRIs the last run wrote: its facts, or whatever is left that lists them."""
     previous = stage.previous
-    if previous and not previous.damaged:
-        return previous.facts.files
-    if previous and IRIS_FILE in previous.manifest.files and previous.is_intact(IRIS_FILE):
-        return [previous.path / IRIS_FILE]
     if previous:
-        return previous.facts.files
+        has_list = previous.damaged and IRIS_FILE in previous.manifest.files and previous.is_intact(IRIS_FILE)
+        return [previous.path / IRIS_FILE] if has_list else previous.facts.files
     # The checksums are lost with the manifest, so each file is tried.
     run = stage.learned.folder.parent
     facts = sorted((run / "facts").glob("*.parquet")) if (run / "facts").exists() else []

@@ -54,13 +54,6 @@ class Tree:
         pooled[:, self.levels[0]] = np.array([self.totals(row) for row in tally])[:, self.levels[0]]
         return pooled
 
-    def inherited(self, by_source: Array) -> Array:
-        """For each group under a source, the source's entry."""
-        entries = by_source.copy()
-        for level in self.levels[1:]:
-            entries[level] = entries[self.parent[level]]
-        return entries
-
     def fit(self, own: Array) -> TreeFit:
         tally = own.astype(float)
         for level in reversed(self.levels):
