@@ -79,6 +79,20 @@ def corpus_rows(
     return [[corpus, half, *tried[None][half][:2], tried[best][half][2], str(best)] for half in HALVES]
 
 
+def calibration_rows(data: Path, kbs: Path, corpus: str, folder: Path) -> list[list[object]]:
+    """For each tenth of confidence, the share of all the documents' new facts that is right."""
+    given = built(kbs, data / "prose" / corpus), data / "prose" / corpus / "docs.jsonl.gz"
+    scoring = scorer(data, "prose")
+    triples = sorted(set(scoring["triples"](run_project(folder, *given, THRESHOLDS[0]))))
+    facts = factmill.Run(folder / "out").facts().to_pylist()
+    confidences = {(fact["subject"], fact["predicate"], fact["object"]): fact["confidence"] for fact in facts}
+    tenths: dict[int, list[bool]] = {}
+    for triple, verdict in zip(triples, scoring["Gold"](data / "prose" / corpus).judge(triples), strict=True):
+        if verdict is not None and triple in confidences:
+            tenths.setdefault(min(int(confidences[triple] * 10), 9), []).append(verdict)
+    return [[corpus, str(n / 10), len(own), sum(own) / len(own)] for n, own in sorted(tenths.items())]
+
+
 def records(path: Path) -> list[dict]:
     with (gzip.open if path.suffix == ".gz" else open)(path, "rt", encoding="utf-8") as lines:
         return [json.loads(line) for line in lines]
@@ -135,6 +149,8 @@ def main() -> None:
         ]
         header = ["corpus", "documents", "precision", "recall", "best F1", "at threshold"]
         harness.print_table("New facts from labelled corpora", header, rows)
+        rows = [row for corpus in corpora for row in calibration_rows(data, kbs, corpus, folder / corpus)]
+        harness.print_table("Calibration", ["corpus", "confidence from", "facts", "share right"], rows)
         costs = [cpu_row(c, folder / c, data / "prose" / c / "docs.jsonl.gz") for c in corpora]
         if not arguments.quick:
             pages = without_tables(data / "pages" / "articles" / "pages.jsonl.gz", folder / "pages.jsonl.gz")
