@@ -245,3 +245,51 @@ def test_a_year_in_a_column_of_dates_stays_a_year(tmp_path):
     path = save_workbook(tmp_path / "book.xlsx", Lakes=rows)
     run = run_with(path, (LAKE + "Mere", P + "surveyed", "2020", XSD + "gYear"))
     assert openpyxl.load_workbook(table(run, "back.xlsx"))["Lakes"]["B3"].value == 2020
+
+
+MEASURED = [
+    ["Name", "Area", "Depth", "Visitors", "Height"],
+    ["Orvin", "1204.5", "12", "300", ""],
+    ["Black Tarn", "3.2", "40", "75", ""],
+    ["Mere", "8", "", "", ""],
+]
+
+
+def units_of(kb):
+    return {info.label: info.unit for info in kb.properties().values() if info.unit}
+
+
+@pytest.mark.parametrize(
+    "units",
+    [
+        ["", "km²", "m", "", "m"],
+        ["Unit", "km2", "m", "persons", "m"],
+        ["-", "[km²]", "(m)", "-", "[m]"],
+    ],
+)
+def test_a_row_of_units_is_no_entity_and_gives_its_columns_their_units(tmp_path, units):
+    kb, _ = build(save(tmp_path / "lakes.csv", [MEASURED[0], units, *MEASURED[1:]]))
+    metre = find_unit("m")
+    assert units_of(kb) == {"Area": find_unit("km²"), "Depth": metre, "Height": metre}
+    assert len(list(kb.members(DEFAULT_BASE + "class/lakes"))) == 3
+    run = run_with(
+        tmp_path / "kb.sqlite", (LAKE + "Mere", P + "depth", "0.2", XSD + "decimal", find_unit("km"))
+    )
+    back = table(run)
+    assert back[:2] == [[*MEASURED[0], "status"], [*units, ""]]
+    assert back[-1] == ["Mere", "8", "200", "", "", "filled"]
+
+
+def test_units_may_stand_beside_a_header_that_is_merged_down(tmp_path):
+    path = save_workbook(tmp_path / "lakes.xlsx", lakes=[MEASURED[0], ["", "km²", "m"], *MEASURED[1:]])
+    workbook = openpyxl.load_workbook(path)
+    workbook.active.merge_cells("A1:A2")
+    workbook.save(path)
+    assert units_of(build(path)[0]) == {"Area": find_unit("km²"), "Depth": find_unit("m")}
+
+
+@pytest.mark.parametrize("first", [["Kelvin", "", ""], ["Tee", "M", "small"], ["M", "", ""]])
+def test_a_first_row_that_only_looks_like_units_stays(tmp_path, first):
+    rows = [["Name", "Size", "Price"], first, ["Coat", "L", "40"], ["Cap", "XS", "9"]]
+    kb, _ = build(save(tmp_path / "wares.csv", rows))
+    assert len(list(kb.members(DEFAULT_BASE + "class/wares"))) == 3

@@ -81,7 +81,7 @@ class SheetGraph:
             iri = mint(base, "property", slug, own if slugs[own] == 1 else f"{own}_{slugs[own]}")
             is_name = len(layout.names) == 1 and column is layout.names[0]
             property = RDFS_LABEL if is_name else iri if column.header else ""
-            columns.append(SheetColumn(column.position, column.header, property))
+            columns.append(SheetColumn(column.position, column.header, property, unit=column.unit))
         header_rows = layout.header_rows.start, layout.header_rows.stop
         stored = SheetClass(
             layout.name, mint(base, "class", slug), layout.lang, header_rows, columns, entities

@@ -1,10 +1,11 @@
 """Where a sheet's header and rows are, and which columns name and identify a row."""
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from factmill.kb.sheets.stored import KNOWN_ROW, NEW_ROW, ROW_STATUSES, STATUS
+from factmill.kb.sheets.units import units_in, with_unit
 from factmill.model import values
 from factmill.model.errors import FactmillError
 from factmill.model.values import ColumnType, name_key
@@ -37,6 +38,8 @@ class GivenColumn:
     type: ColumnType = field(default_factory=ColumnType)
     listed: bool = False
     """Its cells may hold several values."""
+    unit: str = ""
+    """As a row under the header gives it."""
 
     @property
     def key(self) -> str:
@@ -75,13 +78,16 @@ class SheetLayout:
         return self.id.texts.get(row, "") if self.id else ""
 
 
-def read_column(sheet: Sheet, position: int, header: str, rows: Sequence[int], lang: str) -> GivenColumn:
+def read_column(
+    sheet: Sheet, position: int, header: str, rows: Sequence[int], lang: str, unit: str = ""
+) -> GivenColumn:
     cells = ((row, sheet.rows[row][position]) for row in rows if position < len(sheet.rows[row]))
     texts = {row: text for row, cell in cells if not values.is_blank(text := cell.exact.strip())}
-    column = GivenColumn(position, header, texts)
+    column = GivenColumn(position, header, texts, unit=unit)
     # A line break or a semicolon separates the items of a list, but not the sentences of a description.
     column.listed = all(len(part) <= _LONGEST_ITEM for text in texts.values() for part in _items(text))
-    column.type = values.column_type([i for text in texts.values() for i in column.items(text)], header, lang)
+    items = [item for text in texts.values() for item in column.items(text)]
+    column.type = values.column_type(items, with_unit(header, unit), lang)
     return column
 
 
@@ -95,12 +101,18 @@ def find_layout(sheet: Sheet, lang: str, ids: Collection[str], names: Collection
     if len(filled) < 2:
         return None
     header_rows, totals = _header_and_totals(sheet, filled)
-    headers = _headers(sheet, header_rows)
     first = sheet.rows[header_rows.start]
     rows = [
         row for row in filled if row >= header_rows.stop and row not in totals and sheet.rows[row] != first
     ]
-    columns = [read_column(sheet, position, header, rows, lang) for position, header in enumerate(headers)]
+    # Where the name's header is merged down over the units, they are the header's last row.
+    joined = units_in(sheet, header_rows[-1], rows) if len(header_rows) > 1 else {}
+    units = units_in(sheet, rows[0], rows[1:]) if len(rows) > 1 else {}
+    rows = rows[1:] if units else rows
+    columns = [
+        read_column(sheet, position, header, rows, lang, units.get(position, ""))
+        for position, header in enumerate(_headers(sheet, header_rows, joined))
+    ]
     columns = [
         c for c in columns if (c.header or _has_text(sheet, c.position, rows)) and not _is_our_status(c)
     ]
@@ -135,16 +147,16 @@ def _header_and_totals(sheet: Sheet, filled: Sequence[int]) -> tuple[range, set[
     return range(start, stop), {row for row, role in roles.items() if role == "total"}
 
 
-def _headers(sheet: Sheet, rows: range) -> list[str]:
-    """A header that stands over several is the start of each."""
+def _headers(sheet: Sheet, rows: range, units: Mapping[int, str]) -> list[str]:
+    """A header that stands over several is the start of each. `units` are those of the last row."""
     paths: list[dict[str, None]] = [{} for _ in range(max(map(len, sheet.rows)))]
-    for row in rows:
+    for row in rows[:-1] if units else rows:
         spans = {across.start: across for down, across in sheet.merged if down.start == row}
         for position, cell in enumerate(sheet.rows[row]):
             for covered in spans.get(position, [position]) if cell.text.strip() else ():
                 if covered < len(paths):
                     paths[covered][cell.text] = None
-    return [" ".join(path) for path in paths]
+    return [with_unit(" ".join(path), units.get(n, "")) for n, path in enumerate(paths)]
 
 
 def _has_text(sheet: Sheet, position: int, rows: Sequence[int]) -> bool:

@@ -21,6 +21,8 @@ class SheetColumn(Struct):
     """Empty for a column that is only given back: one with no header, or a part of the name."""
     links_by: Literal["", "name", "id"] = ""
     """How its cells name the rows of another sheet, if they do."""
+    unit: str = ""
+    """As a row under the header gives it."""
 
 
 class SheetClass(Struct):

@@ -211,7 +211,7 @@ class Views:
 
 
 def _sheet_column(sheet: Sheet, stored: SheetClass, column: SheetColumn) -> _Column:
-    read = read_column(sheet, column.position, column.header, list(stored.entities), stored.lang)
+    read = read_column(sheet, column.position, column.header, list(stored.entities), stored.lang, column.unit)
     shown = [item for row in read.texts for item in read.items(sheet.rows[row][column.position].text)]
     return _Column(column.property, ColumnStyle(read.type, shown), read.type.scope, column.links_by == "id")
 
