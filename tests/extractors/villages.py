@@ -49,7 +49,7 @@ def iri(name):
     return E + name.replace(" ", "_")
 
 
-def write_country(folder, sayings=ENGLISH, lang="en"):
+def write_country(folder, sayings=ENGLISH, lang="en", more=""):
     """Writes kb.ttl and texts.jsonl, and returns the facts that only the texts have."""
     chance, texts, facts = random.Random(1), [], []
     for person in PEOPLE[:-4]:
@@ -84,7 +84,7 @@ def write_country(folder, sayings=ENGLISH, lang="en"):
             }
         else:
             lines += [f"<{iri(subject)}> :{name} {f'<{iri(v)}>' if v[0].isalpha() else v} ." for v in values]
-    (folder / "kb.ttl").write_text("\n".join(lines), "utf-8")
+    (folder / "kb.ttl").write_text("\n".join([*lines, more]), "utf-8")
     records = ({"id": f"d{n}", "text": text, "lang": lang} for n, text in enumerate(texts))
     (folder / "texts.jsonl").write_text("\n".join(map(json.dumps, records)), "utf-8")
     return hidden
@@ -93,9 +93,9 @@ def write_country(folder, sayings=ENGLISH, lang="en"):
 class Country:
     """The extractor, taught by the country's texts."""
 
-    def __init__(self, folder, sayings=ENGLISH, lang="en"):
+    def __init__(self, folder, sayings=ENGLISH, lang="en", more=""):
         self.folder, self.lang = folder, lang
-        self.hidden = write_country(folder, sayings, lang)
+        self.hidden = write_country(folder, sayings, lang, more)
         build_knowledge_base([folder / "kb.ttl"], folder / "kb.sqlite")
         self.environment = Environment(kb=open_kb(folder / "kb.sqlite"), folder=folder)
         self.extractor = ProseExtractor(None, self.environment)

@@ -17,6 +17,7 @@ from factmill.matching.profiles import ClassProfile
 from factmill.matching.readings import TypedCells, kind_of
 from factmill.matching.resemblance import entity_fit, usual_values
 from factmill.matching.twins import value_holders
+from factmill.matching.whereabouts import Listed, only_say_where
 from factmill.model import values
 from factmill.model.iri import from_url
 from factmill.model.linear import Features
@@ -47,6 +48,8 @@ class ReadValue(NamedTuple):
     """Another value of its cell comes before it."""
     name: "Name | None" = None
     """What names the entity. The term is this name's text if the KB has no such entity."""
+    around: tuple[str, ...] = ()
+    """The places that its cell names only to say where it is."""
 
 
 class Name(NamedTuple):
@@ -204,10 +207,14 @@ def _entities(
     taken = resolver(cells.kb).use.times_taken(info.iri, iris)
     variety = profile.variety(info.iri)
     for row, names in by_row.items():
+        named = {name: one.iri for name in names if (one := found.get((row, name)))}
+        listed = [Listed(name.text, named.get(name, ""), line) for name, line in names.items()]
+        places = only_say_where(cells.kb, info, listed, cells.lang)
+        around = tuple(listed[n].iri for n in sorted(places))
         usable = [
-            n
-            for n in names
-            if (one := found.get((row, n))) is None or fits.get(one.iri) is not False or taken[one.iri]
+            name
+            for n, (name, (_, iri, _)) in enumerate(zip(names, listed, strict=True))
+            if n not in places and (fits.get(iri) is not False or taken[iri])
         ]
         if len(usable) > 1 and says_there_are_more(usable[-1].text):
             usable.pop()
@@ -229,7 +236,7 @@ def _entities(
                 }
             else:
                 term, features = Term(name.text, XSD_STRING), features | {"unknown_name": 1, "class_fits": 1}
-            yield ReadValue(row, term, names[name], features, later=number > 0, name=name)
+            yield ReadValue(row, term, names[name], features, later=number > 0, name=name, around=around)
 
 
 def _by_code(kb: KnowledgeBase, name: Name, found: list[Resolved]) -> list[Resolved]:

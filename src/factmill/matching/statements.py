@@ -170,7 +170,9 @@ def _at_odds(
         row for row, own in known.items() if len(own.entities) > 1 or (info and info.single_share < _SEVERAL)
     }
     return several - {
-        read.row for read in reads if read.row in known and read.term.object in known[read.row].entities
+        read.row
+        for read in reads
+        if read.row in known and not known[read.row].entities.isdisjoint((read.term.object, *read.around))
     }
 
 

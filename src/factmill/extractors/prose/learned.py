@@ -27,6 +27,17 @@ class WordingWeights(Struct, kw_only=True, forbid_unknown_fields=True):
     """Weights of what stands between the ends: if the subject is first, if the object is, and in any case."""
 
 
+def word_weights(tables: WordingWeights) -> dict[str, float]:
+    """What each stem weighs in all its places together."""
+    totals: dict[str, float] = {}
+    for table in (tables.object, tables.forward, tables.either):
+        for name, weight in table.items():
+            family, _, word = name.partition(": ")
+            if "word" in family and word.isalpha():
+                totals[word] = totals.get(word, 0.0) + weight
+    return totals
+
+
 class LearnedProperty(WordingWeights, kw_only=True):
     """A property that can be read."""
 

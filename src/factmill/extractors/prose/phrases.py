@@ -1,13 +1,12 @@
 """Fitting one property's weights: which phrases tell its known facts from pairs that only occur together."""
 
-from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.special import expit
 
-from factmill.extractors.prose.learned import WordingWeights
+from factmill.extractors.prose.learned import WordingWeights, word_weights
 from factmill.extractors.prose.sample import CONFIRMED, FOLDS, LACKING, Sample, Weights
 from factmill.extractors.prose.wording import stem, tokens_of
 from factmill.model.linear import fit_matrix
@@ -154,12 +153,7 @@ def name_weights(sample: Sample, names: list[str]) -> dict[int, float]:
 
 
 def cue_words(tables: WordingWeights) -> list[str]:
-    totals: dict[str, float] = defaultdict(float)
-    for table in (tables.object, tables.forward, tables.either):
-        for name, weight in table.items():
-            family, _, word = name.partition(": ")
-            if "word" in family and word.isalpha():
-                totals[word] += weight
+    totals = word_weights(tables)
     best = sorted(totals, key=lambda word: (-totals[word], word))
     return [word for n, word in enumerate(best) if totals[word] >= (_CUE if n else _CUE / 3)]
 

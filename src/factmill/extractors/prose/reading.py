@@ -13,6 +13,7 @@ from scipy.special import expit
 from factmill.extractors.prose.candidates import CandidateFacts, Saying, find_candidates
 from factmill.extractors.prose.features import WORDY
 from factmill.extractors.prose.learned import LearnedProperty, ProseModel, WordingWeights
+from factmill.extractors.prose.misreadings import Misreadings
 from factmill.extractors.prose.proposals import EVIDENCE, IN_KB, Proposals, Proposer
 from factmill.extractors.prose.quantities import distance
 from factmill.extractors.prose.scoring import SIDES, Kinds, feature_matrix, saying_scores
@@ -60,6 +61,10 @@ class SentenceReader:
         self._shared_in_kb = self._shared * [name.startswith(IN_KB) for name in EVIDENCE]
         self._own_in_kb = np.array([name.startswith(IN_KB) for name in context], np.float32)
         self._wordy = [_wordy(one) for one in learned]
+        self._misreadings = {
+            iri: Misreadings(things.kb, info, model.properties[iri])
+            for iri, info in things.kb.properties(self._iris).items()
+        }
 
     def read(self, page: PageOutline) -> Iterator[ReadFact]:
         words = wording(page.language)
@@ -70,7 +75,12 @@ class SentenceReader:
             matrix = feature_matrix(passage.rows, self._numbered, len(self._table))
             scores = saying_scores(matrix, self._table, passage.parts) + self._kinds.unfit(passage)
             if proposals := self._proposer.propose(passage, scores):
-                yield from self._without_strays(list(self._facts(passage, proposals)), words)
+                facts = [f for f in self._facts(passage, proposals) if not self._is_misread(f, page, words)]
+                yield from self._without_strays(facts, words)
+
+    def _is_misread(self, fact: ReadFact, page: PageOutline, words: Wording) -> bool:
+        own = self._misreadings.get(fact.property)
+        return own is not None and own.rule_out(fact.subject, fact.object, fact.sentence, page.topic, words)
 
     def _numbered(self, features: Iterable[str]) -> Iterable[int]:
         """A feature with no weight has column 0."""

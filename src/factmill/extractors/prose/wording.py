@@ -63,8 +63,8 @@ class Phrases:
 class Wording:
     """One table of `words.toml`, which says what each list is."""
 
-    def __init__(self, table: dict[str, Any], function_words: frozenset[str]) -> None:
-        self._function_words = function_words
+    def __init__(self, language: str, table: dict[str, Any]) -> None:
+        self.language, self._function_words = language, lexicon_for(language).function
         self.content = lru_cache(1 << 16)(self._content)
         kinds = ("personal", "neuter", "either", "speaker")
         self.pronouns = {word: kind for kind in kinds for word in table.get(kind, "").split()}
@@ -76,6 +76,9 @@ class Wording:
         self.possessives = frozenset(table.get("possessive", "").split())
         self.of = frozenset(table.get("of", "").split())
         self.places = frozenset(table.get("place", "").split())
+        self.within = Phrases(table.get("within", ""))
+        self.whole = frozenset(table.get("whole", "").split())
+        self.copulas = frozenset(table.get("is", "").split())
         self.relative = frozenset(table.get("relative", "").split())
         self.inverted = frozenset(table.get("inverted", "").split())
         self.bound = Phrases(table.get("bound", ""))
@@ -103,4 +106,4 @@ def _tables() -> dict[str, dict[str, Any]]:
 
 @cache
 def wording(language: str) -> Wording:
-    return Wording(_tables().get(_SAME_WORDS.get(language, language), {}), lexicon_for(language).function)
+    return Wording(language, _tables().get(_SAME_WORDS.get(language, language), {}))
