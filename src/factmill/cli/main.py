@@ -82,4 +82,6 @@ def main() -> None:
     gc.set_threshold(30_000)  # As in the workers: many short-lived objects, and few cycles.
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    sys.exit(run(sys.argv[1:]))
+    status = run(sys.argv[1:])
+    gc.freeze()  # Or the interpreter would search all that is loaded for cycles as it ends.
+    sys.exit(status)

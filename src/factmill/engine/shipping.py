@@ -4,7 +4,7 @@ import io
 import linecache
 import os
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import cache, reduce
 from pathlib import Path
 from types import FunctionType, ModuleType
@@ -87,9 +87,19 @@ def package_digest(name: str) -> str:
     """Of a package's code and the data files that steer it, so that a change redoes what it made."""
     module = sys.modules.get(name)
     folders = list(getattr(module, "__path__", ()))
-    files = [f"{inner}/{name}" for folder in folders for inner, _, names in os.walk(folder) for name in names]
     if not folders:
         file = Path(getattr(module, "__file__", None) or "")
         # Code typed at a prompt has no file, so nothing that it made can be reused.
         return digest(file.read_bytes()) if file.is_file() else str(id(module))
-    return digest(*(Path(file).read_bytes() for file in sorted(files) if file.endswith((".py", ".toml"))))
+    return digest(*map(_content, sorted(file for folder in folders for file in _code_files(folder))))
+
+
+def _code_files(folder: str) -> Iterator[str]:
+    for inner, subfolders, names in os.walk(folder):
+        subfolders[:] = (name for name in subfolders if name != "__pycache__")
+        yield from (f"{inner}/{name}" for name in names if name.endswith((".py", ".toml")))
+
+
+def _content(file: str) -> bytes:
+    with open(file, "rb", buffering=0) as stream:
+        return stream.read()

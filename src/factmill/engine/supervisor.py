@@ -61,7 +61,7 @@ class _Process:
         new_function = b"" if function == self._function else function
         self._function = function
         try:
-            send(self.popen.stdin, pickle.dumps((new_function, task, doomed)))
+            send(self.popen.stdin, pickle.dumps((new_function, doomed)), task)
             return receive(self.popen.stdout)
         except (OSError, ValueError):
             return None

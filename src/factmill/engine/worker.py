@@ -17,9 +17,10 @@ from factmill.engine.guard import guard
 _LENGTH = struct.Struct("Q")
 
 
-def send(stream: IO[bytes], message: bytes) -> None:
-    stream.write(_LENGTH.pack(len(message)))
-    stream.write(message)
+def send(stream: IO[bytes], *messages: bytes) -> None:
+    for message in messages:
+        stream.write(_LENGTH.pack(len(message)))
+        stream.write(message)
     stream.flush()
 
 
@@ -65,7 +66,8 @@ def main(mark_file: str) -> None:
     packed = b""
     function: Callable[[Any], Any] | None = None
     while True:
-        new_function, task, guard.doomed = pickle.loads(inbox.get())
+        new_function, guard.doomed = pickle.loads(inbox.get())
+        task = inbox.get()
         if new_function:
             packed, function = new_function, None
         try:

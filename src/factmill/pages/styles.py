@@ -76,8 +76,9 @@ class Styles:
             self.styled[element] = None if element in self.styled else _own_style(element.attr("style") or "")
         self.styled |= dict.fromkeys(page.select(_HIDDEN), _HIDE)
         # A page that hides itself whole is waiting for a script to show it.
-        for element in page.select(":root, :root > body"):
-            self.styled.pop(element, None)
+        for root in _elements_in(page):
+            for element in (root, *(child for child in _elements_in(root) if child.tag == "body")):
+                self.styled.pop(element, None)
         self.asides = set(page.select(", ".join([_STRUCK, _ASIDES, *_struck_selectors(page)])))
         """Shown, but no part of any value: struck-out text, a wiki's "v t e" links, notes to editors."""
         self.styled = dict.fromkeys(self.asides, _ASIDE) | self.styled
@@ -123,6 +124,10 @@ class Styles:
 def page_styles(document: model.Document) -> Styles:
     """The one rule for what an HTML document shows."""
     return Styles(document.tree)
+
+
+def _elements_in(parent: Document | Element) -> list[Element]:
+    return [child for child in parent.children if isinstance(child, Element)]
 
 
 def _sheets(page: Document) -> list[str]:

@@ -21,8 +21,9 @@ _WATCHED_TAGS = frozenset(("a", "sup", "pre"))
 _SMALL_TAGS = frozenset(("span", "small", "sub"))
 _FALLING = ("decrease", "diminuzione", "abnahme", "en diminution", "decrecimiento")
 _FILE_NAME = re.compile(r"\.(?:gif|jpe?g|png|svg)$", re.I)
-_EDGES = {None: "", Box.INLINE: "", Box.BLOCK: _BREAK, Box.CELL: " ", Box.NONE: None}
+_EDGES = {Box.INLINE: "", Box.BLOCK: _BREAK, Box.CELL: " ", Box.NONE: None}
 """What sets each kind of box off from the text around it."""
+_TAG_EDGES = {tag: _EDGES[box] for tag, box in DEFAULT_BOXES.items()}
 
 
 class Shown(Struct, gc=False):
@@ -74,7 +75,7 @@ class TextReader:
             return _EMPTY
         first = element[0]
         if size == 1 and type(first) is Text:
-            text = tidy(first.data)
+            text = tidy(first.text)
             return Shown(text, text)
         if size == 1 and type(first) is Element and (link := self._lone_link(first)):
             return Shown(link.text, link.text, False, (link,))
@@ -95,12 +96,12 @@ class TextReader:
         """After plain text, the commonest content of a cell is one link, which needs no walk either."""
         if node.tag != "a" or len(node) != 1 or node in self.styles.styled:
             return None
-        text = tidy(only.data) if type(only := node[0]) is Text else ""
+        text = tidy(node.text) if type(node[0]) is Text else ""
         return read_link(node, text, self._edition) if text else None
 
     def _walk(self, root: Iterable[Node]) -> _Raw:
         """The hot loop of reading tables. It has its own stack, since pages can nest very deeply."""
-        styled, found = self.styles.styled, _Found(self._edition)
+        styled, asides, found = self.styles.styled, self.styles.asides, _Found(self._edition)
         parts = found.parts
         stack: list[tuple[Element, str, Iterator[Node], int, str, bool, bool]] = []
         nodes, visible, bold, all_bold = iter(root), True, False, True
@@ -108,23 +109,26 @@ class TextReader:
             for node in nodes:
                 if type(node) is Text:
                     if visible:
-                        parts.append(data := node.data)
+                        parts.append(data := node.text)
                         all_bold = all_bold and (bold or data.isspace())
                 elif type(node) is Element:
-                    tag = node.tag
-                    style = self.styles.of(node) if node in styled else PLAIN
-                    edge = _EDGES[DEFAULT_BOXES.get(tag) if style.box is None else style.box]
+                    tag, style, size = node.tag, PLAIN, len(node)
+                    if node in styled:
+                        style = self.styles.of(node)
+                    elif tag == "a" and size == 1 and type(node[0]) is Text:
+                        # The commonest element in a cell is spared the stack.
+                        if visible and found.add_link(node):
+                            all_bold = all_bold and bold
+                        continue
+                    edge = (
+                        _TAG_EDGES.get(tag, "") if style is PLAIN or style.box is None else _EDGES[style.box]
+                    )
                     if edge is None:
                         continue
                     parts.append(_BREAK if tag == "br" else edge)
-                    if not (size := len(node)):
+                    if not size:
                         if tag == "img" and visible:
                             found.add_image(node)
-                        continue
-                    if tag == "a" and size == 1 and style is PLAIN and type(only := node[0]) is Text:
-                        # The commonest element in a cell is spared the stack.
-                        if visible and found.add_link(node, only.data):
-                            all_bold = all_bold and bold
                         continue
                     if tag == "td" and visible and style.visible is not False:
                         raw = self._inner[node] = self._inner.get(node) or self._walk(node)
@@ -134,14 +138,18 @@ class TextReader:
                     if not edge and tag in ("li", "dd"):
                         found.rewrite_last(_BREAK)  # Items set in one line are still separate values.
                     stack.append((node, tag, nodes, len(parts), edge, visible, bold))
-                    nodes, bold = iter(node), bold or style.bold or tag in _BOLD_TAGS
-                    visible = visible if style.visible is None else style.visible
+                    nodes, bold = iter(node), bold or tag in _BOLD_TAGS
+                    if style is not PLAIN:
+                        bold, visible = (
+                            bold or style.bold,
+                            visible if style.visible is None else style.visible,
+                        )
                     break
             else:
                 if not stack:
                     return found.raw(all_bold)
                 element, tag, nodes, start, edge, visible, bold = stack.pop()
-                if element in self.styles.asides:
+                if element in asides:
                     found.rewrites.append((start, len(parts), ""))
                 elif tag in _WATCHED_TAGS:
                     found.close(element, tag, start)
@@ -174,9 +182,9 @@ class _Found:
         self.parts += inner.text, edge
         self.links += inner.links
 
-    def add_link(self, anchor: Element, data: str) -> bool:
+    def add_link(self, anchor: Element) -> bool:
         """Whether it shows any text."""
-        self.parts.append(data)
+        self.parts += "", (data := anchor.text)
         if (text := tidy(data)) and (link := read_link(anchor, text, self.edition)):
             self.links.append(link)
         return bool(text)

@@ -1,4 +1,7 @@
-"""The `tables` commands: show, count, draft rules for and extract the tables of some documents."""
+"""The `tables` commands: show, count, draft rules for and extract the tables of some documents.
+
+Functions import their work, since the main process parses no page and `show --all` interprets no table.
+"""
 
 import os
 from collections import Counter
@@ -17,11 +20,7 @@ from factmill.model.document import Document, DocumentInfo
 from factmill.model.errors import UsageError
 from factmill.model.lists import Names, as_list
 from factmill.model.vocab import DEFAULT_BASE
-from factmill.pages.tables.excerpt import from_excerpt
-from factmill.pages.tables.grid import count_lists
-from factmill.pages.tables.interpret import interpret
-from factmill.pages.tables.reader import KINDS, read_grids, read_tables
-from factmill.pages.tables.table import Grid, Link, Table
+from factmill.pages.tables.table import KINDS, Grid, Link, Table
 from factmill.pipeline.observations import collect
 from factmill.pipeline.streaming import write_claims, write_records
 from factmill.project.command import OWN_ENGINE, command
@@ -70,11 +69,19 @@ def show_tables(
 def table_records(
     document: Document, context: Context, *, every: bool, roles: bool
 ) -> Iterator[dict[str, Any]]:
+    from factmill.pages.tables.drawn import read_grids
+
     for grid in read_grids(document, context):
-        table = interpret(grid) if roles or not every else None
+        table = _interpreted(grid) if roles or not every else None
         if grid.marked != "rejected" and (every or (table and table.is_data)):
             context.count("tables.shown")
             yield {"document": document.id, **_drawn(grid), **(_understood(table) if table and roles else {})}
+
+
+def _interpreted(grid: Grid) -> Table:
+    from factmill.pages.tables.interpret import interpret
+
+    return interpret(grid)
 
 
 def _drawn(grid: Grid) -> dict[str, Any]:
@@ -105,6 +112,9 @@ def count_tables(inputs: Inputs, engine: Engine = OWN_ENGINE) -> tuple[dict[str,
 
 
 def _page_counts(document: Document, context: Context) -> Iterator[dict[str, int]]:
+    from factmill.pages.tables.grid import count_lists
+    from factmill.pages.tables.reader import read_tables
+
     counts = Counter(pages=1)
     for table in read_tables(document, context):
         counts.update({"tables": 1, "data tables": table.is_data, "rows": len(table.rows)})
@@ -181,6 +191,7 @@ def preview_claims(
     """What the text of a rules file would make of a table that a run kept, without its page."""
     from factmill.extractors.tables.extractor import TablesExtractor, TablesSettings
     from factmill.extractors.tables.rules import parse_rules
+    from factmill.pages.tables.excerpt import from_excerpt
 
     # The graph's IRI ends with the version, which row nodes are named by.
     version = info.graph.rpartition("/")[2]

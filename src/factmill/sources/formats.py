@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Sequence
 from functools import cache
 from importlib import import_module
-from importlib.metadata import entry_points
 from itertools import chain
 from types import ModuleType
 
@@ -41,6 +40,8 @@ def detect_format(name: str, head: bytes, plugins: Sequence[Format] = ()) -> For
 
 @cache
 def installed_formats() -> tuple[Format, ...]:
+    from importlib.metadata import entry_points  # It is slow to load, and workers never ask.
+
     formats = []
     for entry in sorted(entry_points(group=GROUP), key=lambda entry: entry.name):
         try:

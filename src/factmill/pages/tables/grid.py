@@ -44,6 +44,7 @@ class GridReader:
         self._styles = page_styles(document)
         self._shown = page_text(document).shown
         self._spanning = set(tree.select("[colspan], [rowspan]"))
+        self._unusual = self._spanning.union(self._styles.styled)
 
     def tables(self) -> Iterator[tuple[int, Element, tuple[str, ...]]]:
         """Each displayed table with its index and the headings that it stands under."""
@@ -100,19 +101,24 @@ class GridReader:
     def _place(self, rows: list[Element], top: int, in_head: bool, cells: list[Cell]) -> None:
         """Add the cells of one row group. No cell spans past the end of its group."""
         bottom, style_of, styled = top + len(rows), self._styles.of, self._styles.styled
-        spanning, shown = self._spanning, self._shown
+        spanning, unusual, shown = self._spanning, self._unusual, self._shown
         free_from: list[int] = []  # For each column, the first row that no cell above reaches into.
         for row, tr in enumerate(rows, top):
             col = 0
             is_plain_row = tr not in styled
             bold_row, struck_row = not is_plain_row and style_of(tr).bold, tr in self._styles.asides
-            for td in self._children(tr, _CELLS):
-                while col < len(free_from) and free_from[col] > row:
+            for td in tr:
+                if type(td) is not Element or (tag := td.tag) not in _CELLS:
+                    continue
+                while free_from and col < len(free_from) and free_from[col] > row:
                     col += 1
-                if is_plain_row and td not in spanning and td not in styled:
-                    seen, header = shown(td), in_head or td.tag == "th"
+                header = in_head or tag == "th"
+                if is_plain_row and td not in unusual:
+                    seen = shown(td)
                     cells.append(Cell(row, col, seen.text, seen.value, 1, 1, header, seen.bold, seen.links))
                     col += 1
+                    continue
+                if not self._styles.displays(td):
                     continue
                 rowspan, colspan = _spans(td, bottom - row) if td in spanning else (1, 1)
                 if rowspan > 1:
@@ -122,7 +128,7 @@ class GridReader:
                         free_from[covered] = max(free_from[covered], row + rowspan)
                 style = style_of(td) if td in styled else PLAIN
                 seen = _UNSEEN if style.visible is False else self._shown(td)
-                header, bold = in_head or td.tag == "th", seen.bold or bold_row or style.bold
+                bold = seen.bold or bold_row or style.bold
                 value = "" if td in self._styles.asides or struck_row else seen.value
                 cells.append(Cell(row, col, seen.text, value, rowspan, colspan, header, bold, seen.links))
                 col += colspan

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Collection, Sequence
 from itertools import pairwise
 
-from factmill.pages.tables.lines import CellRun, Line, is_figure, is_word
+from factmill.pages.tables.lines import CellRun, Line, is_figure, is_word, is_year
 from factmill.pages.tables.table import Cell
 from factmill.pages.tables.unit_rows import unit_cells
 from factmill.pages.tables.words import HEADER
@@ -13,7 +13,6 @@ from factmill.pages.tables.words import HEADER
 MAX_HEADER_LINES = 6
 _SAMPLE = 30
 _WORD = re.compile(r"[^\W\d_]+")
-_YEAR = re.compile(r"(?:1[5-9]|20)\d\d(?:[–/-]\d{2,4})?")
 
 
 class ColumnProfile:
@@ -56,10 +55,6 @@ class ColumnProfile:
 
 def _most(flags: Sequence[bool]) -> bool:
     return sum(flags) > 0.6 * len(flags)
-
-
-def is_year(cell: Cell) -> bool:
-    return _YEAR.fullmatch(cell.value) is not None
 
 
 def _counts_up(line: Line) -> set[str]:

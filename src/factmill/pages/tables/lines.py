@@ -11,6 +11,7 @@ from factmill.pages.tables.table import Cell
 Slots = Sequence[Sequence[Cell | None]]
 
 _FIGURE = re.compile(r"[\W_]{0,3}(?:[A-Z]{0,3}[$€£¥] ?)?\d[\d\W]*(?:[^\W\d]{1,4}\b[\d\W]*){0,2}")
+_YEAR = re.compile(r"(?:1[5-9]|20)\d\d(?:[–/-]\d{2,4})?")
 _BLANK = re.compile(r"[\W_]*|n/?a|n\.[ad]\.?|tb[acd]|null|none|unknown", re.I)
 
 
@@ -24,6 +25,10 @@ def is_figure(text: str) -> bool:
 def is_word(text: str) -> bool:
     """Whether it is neither a figure nor a way of leaving a cell blank."""
     return not is_figure(text) and _BLANK.fullmatch(text) is None
+
+
+def is_year(cell: Cell) -> bool:
+    return _YEAR.fullmatch(cell.value) is not None
 
 
 def is_marked(cell: Cell) -> bool:

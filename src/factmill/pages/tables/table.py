@@ -10,6 +10,8 @@ from factmill.model.errors import Reject
 Kind = Literal["relational", "transposed", "key-value", "layout", "navigation", "notice", "empty", "rejected"]
 Role = Literal["title", "header", "body", "repeated header", "group", "total", "note", "divider"]
 
+KINDS = ("html", "table")
+"""The kinds of document that can hold tables."""
 DATA_KINDS = ("relational", "transposed", "key-value")
 MAX_SLOTS = 500_000
 """The most positions, rows times columns, that one table may have."""
