@@ -155,3 +155,33 @@ def test_one_field_in_common_does_not_give_a_page_a_class():
         return likeliest_class(record, [template])[1]
 
     assert chance("Website") == 0 and chance("Website", "Depth") > 0.9
+
+
+def test_a_member_is_known_by_a_name_that_the_kb_has_as_a_value(tmp_path):
+    more = f'<{KNOWN[0].iri}> :formerName "Queen\'s Water" . <{KNOWN[3].iri}> :ownerName "Lake Zumbrota" .'
+    rows = [("Queen's Water", *ROWS[0][1:]), *ROWS[1:3], *ROWS[4:], ("Lake Zumbrota", 77, "Norrow")]
+    found = new_facts(tmp_path, turtle(KNOWN, more), {"a": page(HEADER, rows)})
+    assert list(labels(found)) == ["entity/Lake/zumbrota"]
+    assert found[f"Lake_{KNOWN[0].name}", "depth"] == {str(KNOWN[0].depth)}
+
+
+def test_a_renamed_member_is_known_by_two_rare_values_and_not_by_one(tmp_path):
+    figures = {lake: (1013 + 417 * n, 20_011 + 3571 * n) for n, lake in enumerate(KNOWN)}
+    more = " ".join(
+        f"<{lake.iri}> :shore {shore} ; :volume {volume} ." for lake, (shore, volume) in figures.items()
+    )
+    rows = [(f"Lake {lake.name}", *own, lake.depth) for lake, own in figures.items()]
+    rows[0] = ("Queen's Water", *rows[0][1:])
+    rows[3] = ("Lake Zumbrota", rows[3][1], 15_500, 77)
+    found = new_facts(tmp_path, turtle(KNOWN, more), {"a": page(["Lake", "Shore", "Volume", "Depth"], rows)})
+    assert found[f"Lake_{KNOWN[0].name}", "depth"] == {str(KNOWN[0].depth)}
+    assert (f"Lake_{KNOWN[3].name}", "depth") not in found
+    assert {"Queen's Water"} not in labels(found).values()
+
+
+def test_a_name_that_is_spaced_otherwise_is_not_new(tmp_path):
+    more = ':Luan a :Lake ; rdfs:label "Lu\'an"@en . :Scafell a :Lake ; rdfs:label "Scafell"@en .'
+    rows = [*ROWS, ("Luan", 77, "Norrow"), ("Sca Fell", 312, "Sudvale")]
+    found = new_facts(tmp_path, turtle(KNOWN, more), {"a": page(HEADER, rows)})
+    assert labels(found) == {}
+    assert (found["Luan", "depth"], found["Scafell", "depth"]) == ({"77"}, {"312"})

@@ -1,6 +1,7 @@
 """Each record's candidate entities, weighed by name and class."""
 
 import math
+import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
@@ -21,6 +22,9 @@ from factmill.pages.tables.table import Link
 Bearers = dict[int, dict[str, str]]
 """By row: entities, each with the name key it was found under; "" if a link or a key leads to it."""
 
+_BETWEEN_WORDS = re.compile(r"(?<=[^\W\d]) (?=[^\W\d])")
+_WITHIN_A_WORD = re.compile(r"(?<=[^\W\d]{2})(?=[^\W\d]{2})")
+_LONGEST_RESPACED = 30
 _KEPT = 4
 _HOPELESS = -6.5
 """The log-odds from which no agreement in other fields could save a candidate."""
@@ -133,13 +137,33 @@ def _bearers(
         open_rows = [row for row in open_rows if not ((link := own_link(names, row)) and link.title)]
     misspelt = () if hasty else [names.texts[row] for row in open_rows]
     similar = _by_row(names, open_rows, lookup.similar(names.kb, misspelt))
-    near = {row: found | similar[row] for row, found in longer_bearers(names, open_rows, generic).items()}
+    spaced = {} if hasty else _spaced_otherwise(names, open_rows)
+    longer = longer_bearers(names, open_rows, generic)
+    near = {row: found | similar[row] | spaced.get(row, {}) for row, found in longer.items()}
     classes = classes_of(names, near)
     for row, found in near.items():
         exact[row] = {iri: key for iri, key in found.items() if class_iri in classes.get(iri, ())} | exact[
             row
         ]
     return exact
+
+
+def _spaced_otherwise(names: Cells, rows: Sequence[int]) -> Bearers:
+    """Those whose name has a gap more, a gap less or none: `Xian` is `Xi'an`, and `Sca Fell` is `Scafell`."""
+    keys = {row: _respacings(next(iter(variants(names.texts[row])))) for row in rows}
+    found = names.kb.lookup(key for own in keys.values() for key in own)
+    return {
+        row: {one.iri: key for key in own if key in found for one in found[key].candidates}
+        for row, own in keys.items()
+    }
+
+
+def _respacings(key: str) -> list[str]:
+    if len(key) > _LONGEST_RESPACED:
+        return []
+    joined = [key[: gap.start()] + key[gap.end() :] for gap in _BETWEEN_WORDS.finditer(key)]
+    parted = [f"{key[: place.start()]} {key[place.start() :]}" for place in _WITHIN_A_WORD.finditer(key)]
+    return [*joined, *parted, *([_BETWEEN_WORDS.sub("", key)] if len(joined) > 1 else [])]
 
 
 def _is_another(text: str, link: Link | None, entity: Entity) -> bool:

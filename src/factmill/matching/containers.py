@@ -5,7 +5,7 @@ Knowledge bases that were drawn from such cells have both kinds of fact, so thei
 kinds of property apart. Their names can.
 """
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from enum import IntEnum
 from functools import lru_cache
@@ -89,7 +89,7 @@ def level_of(kb: KnowledgeBase, iri: str) -> Level:
         return level
     if not entity.in_links or not all(stems(names[name]) <= _WHERE for name in entity.types):
         return Level.NONE
-    uses: dict[Level, float] = Counter()
+    uses: dict[Level, float] = defaultdict(float)
     for property, level in _place_properties(kb).items():
         if times := resolver(kb).use.times_taken(property, [iri])[iri]:
             uses[level] += times

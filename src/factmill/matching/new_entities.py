@@ -121,9 +121,9 @@ def new_subjects(
     namesakes = {*mapping.namesakes, *namesakes_among(names, keys, profile)}
     subjects, renamed, places = {}, {}, _places_of_namesakes(group, names, mapping, profile)
     for row, (features, twin) in weighed_rows(group, entities, mapping).items():
-        if twin.is_sure:
+        if twin.identity:
             facts = known_facts(group.kb, [twin.iri]).get(twin.iri, {})
-            renamed[row] = RowSubject(twin.iri, _BY_VALUES * twin.by_values, facts, agreement=1.0)
+            renamed[row] = RowSubject(twin.iri, _BY_VALUES * twin.identity, facts, agreement=1.0)
             continue
         chance = probability(weights().novelty, features)
         # A name with nothing beside it, where the others have values, is a heading.

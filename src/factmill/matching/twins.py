@@ -13,6 +13,7 @@ from factmill.kb.interface import KnowledgeBase
 from factmill.kb.known import Known, known_facts
 from factmill.matching.evidence import CLOSELY, EXACTLY, Comparison, Witness
 from factmill.matching.names import are_siblings, numbers_differ
+from factmill.matching.other_names import other_names
 from factmill.matching.profiles import GENERIC_FROM, ClassProfile
 from factmill.matching.vocabulary import can_be_stated
 from factmill.model import values
@@ -30,7 +31,11 @@ _PRICE_LIKE = re.compile(r"(?:\.\d\d|9\.?[059]0*)$")
 _TELLING = 0.5
 _SAME_NAME = 6.0
 """In nats: what a name that holds the other adds to the odds."""
-_SURE = 0.9
+_LIKELY, _NEARLY_SURE, _SURE, _SURE_WITH_NAME = 0.5, 0.8, 0.9, 0.98
+_UNCOMMON = 2.0
+"""In nats: the weight of a value that about one member in seven has."""
+_FEW = 3
+_ALIKE = 0.4
 _KEY_LIKE = 0.1
 """A property identifies its subjects if less than this share of them have another's value."""
 _LEAST_HOLDERS = 10
@@ -83,15 +88,23 @@ class Twin(NamedTuple):
     by_values: float = 0.0
     """The probability that the record is about it, names aside."""
     with_name: float = 0.0
-    identified: bool = False
-    """They share a value that only one entity has, such as a code or a capital, and differ in none."""
+    identity: float = 0.0
+    """The probability that the record is about it, where there is no real doubt of that. Else 0."""
 
     def features(self) -> Features:
         return {"twin": self.by_values, "named_twin": self.with_name}
 
-    @property
-    def is_sure(self) -> bool:
-        return self.identified and self.by_values >= _SURE
+
+def _identity(by_values: float, with_name: float, weights: Sequence[float], keys: int, rare: int) -> float:
+    """`weights` are those of the fields. Of their values, `keys` identify and few members have the `rare`.
+
+    Values that many have, such as a height and a continent, meet by chance more often than their odds say.
+    """
+    telling = sum(weight >= _UNCOMMON for weight in weights)
+    if by_values >= _SURE and (keys or rare > 1 or telling > 2):
+        return by_values
+    is_backed = by_values >= _LIKELY if telling > 1 else telling and by_values >= _NEARLY_SURE
+    return with_name if is_backed and with_name >= _SURE_WITH_NAME else 0.0
 
 
 class Twins:
@@ -112,6 +125,8 @@ class Twins:
         kb, filled = self._profile.kb, [one for one in self._fields if row in one[0].cells.texts]
         sharing = [self._sharing(comparison, row) for comparison, _ in filled]
         rarity = dict.fromkeys(named if filled else (), 1.0)
+        if also_called := other_names(self._profile).bearer(name):
+            rarity[also_called] = _MOST_FIELDS
         for subjects in (own for own in sharing if len(own) <= _MOST_SHARING):
             for iri in subjects:
                 rarity[iri] = rarity.get(iri, 0.0) + 1 / math.sqrt(len(subjects))
@@ -125,15 +140,27 @@ class Twins:
         closest = sorted(alike, key=lambda iri: (-rarity[iri] - alike[iri], iri))[:_MOST_COMPARED]
         twins = []
         for iri, facts in known_facts(kb, closest).items():
-            weights, identified = [], False
+            weights, keys, rare = [], 0, 0
             for (comparison, agreement), subjects in zip(filled, sharing, strict=True):
                 known = facts.get(comparison.info.iri)
                 weights.append(self._weight(comparison, agreement, row, known, len(subjects)))
-                identified = identified or (subjects == [iri] and self._identifies(comparison))
+                keys += subjects == [iri] and self._identifies(comparison)
+                rare += len(subjects) <= _FEW and iri in subjects and weights[-1] > 0
             odds = sum(weights) - math.log(max(self._profile.size, 1))
-            with_name = sigmoid(odds + _SAME_NAME * alike[iri]) * (alike[iri] > 0) * (max(weights) > 0)
-            twins.append(Twin(iri, sigmoid(odds), with_name, identified and min(weights) >= 0))
-        return max(twins, key=lambda twin: twin.by_values + twin.with_name, default=Twin())
+            with_name = (
+                sigmoid(odds + _SAME_NAME * alike[iri]) * (alike[iri] > 0) * any(w > 0 for w in weights)
+            )
+            identity = _SURE if iri == also_called else 0.0
+            identity = max(
+                identity, _identity(sigmoid(odds), with_name * (alike[iri] >= _ALIKE), weights, keys, rare)
+            )
+            twins.append(Twin(iri, sigmoid(odds), with_name, identity * all(w >= 0 for w in weights)))
+        # A country's forerunners all have its capital and a name like its own, so none is surely meant.
+        if sum(twin.with_name >= _SURE for twin in twins) > 1:
+            twins = [
+                twin if twin.by_values >= _SURE_WITH_NAME else twin._replace(identity=0.0) for twin in twins
+            ]
+        return max(twins, key=lambda twin: (twin.identity, twin.by_values + twin.with_name), default=Twin())
 
     def _sharing(self, comparison: Comparison, row: int) -> list[str]:
         holders = value_holders(self._profile.kb, comparison.info.iri).by_value
