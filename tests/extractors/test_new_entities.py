@@ -185,3 +185,14 @@ def test_a_name_that_is_spaced_otherwise_is_not_new(tmp_path):
     found = new_facts(tmp_path, turtle(KNOWN, more), {"a": page(HEADER, rows)})
     assert labels(found) == {}
     assert (found["Luan", "depth"], found["Scafell", "depth"]) == ({"77"}, {"312"})
+
+
+def test_a_link_to_one_side_of_a_thing_is_not_its_iri(tmp_path):
+    titles = {"Zumbrota": "Ecology_of_Zumbrota", "Quillon": "Lake_of_Quillon"}
+    html = page(HEADER, [*ROWS, ("Zumbrota", 77, "Norrow"), ("Quillon", 41, "Sudvale")])
+    for name, title in titles.items():
+        html = html.replace(name, f'<a href="https://en.wikipedia.org/wiki/{title}">{name}</a>')
+    assert set(labels(new_facts(tmp_path, turtle(KNOWN), {"a": html}))) == {
+        "entity/Lake/zumbrota",
+        "http://dbpedia.org/resource/Lake_of_Quillon",
+    }

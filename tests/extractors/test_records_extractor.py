@@ -226,3 +226,69 @@ def test_items_under_an_inner_heading_with_its_own_meaning_are_not_the_outer_one
     new_facts(tmp_path, turtle(more="\n".join(facts)), pages)
     claims = factmill.Run(tmp_path / "out").claims().to_pylist()
     assert {claim["object"] for claim in claims if claim["predicate"].endswith("/inflow")} == stated
+
+
+def read_boxes(folder, more, rows):
+    """`rows` gives a lake's further rows, or another depth."""
+    boxes = {lake.name: infobox({"Depth": lake.depth, "Region": lake.region} | rows(lake)) for lake in SOME}
+    pages = {name: article(f"Lake {name}", box) for name, box in boxes.items()}
+    return new_facts(folder, turtle(more=more), pages)
+
+
+@pytest.mark.parametrize(
+    ("later", "end"),
+    [(", 2012-Present", []), ("<br>2001–2004<br>2005–2007<br>2009–present", []), ("<br>2011–2014", ["2014"])],
+)
+def test_of_several_periods_the_last_has_the_end(tmp_path, later, end):
+    year = "<http://www.w3.org/2001/XMLSchema#gYear>"
+    ends = [f'<{lake.iri}> :surveyEndYear "{lake.surveyed}"^^{year} .' for lake in SOME if lake not in BLANK]
+
+    def rows(lake):
+        return {"Survey": f"{lake.surveyed - 9}–{lake.surveyed}{later * (lake == BLANK[0])}"}
+
+    found = read_boxes(tmp_path, "\n".join(ends), rows)
+    assert values_of(found, "surveyEndYear") == sorted([*end, *(str(lake.surveyed) for lake in BLANK[1:])])
+
+
+def test_the_figure_of_the_smallest_part_is_not_that_of_the_whole(tmp_path):
+    found = read_boxes(
+        tmp_path, "", lambda lake: {"Depth": "Lowest: East Bay, 31"} if lake == BLANK[0] else {}
+    )
+    assert values_of(found, "depth") == sorted(str(lake.depth) for lake in BLANK[1:])
+
+
+def test_none_is_nobodys_code(tmp_path):
+    codes = " ".join(f'<{lake.iri}> :code "{lake.name.lower()}" .' for lake in SOME if lake not in BLANK)
+    found = read_boxes(
+        tmp_path, codes, lambda lake: {"Code": "none" if lake == BLANK[0] else lake.name.lower()}
+    )
+    assert values_of(found, "code") == sorted(lake.name.lower() for lake in BLANK[1:])
+
+
+@pytest.mark.parametrize(("label", "count"), [("Inflow", 1), ("Inflow of", 0)])
+def test_a_label_that_turns_a_property_around_does_not_state_it(tmp_path, label, count):
+    known = [lake for lake in SOME if lake not in BLANK]
+    inflows = {lake: LAKES[20 + n] for n, lake in enumerate(known)}
+    facts = " ".join(f"<{lake.iri}> :inflow <{other.iri}> ." for lake, other in inflows.items())
+
+    def rows(lake):
+        return {"Inflow": f"Lake {inflows[lake].name}"} if lake in inflows else {}
+
+    odd = {label: f"Lake {LAKES[20].name}"}
+    found = read_boxes(tmp_path, facts, lambda lake: odd if lake == BLANK[0] else rows(lake))
+    assert len(values_of(found, "inflow")) == count
+
+
+@pytest.mark.parametrize("html", ['<a href="{}">UTC</a>-6', '<a href="{}">UTC−6</a>'])
+def test_a_link_that_explains_a_part_of_a_name_is_not_the_value(tmp_path, html):
+    utc, address = (
+        "http://dbpedia.org/resource/Universal_Time",
+        "https://en.wikipedia.org/wiki/Universal_Time",
+    )
+    facts = [f"<{lake.iri}> :zone <{utc}> ." for lake in SOME if lake not in BLANK]
+    facts.append(f'<{utc}> rdfs:label "Universal Time"@en .')
+
+    def rows(lake):
+        return {"Zone": (html if lake == BLANK[0] else '<a href="{}">UTC</a>').format(address)}
+
+    assert values_of(read_boxes(tmp_path, "\n".join(facts), rows), "zone") == [utc] * (len(BLANK) - 1)

@@ -17,8 +17,9 @@ from factmill.pages.tables.table import Link
 
 THINGS = {
     "Country": ["Norland", "Sudland", "Estland"],
-    "Region": ["Upshire", "Downshire"],
-    "City": ["Brindle", "Tarnby", "Orvale, Upshire"],
+    "Region": ["Upshire", "Downshire", "Freeport"],
+    "SovereignState": ["Westland"],
+    "City": ["Brindle", "Tarnby", "Orvale, Upshire", "Freeport"],
     "Stadium": ["Oak Park", "Elm Road"],
     "Club": ["Rovers"],
     "": ["Mossend", "Ash Lane"],
@@ -29,7 +30,7 @@ FACTS = {
     "city": ["Brindle", "Tarnby", "Upshire", "Norland"],
     "nearestCity": ["Brindle"],
     "birthPlace": ["Brindle", "Upshire", "Norland"],
-    "country": ["Norland", "Sudland", "Upshire"],
+    "country": ["Norland", "Sudland", "Upshire", "Westland"],
     "rival": ["Norland", "Sudland", "Estland"],
 }
 
@@ -63,6 +64,9 @@ def kb(tmp_path_factory):
         ("birthPlace", "Brindle, Upshire, Norland", ["Brindle", "Upshire", "Norland"]),
         ("birthPlace", "Nowhere, Norland", ["Norland"]),
         ("country", "Nowhere, Norland", ["Norland"]),
+        ("country", "Nowhere, Westland", ["Westland"]),
+        ("country", "Nowhere, Freeport", []),
+        ("city", "Nowhere, Freeport", ["Freeport"]),
         ("rival", "Nowhere, Sudland", ["Sudland"]),
     ],
 )
@@ -88,6 +92,8 @@ def entities_in(kb, property, value):
     [
         ("en", "born to the north of ", "born in the north of "),
         ("en", "born 5 km south-west of the town of ", "born in the south-west of "),
+        ("en", "born in the hills north of ", "born in the extreme north of "),
+        ("en", "lies to the south and west of ", "lies in the south and west of "),
         ("en", "died off the west coast of ", "died on the west coast of "),
         ("de", "geboren in der Nähe von ", "geboren in "),
         ("de", "liegt nordöstlich von ", "liegt im Nordosten von "),

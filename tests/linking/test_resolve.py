@@ -23,6 +23,7 @@ GRAPH = """
 :c rdfs:label "C (language)" . :orvin rdfs:label "Orvin (band)" . :cpp rdfs:label "C++" .
 :dune rdfs:label "Dune"; :isbn "0-441-17271-7" . :dune-film rdfs:label "Dune"; gn:population 900 .
 <http://dbpedia.org/resource/Newport,_Kestrin> a :Town; rdfs:label "Newport" .
+:wales rdfs:label "Wales"; gn:population 3000000; <http://www.w3.org/2004/02/skos/core#altLabel> "Welsh" .
 dbr:Great_Dunmow a :Town; rdfs:label "Great Dunmow", "Dunmow" .
 """ + "".join(
     f':l{n} a :Tongue; rdfs:label "{n} language" . :p{n} :speaks :l{n} .'
@@ -79,6 +80,7 @@ def test_classes_signs_keys_and_usual_endings_decide(names):
     by_key = Query("Dune", keys=[(X + "isbn", "978-0441172719")])
     assert [one.iri for one in names.resolve(["Dune", by_key])] == [X + "dune-film", X + "dune"]
     assert names.resolve(["Hindi"], property=X + "speaks")[0].iri == X + "lHindi"
+    assert names.resolve(["Welsh"], property=X + "speaks")[0].iri == X + "lWelsh"
 
 
 def test_a_near_miss_is_offered_but_never_chosen(names):

@@ -132,7 +132,11 @@ class Resolver:
         found = lookup.exact(self.kb, texts)
         if property:
             for text, bearer in self._shortened(texts, property):
-                found.setdefault(text, {}).setdefault(bearer.candidate.iri, bearer)
+                own = found.get(text, {})
+                if bearer.candidate.kind == NameKind.LABEL:
+                    # Among languages, `English` is short for `English language` and no alias of England.
+                    own = {iri: one for iri, one in own.items() if one.candidate.kind != NameKind.ALIAS}
+                found[text] = own | {bearer.candidate.iri: own.get(bearer.candidate.iri, bearer)}
         return found | lookup.similar(self.kb, (t for t in texts if t not in found)) if similar else found
 
     def _shortened(self, texts: Collection[str], property: str) -> Iterable[tuple[str, Bearer]]:

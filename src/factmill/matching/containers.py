@@ -43,6 +43,7 @@ _WHERE = stems(
     "died ort geburtsort sterbeort wohnort standort lage sitz herkunft lieu siège luogo sede lugar local "
     "plaats geboorteplaats woonplaats"
 )
+_COUNTRIES = [[kind, "state"] for kind in ("sovereign", "nation", "unitary", "member")]
 _LINKING_WORDS = ("of", "in", "de", "di")
 _USUAL = 0.5
 """The share of a property's values from which their class is the one that it is meant for."""
@@ -54,6 +55,8 @@ _MOST_BETWEEN = 2
 def _named_level(label: str) -> Level:
     """By its main noun: a `city of Spain` is a town, and a `state park` is no region."""
     own = words(readable(label))
+    if own[-2:] in _COUNTRIES:
+        return Level.COUNTRY
     stop = next((n for n, word in enumerate(own) if n and word in _LINKING_WORDS), len(own))
     return max(
         (_LEVELS.get(stem, Level.NONE) for stem in stems(" ".join(own[:stop][-1:]))), default=Level.NONE
@@ -99,7 +102,9 @@ def level_of(kb: KnowledgeBase, iri: str) -> Level:
 def is_meant_for(kb: KnowledgeBase, info: PropertyInfo, place: str) -> bool:
     """Whether a property that does not say where takes such a place, as `country` takes a country."""
     if wanted := _named_level(info.label):
-        if level_of(kb, place) == wanted:
+        # Berlin is a city and a state, and Singapore a city and a country.
+        stated = kb.display_names(iri for one in kb.entities([place]).values() for iri in one.types)
+        if level_of(kb, place) == wanted or wanted in map(_named_level, stated.values()):
             return True
         if stems(info.label) <= stems(kb.display_names([place])[place]):
             return True

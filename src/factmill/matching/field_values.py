@@ -31,6 +31,8 @@ from factmill.pages.tables.table import Link
 _ASIDE = re.compile(r"\([^()]*\)")
 _CODE = re.compile(r" \(([A-Z]{2})\)")
 _WORD = re.compile(r"[^\W\d_]{2}")
+_OFFSET = re.compile(r"[^\W\d][-−+±]\d")
+_NONE = frozenset(words("none keine kein aucun aucune ninguno ninguna nessuno nessuna nenhum nenhuma geen"))
 _QUOTES = '"“„«'
 _ONE_VALUE = 0.8
 _LEAST_ROWS = 3
@@ -133,6 +135,9 @@ def _texts(
             line for value in cells.values[row] for line in value.lines() if not values.is_blank(line.text)
         ]
         found = [(t, line) for line in lines for t in _texts_in(line.text, is_whole=is_whole)]
+        # `None` may be what a dish's allergens are, but it is nobody's code or motto.
+        if len(found) == 1 and values.name_key(found[0][0]) in _NONE and len(set(known)) > len(known) / 2:
+            continue
         if len(found) > 1 and says_there_are_more(found[-1][0]):
             found.pop()
         for number, (text, line) in enumerate(found):
@@ -265,7 +270,7 @@ def names_in(line: PageValue) -> list[Name]:
     for link in line.links:
         start = line.text.find(link.text, position)
         position = max(position, start + len(link.text))
-        if _WORD.search(link.text):
+        if _WORD.search(link.text) and not _explains_a_part(link, line.text[start : position + 2]):
             placed.append((start, Name(link.text, link, any(low < start < high for low, high in asides))))
     for part in split(_ASIDE.sub("", line.text) if "," in "".join(_ASIDE.findall(line.text)) else line.text):
         is_linked = any(link.text in part or part in link.text for link in line.links)
@@ -274,6 +279,11 @@ def names_in(line: PageValue) -> list[Name]:
             code = _CODE.match(line.text, start + len(part))
             placed.append((start, Name(part, code=code[1] if code else "")))
     return [name for _, name in sorted(placed, key=lambda item: item[0])]
+
+
+def _explains_a_part(link: Link, shown: str) -> bool:
+    """As a link to UTC does in `UTC-6`, which is another time zone."""
+    return bool(link.title and _OFFSET.search(shown)) and not any(map(str.isdigit, link.title))
 
 
 def _is_dated(text: str) -> bool:

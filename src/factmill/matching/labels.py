@@ -24,6 +24,7 @@ _SUPERLATIVES = frozenset(
         "größte größter höchste höchster nächste plus più más"
     )
 )
+_PARTICIPLES = ("ed", "born", "made", "built", "held", "spoken", "written", "sold", "found")
 _ASIDE = re.compile(r"\([^()]*\)|\[[^\[\]]*\]")
 _STEMMERS = {
     "da": "danish",
@@ -71,6 +72,14 @@ def covered(these: Stems, those: Stems) -> float:
 def singles_one_out(label: str) -> bool:
     """`Largest city` is chosen by a measure, so it is no property that is named otherwise."""
     return not _SUPERLATIVES.isdisjoint(words(label))
+
+
+def turns_around(label: str, name: str) -> bool:
+    """Whether a label is a property's name said of its value, as `Capital of` is."""
+    if not label.endswith((" of", " in")):
+        return False
+    own = words(label)[:-1]
+    return own == words(readable(name)) and not own[-1].endswith(_PARTICIPLES)
 
 
 def _is_cut(one: str, other: str) -> bool:

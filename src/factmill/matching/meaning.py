@@ -10,7 +10,15 @@ from factmill.kb.names import words
 from factmill.kb.records import Entity, PropertyInfo
 from factmill.matching.evidence import Comparison, Facts, Tally, worth_comparing
 from factmill.matching.group import Cells
-from factmill.matching.labels import LabelFit, Stems, covered, property_names, singles_one_out, stems
+from factmill.matching.labels import (
+    LabelFit,
+    Stems,
+    covered,
+    property_names,
+    singles_one_out,
+    stems,
+    turns_around,
+)
 from factmill.matching.profiles import ClassProfile, class_profile
 from factmill.matching.readings import has_periods, kind_of, possible_readings
 from factmill.matching.resemblance import resemblance
@@ -151,7 +159,9 @@ class FieldEvidence:
         for (index, iri), comparison in self.comparisons.items():
             if comparison is None:
                 continue
-            tally = comparison.tally()
+            tally, info = comparison.tally(), comparison.info
+            if info.takes_entities and not tally.agreed and turns_around(comparison.cells.label, info.label):
+                continue
             if everywhere := pooled[index].get(iri):
                 others = everywhere.plus(tally, -1) if (index, iri) in own else everywhere
                 tally = tally.plus(others, _BORROWED / (_BORROWED + others.compared))

@@ -33,7 +33,8 @@ _FILLING = {
     "es": r"(?:la\ )?(?:ciudad\ de\ )?",
 }
 """What may stand between those words and the name."""
-_WITHIN = re.compile(rf"(?<!\bto )\bthe (?:far )?{_COMPASS}of {_FILLING['en']}$")
+_PART = rf"(?:(?:far|very|extreme|deep|rural|industrial|upper|lower|mid|cent\w+|{_COMPASS}and)\W*)?"
+_WITHIN = re.compile(rf"(?<!\bto )\bthe {_PART}{_COMPASS}of {_FILLING['en']}$")
 """`The north of England` is in England."""
 _NEAR_WORDS = re.compile(
     r"near|close|next|adjac|adjoin|neighb|border|serv|north|south|east|west|nächst|nahe|nachbar|grenz|proch"

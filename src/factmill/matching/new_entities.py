@@ -41,6 +41,15 @@ _LIKELY_TWIN = 0.5
 _BY_VALUES = 0.9
 """The most that values alone can give: a code may have passed to another entity."""
 _TAG = re.compile(r", [A-Z]{2,5}$")
+_TOPIC_OF = re.compile(r"(?:.* )?(\w+) (?:of|in) (?:the )?")
+_AT_AN_EVENT = re.compile(r" (?:at|in) the ")
+_STYLES = frozenset(
+    name_words(
+        "republic kingdom state states principality duchy emirate commonwealth federation province region "
+        "county district city town municipality borough canton isle university college diocese"
+    )
+)
+"""They are part of a full name, as in `Republic of Ireland`."""
 _MARKS = " *†‡^"
 
 
@@ -138,7 +147,7 @@ def new_subjects(
                 continue
             is_shared = features["other_key"] or core_name(profile, label) in namesakes
             key = keys.get(row, "") * bool(is_shared) or places.get(row, "")
-            iri = entity_iri(base, profile, label, _page_link(names, row), key)
+            iri = entity_iri(base, profile, label, _page_link(names, row, profile), key)
             subjects[row] = RowSubject(iri, chance, {}, names.values[row][0])
     # A row's link may lead to an entity of another class, and an earlier run's entity may have been added.
     taken = group.kb.entities(subject.iri for subject in subjects.values())
@@ -175,13 +184,23 @@ def _places_of_namesakes(
     return keys
 
 
-def _page_link(names: Cells, row: int) -> Link | None:
+def _page_link(names: Cells, row: int, profile: ClassProfile) -> Link | None:
     """Unless it leads to a part of a page, or to a page that other rows link to by other names."""
     link = own_link(names, row)
-    if link is None or "#" in link.href:
+    if link is None or "#" in link.href or _is_about_a_side(link, profile):
         return None
     ours, theirs = set(name_words(link.text)), set(name_words(link.title))
     return link if 2 * len(ours & theirs) >= len(ours) else None
+
+
+def _is_about_a_side(link: Link, profile: ClassProfile) -> bool:
+    """As `Demographics of Peru` and `Peru at the 2012 Olympics` are, under the text `Peru`."""
+    before, name, after = link.title.partition(link.text)
+    if name and (topic := _TOPIC_OF.fullmatch(before)):
+        # Among battles, `Battle of Hastings` is the full name of `Hastings`.
+        usual = profile.usual_words(GENERIC_FROM).union(_STYLES, name_words(profile.label))
+        return topic[1].lower() not in usual
+    return bool(_AT_AN_EVENT.match(after))
 
 
 def row_keys(group: Group, mapping: GroupMapping) -> dict[int, str]:
@@ -248,7 +267,7 @@ def weighed_rows(
             "repeated": repeats[names.texts[row]] > 1,
             "own_key": row in keys,
             "no_page": mostly_linked and not names.links(row),
-            "own_page": bool(_page_link(names, row) or group.records[row].link),
+            "own_page": bool(_page_link(names, row, profile) or group.records[row].link),
         }
         for row in rows
     }

@@ -3,8 +3,9 @@
 import math
 import re
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property, lru_cache
+from itertools import islice
 from statistics import median
 from typing import NamedTuple
 
@@ -16,6 +17,7 @@ from factmill.kb.names import readable
 from factmill.kb.records import PropertyInfo
 from factmill.matching import scales
 from factmill.matching.group import Cells
+from factmill.matching.labels import singles_one_out
 from factmill.model import values
 from factmill.model.iri import local_name
 from factmill.model.values import Date, Number, Range, Value
@@ -37,6 +39,7 @@ _TYPED_SHARE = 0.4
 _CLEARLY = 0.3
 """In powers of ten."""
 _LINES_READ = 3
+_PERIODS_READ = 12
 _PAIRS_READ = 32
 
 
@@ -76,14 +79,27 @@ class _Parser:
         )
         self._column = replace(column, notation=notation)
         self._rows: dict[int, list[Parsed]] = {}
+        self._is_an_extreme = singles_one_out(cells.label)
 
     def row(self, row: int) -> list[Parsed]:
         """The values of the first line that has any."""
         if row not in self._rows:
-            lines = ((line, value) for value in self._cells.values[row] for line in value.text.split("\n"))
-            found = (self._line(*line) for line, _ in zip(lines, range(_LINES_READ), strict=False))
-            self._rows[row] = next(filter(None, found), [])
+            self._rows[row] = next(filter(None, self._lines(row, _LINES_READ)), [])
         return self._rows[row]
+
+    def last_period(self, row: int) -> Parsed | None:
+        """Of all that the cell has: one that goes on, else the one that ends last."""
+        ends = [
+            (one.value.high.year if isinstance(one.value.high, Date) else math.inf, one)
+            for line in self._lines(row, _PERIODS_READ)
+            for one in line
+            if isinstance(one.value, Range)
+        ]
+        return max(reversed(ends), key=lambda end: end[0])[1] if len(ends) > 1 else None
+
+    def _lines(self, row: int, most: int) -> Iterator[list[Parsed]]:
+        lines = ((line, value) for value in self._cells.values[row] for line in value.text.split("\n"))
+        return (self._line(*line) for line in islice(lines, most))
 
     @cached_property
     def has_units(self) -> bool:
@@ -105,6 +121,9 @@ class _Parser:
             ]
         if kind != "number":
             return [Parsed(whole, source)] if whole else []
+        # `Smallest: Malta, 316 km²` is the area of one part.
+        if ": " in text and singles_one_out(text.partition(": ")[0]) and not self._is_an_extreme:
+            return []
         year = _BRACKETED_YEAR.search(text)
         scope = year[1] if year else column.scope
         if whole and not (isinstance(whole, Number) and whole.unit and "(" in text):
@@ -153,7 +172,7 @@ class TypedCells:
     """A field as values in the form and scale that the KB gives one property."""
 
     def __init__(self, cells: Cells, info: PropertyInfo, reading: FieldReading) -> None:
-        self.reading, self._unit = reading, _unit_of(info)
+        self.reading, self._unit, self._texts = reading, _unit_of(info), cells.texts
         self._parser = _parser(cells, kind_of(info), reading)
         self._is_an_end = _names_an_end(info.label or local_name(info.iri))
 
@@ -177,9 +196,9 @@ class TypedCells:
         if not self.reading.end and not (self._is_an_end and isinstance(found[0].value, Range)):
             first = found[0].value
             return found[0]._replace(value=first.low) if isinstance(first, Range) else found[0]
-        last = found[-1].value
-        end = last.high if isinstance(last, Range) else last if len(found) > 1 else None
-        return found[-1]._replace(value=end) if end else None
+        last = ("\n" in self._texts[row] and self._parser.last_period(row)) or found[-1]
+        end = last.value.high if isinstance(last.value, Range) else last.value if len(found) > 1 else None
+        return last._replace(value=end) if end else None
 
     def _in_scale(self, found: list[Parsed]) -> Parsed | None:
         """Of a figure and its conversion, the one in the KB's own unit, which has been rounded least."""

@@ -25,16 +25,15 @@ _WORD = re.compile(rf"{_SPACE}?[^\s\d,;:()\[\]–—-]+[23]?(?:/s)?")
 _SMALLER_PART = re.compile(
     r""" ?(?:ft|feet|['′]|h|hrs?|hours?|min|stone|lb)\s?\d\d?(?:\.\d+|[¼½¾])? ?(?:[a-z]+|["″])"""
 )
-_NOT_A_NUMBER = re.compile(r"[^\W\u3040-\u9fff]|[:/.]\d|['’]s|-[^\W\d]")
+_PRESENT = rf"(?i:{'|'.join(sorted(filter(None, OPEN_ENDS)))})\b"
+_NOT_A_NUMBER = re.compile(rf"[^\W\u3040-\u9fff]|[:/.]\d|['’]s|-(?!{_PRESENT})[^\W\d]")
 _ALSO_WORDS = frozenset(("in", "au", "d", "s", "l", "t", "g", "h", "ore", "second", "stone", "pound"))
 _ALSO_FOREIGN_WORDS = _ALSO_WORDS | {"ha", "mi", "min"}
 """These are units only where the phrase ends with them: "9,310 in 2011" has no inches."""
 _RATE = re.compile(r" (?:per|an|a|pro) (?:hour|second|Stunde|Sekunde)\b")
 _PHRASE_END = re.compile(r"\s*(?:[(),;.\n×/]|x |$)")
 _DASH = re.compile(rf"{_SPACE}?[-–—]{_SPACE}?|{_SPACE}to{_SPACE}")
-_OPEN_END = re.compile(
-    rf"{_SPACE}?[-–—]{_SPACE}?(?:(?:{'|'.join(sorted(filter(None, OPEN_ENDS)))})\b|(?=\)|$))"
-)
+_OPEN_END = re.compile(rf"{_SPACE}?[-–—]{_SPACE}?(?:{_PRESENT}|(?=\)|$))")
 _SHORT_END = re.compile(r"[–/-](\d\d)(?![\w–/-]|[.,]\d)")
 _LOOK_BACK = 24
 _MOST_WORDS = 4
