@@ -3,6 +3,7 @@
 import json
 
 import lakeland
+import pytest
 from lakeland import LAKES, article, infobox, new_facts, page, turtle
 
 from factmill.extractors.records.file import PageTemplate
@@ -196,3 +197,47 @@ def test_a_link_to_one_side_of_a_thing_is_not_its_iri(tmp_path):
         "entity/Lake/zumbrota",
         "http://dbpedia.org/resource/Lake_of_Quillon",
     }
+
+
+def linking_to(title):
+    link = f'<a href="https://en.wikipedia.org/wiki/{title}">Lake Zumbrota</a>'
+    return page(HEADER, [*ROWS, ("Lake Zumbrota", 77, "Norrow")]).replace("Lake Zumbrota", link)
+
+
+UNLINKED = page(HEADER, [("Lake Zumbrota", 77, "Norrow"), *ROWS[:12]])
+
+
+@pytest.mark.parametrize(
+    ("title", "others"), [("Lake_Zumbrota", []), ("Lake_Zumbrota_(Ohio)", ["entity/Lake/zumbrota"])]
+)
+def test_a_name_with_and_without_a_link_is_one_entity_unless_it_has_namesakes(tmp_path, title, others):
+    found = new_facts(tmp_path, turtle(KNOWN), {"a": UNLINKED, "b": linking_to(title)})
+    assert sorted(labels(found)) == [*others, "http://dbpedia.org/resource/" + title]
+
+
+def test_an_entity_keeps_its_iri_when_a_later_page_links_its_name(tmp_path):
+    new_facts(tmp_path, turtle(KNOWN), {"a": UNLINKED})
+    found = new_facts(tmp_path, turtle(KNOWN), {"b": linking_to("Lake_Zumbrota")})
+    assert list(labels(found)) == ["entity/Lake/zumbrota"]
+
+
+def test_a_word_that_stands_beside_many_known_values_is_short_for_none(tmp_path):
+    clubs = "".join(f':club{n} a :Club ; rdfs:label "Club {n}"@en . ' for n in range(3))
+    clubs += "".join(f"<{lake.iri}> :membership :club0, :club1, :club2 . " for lake in KNOWN[1:])
+    html = page([*HEADER, "Membership"], [(*row, "Full") for row in ROWS])
+    found = new_facts(tmp_path, turtle(KNOWN, clubs), {"a": html})
+    assert {name for _, name in found} == {"depth", "region"}
+
+
+def test_a_column_that_repeats_the_names_is_no_evidence(tmp_path):
+    short = "".join(f'<{lake.iri}> :shortName "Lake {lake.name}" . ' for lake in KNOWN[2:])
+    html = page([*HEADER, "Small"], [(*row, row[0].lower()) for row in ROWS])
+    assert {name for _, name in new_facts(tmp_path, turtle(KNOWN, short), {"a": html})} == {"depth", "region"}
+
+
+def test_a_relation_that_holds_of_nearly_all_pairs_needs_its_label(tmp_path):
+    others = {lake: KNOWN[(n + 7) % 24] for n, lake in enumerate(KNOWN)}
+    pairs = "".join(f"<{a.iri}> :partner <{b.iri}> . " for a in KNOWN[1:] for b in KNOWN if a != b)
+    rows = [(*row, f"Lake {others[lake].name}") for row, lake in zip(ROWS, KNOWN, strict=True)]
+    found = new_facts(tmp_path, turtle(KNOWN, pairs), {"a": page([*HEADER, "Silver"], rows)})
+    assert {name for _, name in found} == {"depth", "region"}

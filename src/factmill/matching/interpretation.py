@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Mapping
+from itertools import islice
 
 from factmill.matching.candidates import own_link
 from factmill.matching.choice import chosen
@@ -40,6 +41,7 @@ class Interpretation:
     def __init__(self, group: Group, entities: RowEntities) -> None:
         self.group, self.entities = group, entities
         self.names, self.profile = entities.names, class_profile(group.kb, entities.class_iri)
+        self._others = [cells for cells in group.fields() if not _repeats(cells, self.names)]
         self.meanings: list[Meaning] = []
         self.features: Features = {}
         self.probability = 0.0
@@ -92,7 +94,7 @@ class Interpretation:
     def _evidence(self, least: float) -> FieldEvidence:
         best = self.entities.best(least)
         return FieldEvidence(
-            [cells for cells in self.group.fields() if cells is not self.names],
+            self._others,
             {row: candidate.entity for row, candidate in best.items()},
             {row: self.entities.facts(candidate) for row, candidate in best.items()},
             self.profile,
@@ -134,6 +136,12 @@ class Interpretation:
             and any(len(c.texts) >= 0.9 * len(names.texts) and c.wordy > 0.7 for c in earlier),
             "no_class": not self.profile.iri,
         }
+
+
+def _repeats(cells: Cells, names: Cells) -> bool:
+    """Such a field agrees with whatever the names led to, as small letters do beside the capitals."""
+    rows = islice(names.texts.items(), _SAMPLE)
+    return all(cells.texts.get(row, "").casefold() == name.casefold() for row, name in rows)
 
 
 def interpret(group: Group) -> Interpretation | None:

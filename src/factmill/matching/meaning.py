@@ -48,6 +48,8 @@ _EXPLAINED = 0.25
 _MANY_RECORDS = 5
 _RARE = 0.03
 _REPEATING = 0.5
+_DENSE = 10
+"""Values for each subject."""
 _BORROWED = 12
 """Other groups' evidence counts as at most this many rows of a group's own."""
 
@@ -159,13 +161,13 @@ class FieldEvidence:
         for (index, iri), comparison in self.comparisons.items():
             if comparison is None:
                 continue
-            tally, info = comparison.tally(), comparison.info
-            if info.takes_entities and not tally.agreed and turns_around(comparison.cells.label, info.label):
+            tally = comparison.tally()
+            label = self.label_fits(comparison.cells).get(iri, LabelFit())
+            if _is_ruled_out(comparison, tally, label):
                 continue
             if everywhere := pooled[index].get(iri):
                 others = everywhere.plus(tally, -1) if (index, iri) in own else everywhere
                 tally = tally.plus(others, _BORROWED / (_BORROWED + others.compared))
-            label = self.label_fits(comparison.cells).get(iri, LabelFit())
             if tally.agreed > 0.05 * tally.compared or label.score >= _NAMED_FROM:
                 found.append(Meaning(comparison, tally, label))
         self.weigh(found)
@@ -267,6 +269,17 @@ class FieldEvidence:
             "own_name": own_names / max(len(rows), 1),
             "dated_label": kind == "date" and "year" in topics(cells.label, cells.lang),
         }
+
+
+def _is_ruled_out(comparison: Comparison, tally: Tally, label: LabelFit) -> bool:
+    """By its label, or as agreement that any column of such names would have."""
+    info = comparison.info
+    if not info.takes_entities:
+        return False
+    if not tally.agreed:
+        return turns_around(comparison.cells.label, info.label)
+    # Most countries have diplomatic relations, so the winners of silver have them with those of bronze.
+    return not label.of_name and info.facts > _DENSE * info.subjects and tally.by_chance > tally.agreed / 2
 
 
 def _may_fill(cells: Cells, info: PropertyInfo) -> bool:

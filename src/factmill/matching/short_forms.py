@@ -20,9 +20,11 @@ def short_forms(cells: Cells, known: Mapping[int, Known]) -> dict[str, str]:
             if not own.match(Text(text)):
                 rows[text] += 1
                 beside.setdefault(text, Counter()).update(iris)
-    return {
-        text: iri
-        for text, counts in sorted(beside.items())
-        for iri, count in reversed(counts.most_common(3))
-        if count >= max(_LEAST_ROWS, 0.8 * rows[text], 0.5 * overall[iri])
-    }
+    forms = {}
+    for text, counts in sorted(beside.items()):
+        least = max(_LEAST_ROWS, 0.8 * rows[text])
+        usual = [iri for iri, count in counts.most_common() if count >= max(least, 0.5 * overall[iri])]
+        # `Full` stands beside all the organisations that each country is in, and for none of them.
+        if len(usual) == 1 or (len(usual) == 2 and counts[usual[0]] > counts[usual[1]]):
+            forms[text] = usual[0]
+    return forms

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from urllib.parse import unquote
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -14,9 +15,10 @@ from factmill.matching.new_entities import core_name
 from factmill.matching.profiles import class_profile
 from factmill.matching.statements import UNKNOWN_NAME
 from factmill.model.claim import Claim
+from factmill.model.iri import local_name, mint
 from factmill.model.vocab import RDFS_LABEL, XSD_STRING
 from factmill.pipeline.namesakes import DATASETS, part_namesakes
-from factmill.pipeline.page_subjects import join_page_subjects
+from factmill.pipeline.page_subjects import Renamed, join_page_subjects, with_renamed
 from factmill.pipeline.rewriting import rewrite_files, write_changed
 from factmill.pipeline.stage import Stage
 from factmill.store.claims import ClaimStore
@@ -49,7 +51,34 @@ def link_new_entities(claims: ClaimStore, stage: Stage) -> ClaimStore:
     claims = part_namesakes(join_page_subjects(claims, stage), stage)
     if stage.kb is None or not (new := _new_entities(stage.kb, claims.files)).named:
         return claims
+    if doubles := _doubles(new, stage):
+        claims = rewrite_files(
+            claims, stage, partial(with_renamed, doubles), "doubles", "joining new entities"
+        )
+        new = _new_entities(stage.kb, claims.files)
     return rewrite_files(claims, stage, partial(_linked, new), "new-entities", "linking new entities")
+
+
+def _doubles(new: _NewEntities, stage: Stage) -> Renamed:
+    """One table links a name to Wikipedia and another does not. The article's IRI wins, or the last run's.
+
+    An article with a qualifier, such as `Salem, Oregon`, has namesakes, and the other may be one of those.
+    """
+    articles = {}
+    for kind, names in new.named.items():
+        profile = class_profile(new.kb, kind)
+        for name, bearers in names.items():
+            minted = mint(stage.base, "entity", local_name(kind), name)
+            if len(bearers) == 2 and minted in bearers:
+                (other,) = bearers.keys() - {minted}
+                title = unquote(other.partition("dbpedia.org/resource/")[2]).replace("_", " ")
+                if title and core_name(profile, title) == name:
+                    articles[minted] = other
+    last = stage.previous.claims.files if articles and stage.previous and not stage.previous.damaged else []
+    tables = matching_rows(last, "subject", sorted({*articles, *articles.values()}))
+    given = {iri for table in tables for iri in table["subject"].to_pylist()}
+    pairs = ((b, a) if a in given and b not in given else (a, b) for a, b in articles.items())
+    return {(old, ""): kept for old, kept in pairs}
 
 
 def _new_entities(kb: KnowledgeBase, files: list[Path]) -> _NewEntities:

@@ -30,7 +30,7 @@ def join_page_subjects(claims: ClaimStore, stage: Stage) -> ClaimStore:
     """`Memento (2000)` in the title is the `Memento` of the wrapper, which names it as the KB would."""
     if stage.kb is None or not (renamed := _renamed(stage.kb, claims.files, stage.base)):
         return claims
-    rewrite = partial(_rewritten, renamed)
+    rewrite = partial(with_renamed, renamed)
     return rewrite_files(claims, stage, rewrite, "subjects", "joining the subjects of pages")
 
 
@@ -72,7 +72,7 @@ def _titles(files: Sequence[Path], base: str) -> Iterator[Claim]:
         yield from to_structs(table.filter(pc.and_(is_new, pc.ends_with(table["rule"], _OF_THE_PAGE))), Claim)
 
 
-def _rewritten(renamed: Renamed, files: tuple[Path, Path]) -> Path:
+def with_renamed(renamed: Renamed, files: tuple[Path, Path]) -> Path:
     """The file itself if it has none of the entities."""
     source, target = files
     olds = sorted({iri for iri, _ in renamed})
