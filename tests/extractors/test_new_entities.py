@@ -230,8 +230,12 @@ def test_a_word_that_stands_beside_many_known_values_is_short_for_none(tmp_path)
 
 
 def test_a_column_that_repeats_the_names_is_no_evidence(tmp_path):
-    short = "".join(f'<{lake.iri}> :shortName "Lake {lake.name}" . ' for lake in KNOWN[2:])
-    html = page([*HEADER, "Small"], [(*row, row[0].lower()) for row in ROWS])
+    codes = {lake: lake.name[::-1].upper() for lake in KNOWN}
+    alias = "<http://www.w3.org/2004/02/skos/core#altLabel>"
+    short = "".join(f'<{lake.iri}> {alias} "{code}" . ' for lake, code in codes.items())
+    short += "".join(f'<{lake.iri}> :shortName "{codes[lake]}" . ' for lake in KNOWN[2:])
+    rows = [(code, lake.depth, lake.region, code.lower()) for lake, code in codes.items()]
+    html = page([*HEADER, "Small"], rows)
     assert {name for _, name in new_facts(tmp_path, turtle(KNOWN, short), {"a": html})} == {"depth", "region"}
 
 

@@ -22,7 +22,7 @@ def units_in(sheet: Sheet, row: int, below: Sequence[int]) -> dict[int, str]:
     stated = [
         run
         for run in line.own
-        if run.start == first_texts
+        if (run.start == first_texts and not run.cell.value.startswith(("(", "[")))
         or not is_word(run.cell.value)
         or (run.start in figures and unit_cells(replace(line, own=[run])))
     ]
