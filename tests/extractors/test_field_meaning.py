@@ -6,6 +6,7 @@ from lakeland import EX, LAKES, UNKNOWN, page
 from factmill.kb.build import build_kb
 from factmill.matching.annotator import annotate_table
 from factmill.matching.claims import group_claims
+from factmill.matching.group import split
 from factmill.model.claim import Claim, literal
 from factmill.model.vocab import DBR, RDF_TYPE, RDFS_LABEL, XSD
 from factmill.pages.tables.reader import read_tables
@@ -134,3 +135,7 @@ def test_a_label_that_singles_one_out_is_no_property_of_another_name(tmp_path):
     kb = kb_with(tmp_path, lambda lake: {"port": f"{EX}{lake.name}ton"}, towns)
     assert ("port", 2) in properties_of(kb, {"Harbour": lambda lake: f"{lake.name}ton"})
     assert properties_of(kb, {"Largest town": lambda lake: f"{lake.name}ton"}) == {("depth", 1)}
+
+
+def test_a_comma_before_and_leaves_no_and_in_the_last_value():
+    assert split("Namibia, Zambia, and Zimbabwe") == ("Namibia", "Zambia", "Zimbabwe")

@@ -265,7 +265,7 @@ def test_none_is_nobodys_code(tmp_path):
     assert values_of(found, "code") == sorted(lake.name.lower() for lake in BLANK[1:])
 
 
-@pytest.mark.parametrize(("label", "count"), [("Inflow", 1), ("Inflow of", 0)])
+@pytest.mark.parametrize(("label", "count"), [("Inflow", 1), ("Inflow&nbsp;of", 0)])
 def test_a_label_that_turns_a_property_around_does_not_state_it(tmp_path, label, count):
     known = [lake for lake in SOME if lake not in BLANK]
     inflows = {lake: LAKES[20 + n] for n, lake in enumerate(known)}

@@ -130,14 +130,14 @@ def _texts(
     # A code that another entity has shows that the row is about that one.
     are_codes = len(set(known)) == len(known) > _LEAST_ROWS and all(text.upper() == text for text in known)
     holders = value_holders(cells.kb, info.iri).by_value if are_codes else {}
+    # `None` may be what a dish's allergens are, but it is nobody's code or motto.
+    takes_none = 2 * len(set(known)) < len(known)
     for row, subject in subjects.items():
         lines = [
             line for value in cells.values[row] for line in value.lines() if not values.is_blank(line.text)
         ]
         found = [(t, line) for line in lines for t in _texts_in(line.text, is_whole=is_whole)]
-        # `None` may be what a dish's allergens are, but it is nobody's code or motto.
-        if len(found) == 1 and values.name_key(found[0][0]) in _NONE and len(set(known)) > len(known) / 2:
-            continue
+        found = [one for one in found if takes_none or one[0].lower() not in _NONE]
         if len(found) > 1 and says_there_are_more(found[-1][0]):
             found.pop()
         for number, (text, line) in enumerate(found):

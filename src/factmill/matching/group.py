@@ -13,7 +13,7 @@ from factmill.model.values.names import says_there_are_more
 from factmill.pages.records import Record, Value
 from factmill.pages.tables.table import Link
 
-_SEPARATOR = re.compile(r"\n|[;|/•·]|, | & | and ")
+_SEPARATOR = re.compile(r"\n|[;|/•·]|,? (?:&|and) |, ")
 _BRACKETED = re.compile(r"\(([^()]{2,})\)")
 _LETTERS = re.compile(r"[^\W\d_]")
 _LONGEST_LINE = 300

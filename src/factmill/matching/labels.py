@@ -74,11 +74,12 @@ def singles_one_out(label: str) -> bool:
     return not _SUPERLATIVES.isdisjoint(words(label))
 
 
+@lru_cache(maxsize=1 << 14)
 def turns_around(label: str, name: str) -> bool:
     """Whether a label is a property's name said of its value, as `Capital of` is."""
-    if not label.endswith((" of", " in")):
+    *own, last = words(label) or [""]
+    if not own or last not in ("of", "in"):
         return False
-    own = words(label)[:-1]
     return own == words(readable(name)) and not own[-1].endswith(_PARTICIPLES)
 
 

@@ -277,7 +277,7 @@ def _is_ruled_out(comparison: Comparison, tally: Tally, label: LabelFit) -> bool
     if not info.takes_entities:
         return False
     if not tally.agreed:
-        return turns_around(comparison.cells.label, info.label)
+        return any(turns_around(own, info.label) for own in comparison.cells.path[-1:])
     # Most countries have diplomatic relations, so the winners of silver have them with those of bronze.
     return not label.of_name and info.facts > _DENSE * info.subjects and tally.by_chance > tally.agreed / 2
 
