@@ -260,7 +260,9 @@ def test_the_figure_of_the_smallest_part_is_not_that_of_the_whole(tmp_path):
 def test_none_is_nobodys_code(tmp_path):
     codes = " ".join(f'<{lake.iri}> :code "{lake.name.lower()}" .' for lake in SOME if lake not in BLANK)
     found = read_boxes(
-        tmp_path, codes, lambda lake: {"Code": "none" if lake == BLANK[0] else lake.name.lower()}
+        tmp_path,
+        codes,
+        lambda lake: {"Code": "none<br>see the map" if lake == BLANK[0] else lake.name.lower()},
     )
     assert values_of(found, "code") == sorted(lake.name.lower() for lake in BLANK[1:])
 

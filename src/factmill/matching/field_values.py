@@ -137,7 +137,8 @@ def _texts(
             line for value in cells.values[row] for line in value.lines() if not values.is_blank(line.text)
         ]
         found = [(t, line) for line in lines for t in _texts_in(line.text, is_whole=is_whole)]
-        found = [one for one in found if takes_none or one[0].lower() not in _NONE]
+        if found and found[0][0].lower() in _NONE and not takes_none:
+            continue
         if len(found) > 1 and says_there_are_more(found[-1][0]):
             found.pop()
         for number, (text, line) in enumerate(found):
