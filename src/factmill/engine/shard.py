@@ -214,7 +214,9 @@ class _Pass:
         for place, reason, line in context.problems:
             number = framed.number + (line or 0) if unit else None
             self.rejects.append(Rejected(framed.origin.path, reason, place, name, unit, number))
-        bad = count if context.failed else len({p.line for p in context.problems} - {None})
+        bad = 0
+        if context.problems:
+            bad = count if context.failed else len({p.line for p in context.problems} - {None})
         summary.rejected += bad
         if not skipped:
             summary.used += count - bad
@@ -222,7 +224,8 @@ class _Pass:
             summary.skip(skipped, count - bad)
         for counter, amount in context.counts.items():
             summary.counts[counter] = summary.counts.get(counter, 0) + amount
-        self.notes += ({"document": name, **note} for note in context.notes)
+        for note in context.notes:
+            self.notes.append({"document": name, **note})
 
 
 def describe(error: BaseException) -> str:

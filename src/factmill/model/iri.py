@@ -13,6 +13,7 @@ from factmill.model.vocab import DBR, PREFIXES
 _UNFIT = r'\x00-\x20"#<>\[\\\]^`{|}\x7f-\x9f\ud800-\uf8ff\ufdd0-\ufdef\ufff0-\uffff'
 _UNFIT += r"\U0001fffe\U0001ffff\U0002fffe-\U0010ffff"
 _SURELY_VALID = re.compile(r"https?://[A-Za-z0-9.\-]+/[A-Za-z0-9\-._~!$&'()*+,;=:@/]*(?:#[\w\-]*)?", re.A)
+_PLAIN_HOST = re.compile(r"https?://([a-z0-9.\-]+)/")
 _BLANK = re.compile(r"_:\w[\w\-]*", re.A)
 _NOT_IN_PATH = re.compile(rf"[{_UNFIT}?%]")
 _NOT_IN_SEGMENT = re.compile(rf"[{_UNFIT}/?%]")
@@ -94,6 +95,8 @@ def page_url(url: str) -> str:
 @lru_cache(maxsize=4096)
 def host(iri: str) -> str:
     """The lower-case host without `www.`, or "" if there is none."""
+    if plain := _PLAIN_HOST.match(iri):
+        return plain[1].removeprefix("www.")
     try:
         return (urlsplit(iri).hostname or "").removeprefix("www.")
     except ValueError:

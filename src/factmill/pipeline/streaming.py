@@ -19,7 +19,6 @@ from factmill.model.context import Context
 from factmill.model.document import Document, digest
 from factmill.model.mentions import as_nif
 from factmill.sources.files import Inputs, find_files
-from factmill.sources.streams import chunks_of
 from factmill.store.files import Location, locate, remove_file, remove_tree, replacing, scratch_folder
 from factmill.store.lock import locked
 from factmill.store.output import Layout, check_not_input, is_stdout, open_output, output_format
@@ -35,6 +34,8 @@ from factmill.store.records_out import (
 DATASET = "{dataset}"
 """In an output's name, this asks for one file for each dataset."""
 _PART = "documents in dataset."
+_COPY_BYTES = 1 << 20
+"""More than an output's buffer, which would be one more copy."""
 
 Serialiser = Callable[[Document, Context], bytes | Mapping[str, bytes]]
 Summariser = Callable[[Callable[[], Iterator[dict[str, Any]]]], dict[str, Any]]
@@ -118,7 +119,7 @@ def save_rejects(done: DocumentPass, target: Path) -> None:
 def _copy(part: Path, write: Callable[[bytes], None], *, keep: bool) -> None:
     if part.exists():
         with part.open("rb") as stream:
-            for chunk in chunks_of(stream):
+            while chunk := stream.read(_COPY_BYTES):
                 write(chunk)
         if not keep:
             remove_file(part)

@@ -5,7 +5,7 @@ from functools import lru_cache
 from urllib.parse import quote
 
 from factmill.extractors.wikidata.hashes import padded_time, php_float
-from factmill.extractors.wikidata.wikis import encode_title, term_tag
+from factmill.extractors.wikidata.wikis import encode_file_name, encode_title, term_tag
 from factmill.model.errors import Reject
 from factmill.model.iri import from_url, is_iri
 from factmill.model.vocab import (
@@ -98,7 +98,7 @@ def _link(name: str, datatype: str) -> Object:
     if datatype == "url":
         return url(name)
     if datatype == "commonsMedia":
-        return "http://commons.wikimedia.org/wiki/Special:FilePath/" + quote(name, safe=""), "", ""
+        return "http://commons.wikimedia.org/wiki/Special:FilePath/" + encode_file_name(name), "", ""
     page = "+".join(map(encode_title, name.split(" ")))
     return "http://commons.wikimedia.org/data/main/" + page, "", ""
 

@@ -18,9 +18,9 @@ _WIDE_SPECIALS = "\x85\u2028\u2029\ufffe\uffff"
 """What `quoted` escapes beyond ASCII."""
 _WIDE_STARTS = bytes(character.encode()[0] for character in _WIDE_SPECIALS)
 _PLAIN_BYTES = bytes(set(range(0x20, 0x100)) - set(b'"\\\x7f' + _WIDE_STARTS))
-_TAGS: dict[str, str] = {}
-"""`term_tag` of the codes met so far: a look-up here takes a fraction of a cached call."""
-_MOST_TAGS = 4096
+_CLOSERS: dict[str, str] = {}
+"""What follows a term's text, for the codes met so far: a look-up takes a fraction of a cached call."""
+_MOST_CODES = 4096
 
 
 class Sink(Protocol):
@@ -113,11 +113,11 @@ class LineSink:
     ) -> None:
         if not terms:
             return
-        literals, end = _literals(terms), self.end.encode()
+        (literals, count), end = _literals(terms), self.end.encode()
         for predicate in predicates:
             start = f"<{subject}> <{predicate}> ".encode()
-            self._blocks += (start, (end + start).join(literals), end)
-        self._in_blocks += len(literals) * len(predicates)
+            self._blocks += (start, literals.replace(b"\n", end + start), end)
+        self._in_blocks += count * len(predicates)
 
     def article(self, article: str, item: str, wiki: WikiSite, title: str) -> None:
         root, group, _, tag = wiki
@@ -139,20 +139,32 @@ class LineSink:
         return b"".join([*self._blocks, *map(str.encode, lines)]), self._in_blocks + len(lines)
 
 
-def _literals(terms: Collection[LanguageText]) -> Collection[bytes]:
-    """The distinct ones. Hardly any needs an escape, so all are checked for that at once."""
-    tags = _TAGS
+def _literals(terms: Collection[LanguageText]) -> tuple[bytes, int]:
+    """The distinct ones one a line, and how many they are.
+
+    Terms are a third of a dump's lines, so they are encoded, and checked for escapes, all at once.
+    """
+    texts, closers = [term.value for term in terms], _closers(terms)
+    if len(set(closers)) < len(closers) and len(set(texts)) < len(texts):
+        texts, closers = map(list, zip(*dict.fromkeys(zip(texts, closers, strict=True)), strict=True))
+    parts = ['"'] * (3 * len(texts))
+    parts[1::3], parts[2::3] = texts, closers
+    data = (joined := "".join(parts)).encode()
+    suspects = data.translate(None, _PLAIN_BYTES)
+    if len(suspects) > len(parts) and (
+        len(suspects.translate(None, _WIDE_STARTS)) > len(parts)
+        or any(map(joined.__contains__, _WIDE_SPECIALS))
+    ):
+        parts[1::3] = [quoted(text)[1:-1] for text in texts]
+        data = "".join(parts).encode()
+    return data[:-1], len(texts)
+
+
+def _closers(terms: Collection[LanguageText]) -> list[str]:
     try:
-        literals = [f'"{term.value}"@{tags[term.language]}'.encode() for term in terms]
+        return [_CLOSERS[term.language] for term in terms]
     except KeyError:
-        if len(tags) < _MOST_TAGS:
-            tags.update((term.language, term_tag(term.language)) for term in terms)
-    else:
-        suspects = b"".join(literals).translate(None, _PLAIN_BYTES)
-        if len(suspects) == 2 * len(literals):
-            return dict.fromkeys(literals)
-        if len(suspects.translate(None, _WIDE_STARTS)) == 2 * len(literals):
-            text = b"".join(literals).decode()
-            if not any(map(text.__contains__, _WIDE_SPECIALS)):
-                return dict.fromkeys(literals)
-    return dict.fromkeys([f"{quoted(t.value)}@{term_tag(t.language)}".encode() for t in terms])
+        closers = [f'"@{term_tag(term.language)}\n' for term in terms]
+        if len(_CLOSERS) < _MOST_CODES:
+            _CLOSERS.update(zip([term.language for term in terms], closers, strict=True))
+        return closers

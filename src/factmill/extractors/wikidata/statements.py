@@ -7,7 +7,7 @@ import msgspec
 
 from factmill.extractors.wikidata.full_values import keep_meaning
 from factmill.extractors.wikidata.hashes import md5_hex, php_float, reference_hash, snak_hash, value_hash
-from factmill.extractors.wikidata.objects import Object, decimal, entity_iri, item_iri, rdf_object
+from factmill.extractors.wikidata.objects import Object, decimal, item_iri, rdf_object
 from factmill.extractors.wikidata.sinks import FusionSink, LineSink, Sink
 from factmill.extractors.wikidata.view import EntityView
 from factmill.extractors.wikidata.vocabulary import MAIN, QUALIFIER, REFERENCE, WDNO, WDREF, WDS, WDV, P, Role
@@ -17,6 +17,7 @@ from factmill.wikibase.entities import Reference, Snak, Statement, StatementHold
 from factmill.wikibase.values import Coordinate, EntityId, Quantity, Time
 
 _NOT_IN_NAME = re.compile(r"[^\w\-]", re.A)
+_is_item = re.compile("Q[0-9]+").fullmatch
 _RANKS = {rank: f"{WIKIBASE}{rank.title()}Rank" for rank in ("preferred", "normal", "deprecated")}
 _RANK = WIKIBASE + "rank"
 _STATEMENT = WIKIBASE + "Statement"
@@ -38,25 +39,13 @@ class StatementWriter:
 
     def write(self, subject: StatementHolder) -> None:
         datasets = self._view.datasets
-        if "truthy" in datasets and self._lines:
-            self._truthy_lines(subject.iri, self._view.statements(subject), self._lines)
-        elif "truthy" in datasets:
+        if "truthy" in datasets:
             self._truthy(subject.iri, self._view.statements(subject))
         if "statements" in datasets or "references" in datasets:
             self._nodes(subject.iri, self._view.statements(subject))
 
     def _truthy(self, subject: str, groups: Iterable[tuple[str, list[Statement]]]) -> None:
-        for key, statements in groups:
-            rank = best_rank(statements)
-            for statement in statements:
-                if statement.rank == rank:
-                    self._best_value(subject, key, statement)
-
-    def _truthy_lines(
-        self, subject: str, groups: Iterable[tuple[str, list[Statement]]], sink: LineSink
-    ) -> None:
-        """As `_truthy`. Nine values in ten are items or plain strings, which need no conversion."""
-        start, end, append = f"<{subject}> <{WDT}", sink.end, sink.lines.append
+        sink, start = self._lines, f"<{subject}> <{WDT}"
         for key, statements in groups:
             rank = "normal" if len(statements) == 1 else best_rank(statements)
             for statement in statements:
@@ -64,10 +53,16 @@ class StatementWriter:
                     continue
                 snak = statement.mainsnak
                 value = snak.datavalue.value if snak.datavalue is not None else None
-                if type(value) is EntityId and snak.datatype == "wikibase-item":
-                    append(f"{start}{key}> <{entity_iri(value.id)}>{end}")
-                elif type(value) is str and snak.datatype in _PLAIN_STRINGS:
-                    append(f"{start}{key}> {quoted(value)}{end}")
+                # Nine values in ten are items or plain strings, which become lines with no conversion.
+                if (
+                    sink
+                    and type(value) is EntityId
+                    and snak.datatype == "wikibase-item"
+                    and _is_item(value.id)
+                ):
+                    sink.lines.append(f"{start}{key}> <{WD}{value.id}>{sink.end}")
+                elif sink and type(value) is str and snak.datatype in _PLAIN_STRINGS:
+                    sink.lines.append(f"{start}{key}> {quoted(value)}{sink.end}")
                 else:
                     self._best_value(subject, key, statement)
 

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Collection, Iterable, Iterator, Mapping
-from functools import lru_cache
 
 from factmill.extractors.wikidata.objects import DATATYPES
 from factmill.extractors.wikidata.wikis import WikiSite, site
@@ -12,6 +11,9 @@ from factmill.wikibase.entities import Item, LanguageText, Sitelink, Snak, State
 from factmill.wikibase.values import MonolingualText
 
 UNSTATED = "wikidata.values of unknown datatype (none stated)"
+_PROPERTY = re.compile("P[0-9]+")
+_MOST_PROPERTIES = 1 << 15
+_known_properties: set[str] = set()
 
 
 class EntityView:
@@ -49,13 +51,13 @@ class EntityView:
         """By property. Ranks are to be compared among all of them, so a profile asks `shows` afterwards."""
         if self._properties:
             return [(key, subject.statements(key)) for key in sorted(self._properties)]
-        if not all(map(_is_property, subject.claims)):
+        if not _are_properties(subject.claims):
             raise Reject("a key of its claims is not a property id")
         return subject.claims.items()
 
     def snaks(self, snaks: dict[str, list[Snak]]) -> list[tuple[str, Snak]]:
         """Of qualifiers or a reference, each with its property."""
-        if not all(map(_is_property, snaks)):
+        if not _are_properties(snaks):
             raise Reject("a key of a qualifier or reference is not a property id")
         pairs = [(key, snak) for key, group in snaks.items() for snak in group]
         return [pair for pair in pairs if self.shows(pair[1])] if self.languages else pairs
@@ -89,6 +91,11 @@ class EntityView:
         return datatype
 
 
-@lru_cache(maxsize=1 << 15)
-def _is_property(key: str) -> bool:
-    return re.fullmatch("P[0-9]+", key) is not None
+def _are_properties(keys: Collection[str]) -> bool:
+    if _known_properties.issuperset(keys):
+        return True
+    if not all(map(_PROPERTY.fullmatch, keys)):
+        return False
+    if len(_known_properties) < _MOST_PROPERTIES:
+        _known_properties.update(keys)
+    return True

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection
+from functools import lru_cache
 
 from factmill.extractors.wikidata.hashes import md5_hex
 from factmill.extractors.wikidata.objects import LINK_DATATYPES
@@ -186,6 +187,7 @@ class WikibaseRdf:
             self._terms(sense.iri, (SKOS + "definition", RDFS_LABEL), sense.glosses.values(), "lexemes")
 
 
+@lru_cache(maxsize=64)
 def _property_type(datatype: str) -> str:
     if datatype == "entity-schema":
         return WIKIBASE + "WikibaseEntitySchema"

@@ -45,6 +45,7 @@ _SITE_ID = re.compile(
     r"([a-z]{2,3}(?:_[a-z]{1,9})*|simple)(wiki(?:quote|source|books|news|versity|voyage)?|wiktionary)"
 )
 _TITLE_BYTES = ["_" if byte == ord(" ") else quote(bytes([byte]), safe=";@$!*(),/~:") for byte in range(256)]
+_FILE_BYTES = [quote(bytes([byte]), safe="") for byte in range(256)]
 
 
 class WikiSite(NamedTuple):
@@ -71,6 +72,11 @@ def site(site_id: str) -> WikiSite | None:
 def encode_title(title: str) -> str:
     """A page title as MediaWiki writes it in an address."""
     return title.encode().decode("latin-1").translate(_TITLE_BYTES)
+
+
+def encode_file_name(name: str) -> str:
+    """As `quote` does with nothing safe, but sooner."""
+    return name.encode().decode("latin-1").translate(_FILE_BYTES)
 
 
 @lru_cache(maxsize=4096)
