@@ -14,6 +14,8 @@ import typer
 
 from factmill.cli import commands
 from factmill.cli.common import say
+from factmill.cli.plain_values import spare_plain_values
+from factmill.engine.memory import suit_to_reading
 from factmill.model.errors import FactmillError, UsageError
 from factmill.store.dependencies import one_command
 
@@ -79,9 +81,10 @@ def run(arguments: Sequence[str]) -> int:
 def main() -> None:
     # The work is spread over processes; NumPy's own threads would only spin.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    gc.set_threshold(30_000)  # As in the workers: many short-lived objects, and few cycles.
+    suit_to_reading()
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    spare_plain_values()
     status = run(sys.argv[1:])
     gc.freeze()  # Or the interpreter would search all that is loaded for cycles as it ends.
     sys.exit(status)

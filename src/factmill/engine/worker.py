@@ -13,6 +13,7 @@ from collections.abc import Callable
 from typing import IO, Any
 
 from factmill.engine.guard import guard
+from factmill.engine.memory import suit_to_reading
 
 _LENGTH = struct.Struct("Q")
 
@@ -51,8 +52,7 @@ def _failure(error: Exception) -> bytes:
 
 
 def main(mark_file: str) -> None:
-    # Reading makes millions of short-lived objects and few cycles, so sweep seldom, and after each task.
-    gc.set_threshold(30_000)
+    suit_to_reading()
     requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     # What a plug-in prints or reads must not touch the two pipes.
     os.dup2(2, 1)

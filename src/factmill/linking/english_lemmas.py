@@ -19,13 +19,15 @@ class EnglishLemmas:
     def __init__(self) -> None:
         name = edition()
         packed = recall("dictionaries", name) if name else None
-        self._buckets = packed.decode().split("\0") if packed else _unpack()
-        if name and not packed:
-            remember("dictionaries", name, "\0".join(self._buckets).encode())
+        if not packed:
+            packed = _repack()
+            if name:
+                remember("dictionaries", name, packed)
+        self._buckets = packed.split(b"\0")
 
     def get(self, word: str, default: str = "") -> str:
-        bucket = self._buckets[crc32(word.encode()) % _BUCKETS]
-        return bucket.partition(f"\n{word}\t")[2].partition("\n")[0] or default
+        bucket = self._buckets[crc32(key := word.encode()) % _BUCKETS]
+        return bucket.partition(b"\n%b\t" % key)[2].partition(b"\n")[0].decode() or default
 
 
 def edition() -> str:
@@ -37,10 +39,12 @@ def edition() -> str:
     return ""
 
 
-def _unpack() -> list[str]:
+def _repack() -> bytes:
     from simplemma.strategies.dictionaries import DefaultDictionaryFactory
 
-    lemmas, buckets = DefaultDictionaryFactory().get_dictionary("en"), [""] * _BUCKETS
-    for word in lemmas:
-        buckets[crc32(word.encode()) % _BUCKETS] += f"\n{word}\t{lemmas.get(word)}"
-    return buckets
+    lemmas, buckets = DefaultDictionaryFactory().get_dictionary("en"), [b""] * _BUCKETS
+    # Behind the mapping lie the bytes that are wanted here, and decoding them only to encode them is slow.
+    encoded = getattr(lemmas, "_dict", None) or {w.encode(): lemma.encode() for w, lemma in lemmas.items()}
+    for pair in encoded.items():
+        buckets[crc32(pair[0]) % _BUCKETS] += b"\n%b\t%b" % pair
+    return b"\0".join(buckets)

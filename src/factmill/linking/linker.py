@@ -25,7 +25,6 @@ from factmill.linking.tokens import Tokens
 from factmill.linking.weights import Weights, read_weights
 from factmill.model.document import Document, digest
 from factmill.model.stopwatch import shard_time
-from factmill.pages.prose import prose
 
 __all__ = ["Linker", "Span"]
 
@@ -88,6 +87,8 @@ class Linker:
         return document.once(lambda _: self._read(document, explain), (self.fingerprint, explain))
 
     def _read(self, document: Document, explain: bool) -> LinkedText:
+        from factmill.pages.prose import prose  # Only workers need the HTML parser.
+
         text, fresh = prose(document), None
 
         def find(_: Document) -> Findings:

@@ -7,7 +7,6 @@ from collections.abc import Iterable
 from functools import cached_property
 from itertools import compress, count, filterfalse
 from operator import neg
-from sys import intern
 
 from msgspec import Struct
 
@@ -179,7 +178,7 @@ def _content_words(
         common.update(filterfalse(ignored.__contains__, map(fold, filter(str.islower, others))))
     proper.difference_update(own, proper & ignored)
     common.difference_update(own)
-    return tuple(map(intern, proper)), tuple(map(intern, common))
+    return tuple(proper), tuple(common)
 
 
 def _position(latitude: float, longitude: float) -> tuple[float, float, float]:

@@ -28,8 +28,8 @@ Model = dict[str, float]
 def log_odds(model: Mapping[str, float], features: Mapping[str, float]) -> float:
     total = 0.0
     for name, amount in features.items():
-        if amount and name in model:
-            total += model[name] * amount
+        if amount:
+            total += model.get(name, 0.0) * amount
     return total
 
 
