@@ -7,7 +7,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from msgspec import structs
 
-from factmill.fusion import heaps, lookup, partition
+from factmill.engine import heaps
+from factmill.fusion import lookup, partition
 from factmill.fusion.core import fuse_claims
 from factmill.fusion.policy.model import Policy, PolicyRule
 from factmill.model.document import DocumentInfo
@@ -269,7 +270,7 @@ def test_many_buckets_are_reached_in_rounds_with_one_file_a_task(tmp_path, monke
     monkeypatch.setattr(partition, "_TASK_CLAIMS", 60)
     claims, written, save = noisy_claims(), [], heaps.save_parts
     direct = facts(claims, shards=6)
-    monkeypatch.setattr(partition, "_FAN_OUT", 3)
+    monkeypatch.setattr(heaps, "_FAN_OUT", 3)
     monkeypatch.setattr(heaps, "save_parts", lambda tables, file: written.append(file) or save(tables, file))
     assert facts(claims, shards=6) == direct
     assert 6 < len(written) < 3 * 2 * len(claims) / 60

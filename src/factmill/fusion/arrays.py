@@ -1,15 +1,12 @@
-"""Runs and groups in sorted arrays, and the scratch files that carry arrays from one pass to the next."""
+"""Runs and groups in sorted arrays."""
 
-from collections.abc import Iterable, Sequence
-from pathlib import Path
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
-
-from factmill.store.files import replacing
 
 Array = NDArray[Any]
 
@@ -170,34 +167,3 @@ def ranges(begin: Array, counts: Array) -> Array:
     """`counts[i]` consecutive numbers from each `begin[i]`, end to end."""
     offsets: Array = np.repeat(begin - (np.cumsum(counts) - counts), counts)
     return offsets + np.arange(len(offsets))
-
-
-def save_parts(tables: Iterable[pa.Table], path: Path) -> list[tuple[int, int]]:
-    """Several tables in one file. Returns the offset and size of each, for `load_part`.
-
-    Arrow's own format is several times as fast as Parquet for a file that is read once.
-    """
-    options = pa.ipc.IpcWriteOptions(compression="lz4", use_threads=False)
-    places, offset = [], 0
-    with replacing(path) as stream:
-        for table in tables:
-            with pa.ipc.new_stream(stream, table.schema, options=options) as writer:
-                writer.write_table(table)
-            places.append((offset, stream.tell() - offset))
-            offset = stream.tell()
-    return places
-
-
-def load_part(path: Path, offset: int, size: int | None) -> pa.Table:
-    with path.open("rb") as stream:
-        stream.seek(offset)
-        data = stream.read(size)
-    return pa.ipc.open_stream(data, options=pa.ipc.IpcReadOptions(use_threads=False)).read_all()
-
-
-def save_table(table: pa.Table, path: Path) -> None:
-    save_parts([table], path)
-
-
-def load_table(path: Path) -> pa.Table:
-    return load_part(path, 0, None)

@@ -12,13 +12,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from factmill.engine.core import Engine
-from factmill.fusion.arrays import Array, load_table, save_table
+from factmill.engine.heaps import Piece, load_pieces, remove_pieces
+from factmill.fusion.arrays import Array
 from factmill.fusion.assemble import FactRows
 from factmill.fusion.bucket import Bucket
 from factmill.fusion.cardinality import Usage, count_usage, profiles
 from factmill.fusion.gold import Gold, save_gold
 from factmill.fusion.grouping import References, build_bucket
-from factmill.fusion.heaps import Piece, load_pieces, remove_pieces
 from factmill.fusion.item_rules import ItemRules
 from factmill.fusion.metrics.quality import Quality, assess
 from factmill.fusion.model import Model
@@ -45,6 +45,7 @@ from factmill.store.claims import ClaimStore
 from factmill.store.facts import FactStore
 from factmill.store.files import remove_file, write_bytes
 from factmill.store.parquet import BATCH_ROWS, write_table
+from factmill.store.scratch import load_table, save_table
 
 THRESHOLD = 0.7
 """The least confidence of a fact, where there is a knowledge base to learn confidences from."""

@@ -9,7 +9,6 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from msgspec import structs
 
-from factmill.fusion.arrays import load_table, save_table
 from factmill.fusion.partition import aligned
 from factmill.fusion.vocabulary import OPEN_ENDED
 from factmill.kb.roles import reachable
@@ -18,6 +17,7 @@ from factmill.model.values import EXACT, Tolerance
 from factmill.model.vocab import OWL_SAME_AS
 from factmill.store.claims import CLAIM_SCHEMA
 from factmill.store.parquet import matching_rows, to_structs, to_table
+from factmill.store.scratch import load_table, save_table
 
 Facts = Mapping[tuple[str, str], list[Claim]]
 """By subject and property."""

@@ -13,8 +13,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from factmill.engine.core import Engine
+from factmill.engine.heaps import Heaps, Piece, batches, deal, gathered, hashes, load_pieces, remove_pieces
 from factmill.fusion.arrays import ranges
-from factmill.fusion.heaps import Heaps, Piece, batches, deal, gathered, hashes, load_pieces, remove_pieces
 from factmill.store.parquet import open_parquet
 
 T = TypeVar("T")

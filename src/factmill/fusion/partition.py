@@ -3,7 +3,6 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
-from itertools import count
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,7 +12,19 @@ import pyarrow.compute as pc
 from msgspec import structs
 
 from factmill.engine.core import Engine
-from factmill.fusion.heaps import Heaps, Piece, batches, deal, gathered, hashes, load_pieces, remove_pieces
+from factmill.engine.heaps import (
+    Heaps,
+    Piece,
+    batches,
+    deal,
+    deal_on,
+    gathered,
+    hashes,
+    load_pieces,
+    remove_pieces,
+    widths,
+)
+from factmill.fusion.arrays import Array
 from factmill.fusion.lookup import Lookup, RowGroup, row_groups
 from factmill.fusion.metrics.names import PROVENANCE_GRAPH
 from factmill.fusion.times import UPDATES, last_updates
@@ -25,8 +36,6 @@ from factmill.store.parquet import read_batches
 BUCKET_CLAIMS = 200_000
 """What a bucket holds on average. It bounds a worker's memory."""
 _TASK_CLAIMS = 400_000
-_FAN_OUT = 100
-"""A task deals its claims into at most this many heaps. With more buckets, each heap is dealt again."""
 
 LINKS = ("subject", "canonical")
 _LINK = Claim("", OWL_SAME_AS, "", dataset="identity", graph="urn:factmill:identity", source="identity")
@@ -72,16 +81,9 @@ class Partitioner:
         engine: Engine,
     ) -> Heaps:
         """The pieces of each bucket that has any. `updates` are files of `times.UPDATES`."""
-        width, *narrower = _widths(self.buckets)
-        heaps = self._first_round(list(batches(files, sizes, _TASK_CLAIMS)), links, updates, width, engine)
-        for width in narrower:
-            tasks = (
-                b for heap in heaps.values() for b in batches(heap, [p.rows for p in heap], _TASK_CLAIMS)
-            )
-            dealt = engine.map(partial(self._deal_again, width), list(enumerate(tasks)), label="Partitioning")
-            heaps, spent = gathered(dealt), heaps
-            remove_pieces(spent)
-        return heaps
+        tasks = list(batches(files, sizes, _TASK_CLAIMS))
+        heaps = self._first_round(tasks, links, updates, widths(self.buckets)[0], engine)
+        return deal_on(heaps, self.buckets, self._bucket_of, self.folder / "pieces", engine)
 
     def _first_round(
         self, files: list[list[Path]], links: Path | None, updates: Sequence[Path], width: int, engine: Engine
@@ -113,15 +115,12 @@ class Partitioner:
         table = aligned(_link_claims(links), links, self.renamed)
         return self._deal(table.append_column("updated", last_updates(table, None)), width, task[0])
 
-    def _deal_again(self, width: int, task: tuple[int, list[Piece]]) -> dict[int, Piece]:
-        return self._deal(load_pieces(task[1]), width, task[0])
-
     def _deal(self, table: pa.Table, width: int, number: int) -> dict[int, Piece]:
         """Into heaps of `width` buckets each."""
-        heap = np.zeros(len(table))
-        if self.buckets > 1:
-            heap = hashes(table["subject"]) % self.buckets // width
-        return deal(table, heap, self.folder / f"pieces-{width}-{number:05}.arrow")
+        return deal(table, self._bucket_of(table) // width, self.folder / f"pieces-{width}-{number:05}.arrow")
+
+    def _bucket_of(self, claims: pa.Table) -> Array:
+        return hashes(claims["subject"]) % self.buckets if self.buckets > 1 else np.zeros(len(claims))
 
     def _read(self, files: list[Path]) -> pa.Table:
         old = pa.array(self.superseded, pa.string())
@@ -134,13 +133,6 @@ class Partitioner:
 def _without_provenance(claims: pa.RecordBatch) -> pa.RecordBatch:
     kept = pc.not_equal(claims["graph"], PROVENANCE_GRAPH)
     return claims.filter(kept) if kept.false_count else claims
-
-
-def _widths(buckets: int) -> list[int]:
-    """How many buckets a heap holds after each round: as few rounds as can be, all of one fan-out."""
-    rounds = next(n for n in count(1) if _FAN_OUT**n >= buckets)
-    fan_out = next(n for n in count(1) if n**rounds >= buckets)
-    return [fan_out**n for n in reversed(range(rounds))]
 
 
 def _link_claims(links: pa.Table) -> pa.Table:

@@ -8,9 +8,9 @@ from itertools import zip_longest
 from pathlib import Path
 from typing import Any
 
+from factmill.engine.heaps import remove_pieces
 from factmill.extractors.base import Extractor
 from factmill.fusion.core import FusionJob, Weighed, weigh
-from factmill.fusion.heaps import remove_pieces
 from factmill.fusion.partition import link_lookup, names_in
 from factmill.fusion.policy.model import Policy
 from factmill.fusion.trust.file import Trust, parse_trust, trust_text

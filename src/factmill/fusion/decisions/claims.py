@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 from msgspec import structs
 
 from factmill.engine.core import Engine
-from factmill.fusion.arrays import Array, load_table, maxima, save_table
+from factmill.fusion.arrays import Array, maxima
 from factmill.fusion.bucket import CLAIMED, UNOPPOSED, Bucket
 from factmill.fusion.decisions.coverage import Closeness, FactDecisions, Slot, Verdict
 from factmill.fusion.decisions.teaching import Extent, Judged
@@ -20,6 +20,7 @@ from factmill.fusion.model import Model
 from factmill.fusion.trust.groups import ClaimGroup
 from factmill.kb import roles
 from factmill.model.claim import Claim, Evidence
+from factmill.store.scratch import load_table, save_table
 
 NAMING = frozenset((*roles.LABELS, *roles.TYPES))
 

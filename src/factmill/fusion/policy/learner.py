@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 from msgspec import structs
 
-from factmill.fusion.arrays import Array, load_table
+from factmill.fusion.arrays import Array
 from factmill.fusion.bucket import Bucket
 from factmill.fusion.core import FusionJob, Weighed, unordered_versions
 from factmill.fusion.gold import Gold
@@ -28,6 +28,7 @@ from factmill.fusion.voting.by_function import Grounds
 from factmill.fusion.voting.functions import tolerance_of
 from factmill.model.errors import FactmillError
 from factmill.model.iri import compact
+from factmill.store.scratch import load_table
 
 _DISPUTES = 3
 _ENOUGH_GOLD = 10

@@ -11,13 +11,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from xxhash import xxh3_64_intdigest
 
-from factmill.fusion.arrays import Array, load_table, save_table
+from factmill.fusion.arrays import Array
 from factmill.fusion.bucket import KB_GOLD, UNJUDGED, UNOPPOSED, Bucket
 from factmill.fusion.gold import GoldFile
 from factmill.fusion.trust.groups import Grouping
 from factmill.kb.known import Known
 from factmill.model.claim import Claim
 from factmill.model.values import Term
+from factmill.store.scratch import load_table, save_table
 
 SAMPLE_CLAIMS = 150_000
 """Learning looks at about this many of the claims that gold covers, spread evenly over the properties."""

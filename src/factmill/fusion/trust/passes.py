@@ -9,8 +9,8 @@ from typing import NamedTuple
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from factmill.engine.heaps import Piece, load_pieces
 from factmill.fusion.arrays import Columns
-from factmill.fusion.heaps import Piece, load_pieces
 from factmill.fusion.partition import aligned
 from factmill.fusion.trust.conforming import Conformer
 from factmill.fusion.trust.file import Trust
