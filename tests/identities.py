@@ -52,10 +52,12 @@ def towns(count, seed):
 
 
 def store_of(things, folder):
-    write_table(
-        to_table([claim for claims in things for claim in claims], CLAIM_SCHEMA), folder / "claims.parquet"
-    )
-    return ClaimStore([folder / "claims.parquet"])
+    """In three files, with the claims of each subject spread over all."""
+    claims = [claim for claims in things for claim in claims]
+    files = [folder / f"claims{n}.parquet" for n in range(3)]
+    for n, file in enumerate(files):
+        write_table(to_table(claims[n::3], CLAIM_SCHEMA), file)
+    return ClaimStore(files)
 
 
 class Resolved(NamedTuple):
@@ -66,11 +68,11 @@ class Resolved(NamedTuple):
     merges: list
 
 
-def resolved(*things, kb=None, links=(), base="https://minted.example/", engine=None, **settings):
+def resolved(*things, kb=None, links=(), base="https://minted.example/", engine=None, earlier=(), **settings):
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         claims = store_of(things, folder)
-        with resolve(claims, IdentitySettings(**settings), links, kb, base, engine=engine) as resolution:
+        with resolve(claims, IdentitySettings(**settings), links, kb, base, earlier, engine) as resolution:
             path = resolution.write_links(folder / "links.parquet")
             rows = read_table(path).to_pylist() if path else []
             short = {row["subject"].rpartition("/")[2]: row["canonical"].rpartition("/")[2] for row in rows}

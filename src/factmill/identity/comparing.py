@@ -15,8 +15,8 @@ import pyarrow as pa
 from factmill.identity.fields import NAME
 from factmill.identity.kinds import Kinds
 from factmill.identity.model import Floats, level_counts
+from factmill.identity.partition import Rows, as_rows
 from factmill.identity.similarity import EQUAL, NEAR, Cell, ComparedField, FieldValue
-from factmill.identity.tables import Rows, as_rows
 from factmill.model import values
 from factmill.model.vocab import RDF_TYPE
 
@@ -34,6 +34,13 @@ class FieldSample(NamedTuple):
     rows: Rows
 
 
+class FieldProfile(NamedTuple):
+    name: str
+    field: ComparedField
+    random_levels: Floats
+    """How its levels fall by chance."""
+
+
 class PairBatch(NamedTuple):
     pairs: pa.Table
     """Each pair's number and its two records."""
@@ -41,13 +48,12 @@ class PairBatch(NamedTuple):
     """Those of the records, with their classes as one more field."""
 
 
-def profile_fields(samples: Sequence[FieldSample]) -> list[tuple[ComparedField, Floats]]:
-    """Each field with how its levels fall by chance."""
+def profile_fields(samples: Sequence[FieldSample]) -> list[FieldProfile]:
     profiles = []
     for name, size, rows in samples:
         records = [[*map(_found, own)] for _, own in groupby(rows, itemgetter(0))]
         field = ComparedField([found for record in records for found in record], size, is_name=name == NAME)
-        profiles.append((field, _random_levels(field, records[:_RANDOM_RECORDS])))
+        profiles.append(FieldProfile(name, field, _random_levels(field, records[:_RANDOM_RECORDS])))
     return profiles
 
 

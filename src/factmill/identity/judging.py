@@ -16,7 +16,7 @@ from factmill.identity.similarity import EQUAL, NEAR
 from factmill.model.iri import local_name
 
 JUDGED_COLUMNS = """
-part BIGINT, one BIGINT, other BIGINT, owner BIGINT, probability DOUBLE, unrivalled DOUBLE, offered DOUBLE,
+other UBIGINT, one UBIGINT, owner INT, part INT, probability DOUBLE, unrivalled DOUBLE, offered DOUBLE,
 supported BOOL, evidence TEXT
 """
 """Of what `PartJudge` gives. A pair without evidence is no proposal, and counts only as a rival."""
@@ -32,10 +32,8 @@ _SLIGHT_ODDS = 0.01
 
 class Part(NamedTuple):
     number: int
-    pairs: pa.Table
-    """Its rows of the table `placed`, after those of the decoys."""
-    results: Floats
-    """What `PairComparer` gave for them."""
+    results: pa.Table
+    """A row for each field that a pair was compared in, pair by pair, with the decoys first."""
     field_pairs: Floats
     """Its share of `CandidatePairs.field_pairs`."""
 
@@ -57,8 +55,6 @@ class PartJudge:
 
     def __call__(self, part: Part) -> pa.Table:
         """The likely pairs, and those that only a rival or a lack of support holds back."""
-        if not len(part.results):
-            return pa.table({})
         compared = self._compared(part)
         candidates = compared.candidates
         result = estimate(candidates)
@@ -74,10 +70,10 @@ class PartJudge:
 
         kept = np.flatnonzero(proposed | (result.offered > _SLIGHT_ODDS))
         columns = {
-            "part": np.full(len(proposed), part.number),
-            "one": candidates.left,
             "other": candidates.right,
+            "one": candidates.left,
             "owner": candidates.owners[0],
+            "part": np.full(len(proposed), part.number),
             "probability": result.probability,
             "unrivalled": result.unrivalled,
             "offered": result.offered,
@@ -89,25 +85,26 @@ class PartJudge:
         return pa.table({name: column[kept] for name, column in columns.items()} | {"evidence": reasons})
 
     def _compared(self, part: Part) -> Compared:
-        number, field, level, chance, clash = part.results.T
-        numbers, pair = np.unique(number.astype(np.int64), return_inverse=True)
-        rows = part.pairs.take(np.searchsorted(part.pairs["pair"].to_numpy(), numbers))
-        column = {name: rows[name].to_numpy() for name in rows.column_names}
-        comparisons = Comparisons(pair, field.astype(np.int64), level, chance)
+        each = {name: part.results[name].to_numpy() for name in part.results.column_names}
+        one, other, level = each["one"], each["other"], each["level"]
+        first = np.concatenate([[True], (one[1:] != one[:-1]) | (other[1:] != other[:-1])])
+        pair = np.cumsum(first) - 1
+        column = {name: values[first] for name, values in each.items()}
+        comparisons = Comparisons(pair, each["field"].astype(np.int64), level, each["chance"])
         candidates = CandidatePairs(
             column["one"],
             column["other"],
             comparisons,
             twin=np.bincount(pair, level < NEAR - 1) == 0,
             pattern=_patterns(comparisons, self.identifying),
-            owners=(column["one_owner"], column["other_owner"]),
+            owners=(column["one_owner"].astype(np.int64), column["other_owner"].astype(np.int64)),
             sizes=(column["one_size"], column["other_size"]),
             share=column["share"],
             random_levels=self.random_levels,
             field_pairs=part.field_pairs,
             decoy_trials=self.decoy_trials,
         )
-        return Compared(candidates, self.fields, clash > 0)
+        return Compared(candidates, self.fields, each["clash"])
 
 
 def _patterns(comparisons: Comparisons, identifying: Sequence[bool]) -> Ints:

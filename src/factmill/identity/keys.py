@@ -1,44 +1,46 @@
 """Merges by shared keys, such as an ISBN."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial
-from itertools import chain, islice
 
-from factmill.identity.settings import KEY_CLASS
-from factmill.identity.tables import BATCH, Rows, Tables
+from factmill.identity.loading import is_used, stated_pairs
+from factmill.identity.partition import Partition, Rows
+from factmill.identity.tables import TASK_ROWS, Tables
 from factmill.kb.clusters import KEY, TOO_LARGE, TWO_IN_KB
 from factmill.kb.interface import KnowledgeBase
 from factmill.model import values
 from factmill.model.iri import compact
 from factmill.model.vocab import RDF_TYPE
+from factmill.store.sorting import batched
 
 ISBN = "ISBN"
 """Stands for every property that holds ISBNs, so that one for ten digits meets one for thirteen."""
 
-_DECLARED = "SELECT DISTINCT subject FROM claim WHERE predicate = ? AND object = ?"
 _FOUND = """
-CREATE TABLE found_key AS
-SELECT DISTINCT subject, coalesce(property, predicate) AS property, predicate, object, datatype
-FROM claim LEFT JOIN alias USING (predicate) WHERE list_contains(?, coalesce(property, predicate))
+CREATE TABLE found AS
+SELECT DISTINCT subject, coalesce(property, predicate) AS property, object, datatype
+FROM claim LEFT JOIN alias USING (predicate) WHERE list_contains(?, predicate)
 """
-_VALUES = "SELECT subject, object, datatype FROM found_key WHERE property = ? ORDER BY hash(object), subject"
+_SAMPLE = "QUALIFY row_number() OVER (PARTITION BY property ORDER BY hash(object), object, subject) <= 200"
+_SAMPLES = f"""
+SELECT property, list(object) FROM (FROM (SELECT DISTINCT * FROM key_sample) {_SAMPLE}) GROUP BY property
+"""
+_HOLDERS = """
+SELECT DISTINCT value, property, iri, iri IN (FROM in_kb) AS known, source
+FROM key LEFT JOIN (SELECT iri, min(source) AS source FROM voice GROUP BY iri) USING (iri)
+"""
 # Each holder is joined to the first and to its neighbour, so that one refused member does not split the rest.
 _PROPOSE = """
-INSERT INTO merge
-WITH holder AS (
-    SELECT DISTINCT iri, property, value, iri IN (SELECT iri FROM in_kb) AS known FROM key
+WITH shared AS (
+    SELECT property, value, sum(known::INT) AS in_kb, count(source) - count(DISTINCT source) >= $4 AS crowded
+    FROM holder GROUP BY property, value HAVING count(*) > 1
 ), placed AS (
-    SELECT *, first(iri) OVER holders AS head, lag(iri) OVER holders AS neighbour,
-           sum(known::INT) OVER (PARTITION BY property, value) AS in_kb
-    FROM holder WINDOW holders AS (PARTITION BY property, value ORDER BY known DESC, iri)
-), crowded AS (
-    SELECT property, value
-    FROM holder JOIN (SELECT iri, min(source) AS source FROM voice GROUP BY iri) USING (iri)
-    GROUP BY ALL HAVING count(*) - count(DISTINCT source) >= $4
+    SELECT *, first(iri) OVER holders AS head, lag(iri) OVER holders AS neighbour
+    FROM holder JOIN shared USING (property, value)
+    WINDOW holders AS (PARTITION BY property, value ORDER BY known DESC, iri)
 )
 SELECT DISTINCT iri, unnest([head, neighbour]), $1, 1, property || ' ' || value,
-       CASE WHEN (property, value) IN (SELECT (property, value) FROM crowded) THEN $2
-            WHEN in_kb > 1 THEN $3 ELSE '' END
+       CASE WHEN crowded THEN $2 WHEN in_kb > 1 THEN $3 ELSE '' END
 FROM placed WHERE iri <> head
 """
 
@@ -56,23 +58,37 @@ def key_value(lexical: str, datatype: str) -> str | None:
 def propose_keys(space: Tables, keys: Sequence[str], kb: KnowledgeBase | None, max_cluster: int) -> list[str]:
     """Returns those of the given keys that no claim has."""
     aliases = dict(space.run("SELECT predicate, property FROM alias"))
-    wanted = [*keys, *_declared(space, kb)]
-    space.run(_FOUND, sorted({aliases.get(key, key) for key in wanted}))
-    used = [name for (name,) in space.run("SELECT DISTINCT property FROM found_key ORDER BY ALL")]
-    for name in used:
-        isbn = _holds_isbns([text for _, text, _ in space.run(f"{_VALUES} LIMIT 200", name)])
-        label = ISBN if isbn else compact(name)
-        space.fill("key", partial(_normalised, label), _VALUES, name)
-        if kb:
-            spellings = [name, *(predicate for predicate, to in aliases.items() if to == name)]
-            _add_kb_keys(space, kb, spellings, label)
-    space.run(_PROPOSE, KEY, TOO_LARGE, TWO_IN_KB, max_cluster)
-    return [key for key in keys if aliases.get(key, key) not in used]
+    wanted = {aliases.get(key, key) for key in (*keys, *_declared(space, kb))}
+    spellings = {name: name for name in wanted} | {name: to for name, to in aliases.items() if to in wanted}
+    if not is_used(space, list(spellings)):
+        return list(keys)
+    space.scan(partial(_find, list(spellings)), reads="alias")
+    samples = space.run(_SAMPLES)
+    labels = {name: ISBN if _holds_isbns(sample) else compact(name) for name, sample in samples}
+    space.each(partial(_add_found, labels), spends="found_key")
+    if kb:
+        held = (
+            (fact.subject, name, fact.object, fact.datatype)
+            for predicate, name in spellings.items()
+            if name in labels
+            for fact in kb.facts_with(predicate, added=True)
+            if not fact.node
+        )
+        space.spread(partial(_add_known, labels), batched(held, TASK_ROWS // 5))
+    space.send("holder", _HOLDERS, reads="key in_kb voice")
+    space.send("merge", _PROPOSE, KEY, TOO_LARGE, TWO_IN_KB, max_cluster, spends="holder")
+    return [key for key in keys if aliases.get(key, key) not in labels]
 
 
 def _declared(space: Tables, kb: KnowledgeBase | None) -> list[str]:
-    claimed = [name for (name,) in space.run(_DECLARED, RDF_TYPE, KEY_CLASS)]
+    claimed = [name for name, _ in stated_pairs(space, RDF_TYPE)]
     return claimed + [iri for iri, info in (kb.properties() if kb else {}).items() if info.inverse_functional]
+
+
+def _find(predicates: Sequence[str], here: Partition) -> None:
+    here.run(_FOUND, predicates)
+    here.send("found_key", "FROM found")
+    here.report("key_sample", f"FROM found {_SAMPLE}")
 
 
 def _holds_isbns(sample: Sequence[str]) -> bool:
@@ -80,15 +96,18 @@ def _holds_isbns(sample: Sequence[str]) -> bool:
     return 2 * sum(values.isbn_key(text) is not None for text in texts) >= max(len(texts), 1)
 
 
-def _normalised(label: str, found: Rows) -> Rows:
-    return [(subject, label, key) for subject, text, datatype in found if (key := key_value(text, datatype))]
+def _add_found(labels: Mapping[str, str], here: Partition) -> None:
+    here.run("CREATE TABLE normalised (iri TEXT, property TEXT, value TEXT)")
+    here.fill("normalised", partial(_normalised, labels), "FROM found_key")
+    here.send("key", "FROM normalised")
 
 
-def _add_kb_keys(space: Tables, kb: KnowledgeBase, predicates: Iterable[str], label: str) -> None:
-    space.run("CREATE OR REPLACE TABLE kb_key AS FROM key LIMIT 0")
-    facts = (fact for predicate in predicates for fact in kb.facts_with(predicate, added=True))
-    found = ((fact.subject, fact.object, fact.datatype) for fact in facts if not fact.node)
-    batches = iter(lambda: list(islice(found, BATCH)), [])
-    space.insert("kb_key", chain.from_iterable(space.map(partial(_normalised, label), batches)))
-    space.run("INSERT INTO in_kb SELECT iri FROM kb_key")
-    space.run("INSERT INTO key FROM kb_key")
+def _add_known(labels: Mapping[str, str], here: Partition, held: Rows) -> None:
+    here.run("CREATE TABLE found_key (subject TEXT, property TEXT, object TEXT, datatype TEXT)")
+    here.insert("found_key", held)
+    _add_found(labels, here)
+    here.send("in_kb", "SELECT iri FROM normalised")
+
+
+def _normalised(labels: Mapping[str, str], found: Rows) -> Rows:
+    return [(iri, labels[name], key) for iri, name, text, kind in found if (key := key_value(text, kind))]

@@ -2,19 +2,19 @@
 
 from collections.abc import Iterable
 
+from factmill.identity.loading import EQUIVALENT_CLASS, stated_pairs
 from factmill.identity.tables import Tables
 from factmill.kb import roles
 from factmill.kb.interface import KnowledgeBase
 from factmill.model.iri import local_name
-from factmill.model.vocab import OWL
 
 
 class Kinds:
     def __init__(self, space: Tables, kb: KnowledgeBase | None) -> None:
-        classes = [name for (name,) in space.run("SELECT DISTINCT class FROM typed ORDER BY ALL")]
+        classes = [name for (name,) in space.run("SELECT DISTINCT class FROM class ORDER BY ALL")]
         parents = {name: list(above) for name, above in (kb.ancestors(classes) if kb else {}).items()}
-        equivalent = space.pairs(OWL + "equivalentClass")
-        below = [pair for predicate in roles.SUBCLASSES for pair in space.pairs(predicate)]
+        equivalent = stated_pairs(space, EQUIVALENT_CLASS)
+        below = [pair for predicate in roles.SUBCLASSES for pair in stated_pairs(space, predicate)]
         for child, parent in (*below, *equivalent, *((b, a) for a, b in equivalent)):
             parents.setdefault(child, []).append(parent)
         self._above = {name: frozenset(roles.reachable([name], parents)) for name in classes}

@@ -40,9 +40,9 @@ class Comparisons(NamedTuple):
 
 @dataclass(frozen=True)
 class CandidatePairs:
-    left: Ints
-    right: Ints
-    """Record numbers. A pair of one owner is a decoy: a look-alike that is known not to match."""
+    left: NDArray[np.uint64]
+    right: NDArray[np.uint64]
+    """The ids of records. A pair of one owner is a decoy: a look-alike that is known not to match."""
     comparisons: Comparisons
     twin: NDArray[np.bool_]
     """Alike in every field. Such a decoy is probably one entity that its source lists twice."""
@@ -104,7 +104,7 @@ class _Model:
         slots, self.slot = np.unique(self.group[pair] * self.fields + field, return_inverse=True)
         self.slot_field = slots % self.fields
         self.contests = [
-            np.unique(record * count + other, return_inverse=True)[1]
+            _ranks(_ranks(record) * count + other)
             for record, other in ((candidates.left, owners[1]), (candidates.right, owners[0]))
         ]
 
@@ -175,6 +175,10 @@ class _Model:
         claim = odds * free
         won = claim / (1 + claim + _of_rivals(claim, rows))
         return won, np.bincount(columns, offer)[columns].astype(np.float64)
+
+
+def _ranks(ids: NDArray[np.integer]) -> Ints:
+    return np.unique(ids, return_inverse=True)[1]
 
 
 def _of_rivals(amounts: Floats, contest: Ints) -> Floats:

@@ -7,7 +7,11 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import NamedTuple
 
-from factmill.identity.tables import NOT_DESCRIBING, Rows, Tables
+from msgspec import structs
+
+from factmill.identity.loading import NOT_DESCRIBING
+from factmill.identity.partition import Partition, Rows
+from factmill.identity.tables import Tables
 from factmill.kb import roles
 from factmill.kb.clusters import ROLE, Merge
 from factmill.kb.interface import KnowledgeBase
@@ -15,23 +19,32 @@ from factmill.linking.resolve import Query, resolver
 from factmill.model.iri import compact
 from factmill.model.values import loose_key
 
+_NAMED = """
+SELECT subject AS iri, min(object) FILTER (list_contains($1, predicate) AND datatype <> '') AS name,
+       bool_and(list_contains($1, predicate) OR list_contains($2, predicate)) AS bare
+FROM claim WHERE starts_with(subject, $3) OR starts_with(subject, '_:') GROUP BY subject
+"""
+_HOLDING = """
+SELECT DISTINCT object AS iri, subject, predicate FROM claim
+WHERE datatype = '' AND NOT list_contains(?, predicate)
+  AND (starts_with(object, ?) OR starts_with(object, '_:'))
+"""
+_HELD = """
+SELECT DISTINCT subject, predicate, iri, name, bare FROM holding
+JOIN (SELECT iri, min(name) AS name, bool_and(bare) AS bare FROM named GROUP BY iri) USING (iri)
+WHERE name IS NOT NULL
+"""
 # Namesakes that one subject lists side by side, as two tracks called Intro, are two things.
 _NESTED = """
-CREATE TABLE nested AS
-WITH named AS (
-    SELECT subject AS iri, min(object) FILTER (list_contains($1, predicate) AND datatype <> '') AS name,
-           bool_and(list_contains($1, predicate) OR list_contains($2, predicate)) AS bare
-    FROM claim WHERE starts_with(subject, $3) OR starts_with(subject, '_:')
-    GROUP BY subject HAVING name IS NOT NULL
-), held AS (
-    SELECT DISTINCT subject, predicate, iri, name, bare FROM claim JOIN named ON iri = object
-    WHERE datatype = '' AND NOT list_contains($2, predicate)
-)
 SELECT coalesce(canonical, subject) AS holder, predicate, iri, name, bare
 FROM held LEFT JOIN link USING (subject) QUALIFY count(*) OVER (PARTITION BY subject, predicate, name) = 1
+ORDER BY ALL
+"""
+_FOUND = """
+CREATE TABLE roles (holder TEXT, predicate TEXT, name TEXT, iri TEXT, evidence TEXT);
+CREATE TABLE known (subject TEXT, other TEXT, ground TEXT, score DOUBLE, evidence TEXT, outcome TEXT);
 """
 _PROPOSE = """
-INSERT INTO merge
 SELECT iri, min(iri) OVER (PARTITION BY holder, predicate, name) AS head, ?, 1, evidence, ''
 FROM cast_as WHERE name <> '' QUALIFY iri <> head
 """
@@ -52,13 +65,26 @@ class _Nested(NamedTuple):
 
 def propose_nested(space: Tables, kb: KnowledgeBase | None, base: str, threshold: float) -> None:
     """Needs the table `link`, which says whose values they are."""
-    space.run(_NESTED, list(roles.LABELS), NOT_DESCRIBING, base)
-    space.run("CREATE TABLE cast_as (holder TEXT, predicate TEXT, name TEXT, iri TEXT, evidence TEXT)")
-    for cast, known in space.map(partial(_read, kb, threshold), space.batches("FROM nested ORDER BY ALL")):
-        space.insert("cast_as", cast)
-        space.insert("in_kb", ((merge.other,) for merge in known))
-        space.propose(known)
-    space.run(_PROPOSE, ROLE)
+    space.scan(partial(_find_minted, base))
+    if space.size("named") and space.size("holding"):
+        space.send("held", _HELD, spends="holding named")
+        space.each(partial(_cast, kb, threshold), reads="link", spends="held")
+        space.send("merge", _PROPOSE, ROLE, spends="cast_as")
+
+
+def _find_minted(base: str, here: Partition) -> None:
+    here.send("named", _NAMED, list(roles.LABELS), NOT_DESCRIBING, base)
+    here.send("holding", _HOLDING, NOT_DESCRIBING, base)
+
+
+def _cast(kb: KnowledgeBase | None, threshold: float, here: Partition) -> None:
+    here.run(_FOUND)
+    for cast, known in here.map(partial(_read, kb, threshold), here.batches(_NESTED)):
+        here.insert("roles", cast)
+        here.insert("known", map(structs.astuple, known))
+    here.send("cast_as", "FROM roles")
+    here.send("in_kb", "SELECT other FROM known")
+    here.send("merge", "FROM known")
 
 
 def _read(kb: KnowledgeBase | None, threshold: float, rows: Rows) -> tuple[Rows, list[Merge]]:

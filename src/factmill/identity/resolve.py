@@ -1,6 +1,5 @@
 """Identity from start to end: gather the proposed merges, decide them, and give the result."""
 
-import os
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -13,6 +12,7 @@ from msgspec import structs
 
 from factmill.engine.core import Engine
 from factmill.identity.keys import propose_keys
+from factmill.identity.loading import EQUIVALENT_PROPERTY, load_earlier, stated_pairs, tables_of
 from factmill.identity.matching import propose_similar
 from factmill.identity.nested import propose_nested
 from factmill.identity.records import build_records
@@ -22,25 +22,22 @@ from factmill.identity.stated import name_linked, propose_known, propose_stated
 from factmill.identity.survivor import Preference
 from factmill.identity.tables import Tables
 from factmill.kb import roles
-from factmill.kb.clusters import GROUNDS, MERGED, ROLE, SIMILARITY, Merge
+from factmill.kb.clusters import GROUNDS, MERGED, Merge
 from factmill.kb.interface import KnowledgeBase
 from factmill.model.claim import Claim
 from factmill.model.errors import suggest
 from factmill.model.iri import compact
-from factmill.model.vocab import DEFAULT_BASE, OWL, SCHEMA
+from factmill.model.vocab import DEFAULT_BASE, SCHEMA
 from factmill.store.claims import ClaimStore
-from factmill.store.database import database
 from factmill.store.parquet import parquet_writer
 
 LINK_SCHEMA = pa.schema([("subject", pa.string()), ("canonical", pa.string())])
 
 _EXAMPLES = 50
-_MOST_THREADS = 8
-_THREAD_MB = 300
 _CLUSTERS = """
-SELECT canonical, list(subject ORDER BY subject) FILTER (subject IN (SELECT iri FROM voice)),
-       list(subject ORDER BY subject) FILTER (subject NOT IN (SELECT iri FROM voice))
-FROM link GROUP BY canonical ORDER BY canonical
+SELECT canonical, list(subject ORDER BY subject) FILTER (described),
+       list(subject ORDER BY subject) FILTER (NOT described)
+FROM joined GROUP BY canonical ORDER BY canonical
 """
 
 
@@ -51,10 +48,11 @@ class Resolution:
 
     def write_links(self, path: Path) -> Path | None:
         """As Parquet, a row for each IRI that does not survive. Nothing is written if there is none."""
-        if not self.space.number("SELECT count(*) FROM link"):
+        if not self.space.number("SELECT count(*) FROM joined"):
             return None
         with parquet_writer(path, LINK_SCHEMA) as writer:
-            for batch in self.space.connection.sql("FROM link ORDER BY subject").to_arrow_reader(100_000):
+            links = self.space.connection.sql("SELECT subject, canonical FROM joined ORDER BY subject")
+            for batch in links.to_arrow_reader(100_000):
                 writer.write_batch(batch.cast(LINK_SCHEMA))
         return path
 
@@ -84,9 +82,9 @@ class Resolution:
         reasons = ", ".join(f"{outcome} {count:,}" for outcome, count in refused)
         where = f"; see {listed_in}" if listed_in else ""
         return {
-            "subjects": self.space.number("SELECT count(DISTINCT iri) FROM voice"),
-            "sources": self.space.number("SELECT count(DISTINCT source) FROM voice"),
-            "clusters": self.space.number("SELECT count(DISTINCT canonical) FROM link"),
+            "subjects": self.space.number("SELECT sum(subjects) FROM subjects"),
+            "sources": self.space.number("SELECT count(*) FROM source"),
+            "clusters": self.space.number("SELECT count(DISTINCT canonical) FROM joined"),
             "merged": {ground: made[ground] for ground in GROUNDS if ground in made},
             "refused": dict(refused),
             "refusals": [structs.asdict(Merge(*row)) for row in examples],
@@ -103,22 +101,21 @@ def resolve(
     base: str = DEFAULT_BASE,
     earlier: Sequence[Path] = (),
     engine: Engine | None = None,
+    folder: Path | None = None,
 ) -> Iterator[Resolution]:
     """`links` are further owl:sameAs and owl:differentFrom statements. IRIs under `base` yield to others.
 
     `earlier` are Parquet files with the subjects of the last run, which keep their IRIs.
-    Grouping and joining are done in this process, and all else by the `engine`, if it has several workers.
+    A large job keeps scratch files in `folder`, which the `engine`'s workers must reach.
     """
-    workers = 1 if engine is None else None if engine.options.spark else engine.options.workers
-    threads = min(max((os.cpu_count() or 1) if workers is None else workers, 2), _MOST_THREADS)
-    with database(threads) as connection:
-        connection.execute(f"SET memory_limit = '{threads * _THREAD_MB}MB'")
-        space = Tables(connection, claims, earlier, None if workers in (0, 1) else engine)
-        sources = [name for (name,) in space.run("SELECT DISTINCT source FROM voice ORDER BY ALL")]
+    with tables_of(claims, engine, folder, with_values=settings.match) as space:
         preference = Preference(settings.prefer, base)
+        unread = list(earlier)
 
-        def settle_any(ground: str) -> None:
-            if space.number('SELECT count(*) FROM merge WHERE "by" = ?', ground):
+        def settle_any() -> None:
+            if space.size("merge"):
+                load_earlier(space, unread)
+                unread.clear()
                 settle(space, preference, settings.max_cluster)
 
         _alias_equivalents(space)
@@ -127,27 +124,22 @@ def resolve(
         if kb:
             propose_known(space, kb)
         unused = propose_keys(space, settings.keys, kb, settings.max_cluster)
-        settle(space, preference, settings.max_cluster)
+        settle_any()
         if settings.match and build_records(space, kb, align=not settings.corroborate):
             propose_similar(space, settings, kb)
-            settle_any(SIMILARITY)
+            settle_any()
         if settings.match:
             propose_nested(space, kb, base, settings.threshold)
-            settle_any(ROLE)
-        warnings = [_unused_key(space, key) for key in unused]
-        warnings += [
-            f"prefer: no source is called {s!r}: {suggest(s, sources)}"
-            for s in settings.prefer
-            if s not in sources
-        ]
+            settle_any()
+        warnings = [_unused_key(space, key) for key in unused] + _unknown_sources(space, settings.prefer)
         yield Resolution(space, warnings)
 
 
 def _alias_equivalents(space: Tables) -> None:
     """Read equivalent properties as one, and schema.org's under either scheme."""
     secure = SCHEMA.replace("http:", "https:")
-    written = space.run("SELECT DISTINCT predicate FROM claim WHERE starts_with(predicate, ?)", secure)
-    pairs = space.pairs(OWL + "equivalentProperty") + [(p, p.replace(secure, SCHEMA)) for (p,) in written]
+    written = space.run("SELECT DISTINCT predicate FROM used WHERE starts_with(predicate, ?)", secure)
+    pairs = stated_pairs(space, EQUIVALENT_PROPERTY) + [(p, p.replace(secure, SCHEMA)) for (p,) in written]
     neighbours: dict[str, list[str]] = {}
     for one, other in pairs:
         neighbours.setdefault(one, []).append(other)
@@ -156,6 +148,13 @@ def _alias_equivalents(space: Tables) -> None:
 
 
 def _unused_key(space: Tables, key: str) -> str:
-    commonest = "SELECT predicate FROM claim GROUP BY ALL ORDER BY count(*) DESC, predicate LIMIT 30"
+    commonest = "SELECT predicate FROM used GROUP BY ALL ORDER BY sum(claims) DESC, predicate LIMIT 30"
     known = [compact(predicate) for (predicate,) in space.run(commonest)]
     return f"no claim has the key {compact(key)}: {suggest(compact(key), known)}"
+
+
+def _unknown_sources(space: Tables, preferred: Sequence[str]) -> list[str]:
+    sources = [name for (name,) in space.run("FROM source ORDER BY ALL")] if preferred else []
+    return [
+        f"prefer: no source is called {s!r}: {suggest(s, sources)}" for s in preferred if s not in sources
+    ]

@@ -9,56 +9,102 @@ import numpy as np
 import pyarrow as pa
 from msgspec import structs
 
+from factmill.identity.partition import Partition, as_rows, as_table
 from factmill.identity.survivor import Preference
-from factmill.identity.tables import Tables, as_rows, as_table
+from factmill.identity.tables import TASK_ROWS, Tables
 from factmill.kb.clusters import TOO_LARGE, Clusters, Member, Merge, components
 
 _BATCH_IRIS = 50_000
-
-_NUMBER = """
-CREATE OR REPLACE TABLE proposed AS
-SELECT DISTINCT * FROM merge
-WHERE subject <> other AND subject NOT IN (SELECT iri FROM node) AND other NOT IN (SELECT iri FROM node);
-CREATE OR REPLACE TABLE numbered AS
-SELECT iri, (row_number() OVER (ORDER BY iri) - 1)::INT AS id
-FROM (SELECT subject AS iri FROM proposed UNION SELECT other FROM proposed);
-CREATE OR REPLACE TABLE decided AS FROM merge LIMIT 0;
-DELETE FROM link;
-"""
-_EDGES = """
-SELECT a.id AS one, b.id AS other FROM proposed p
-JOIN numbered a ON a.iri = p.subject JOIN numbered b ON b.iri = p.other
-"""
-# A statement for each join and each sort, since DuckDB runs out of memory when several must spill at once.
-# The tables are sorted by batch, so that fetching one batch does not read the others.
-_BATCHED = """
-CREATE TABLE unsorted AS SELECT batch, iri, 'member' AS kind, '' AS name, '' AS value FROM batched;
-INSERT INTO unsorted SELECT batch, iri, 'source', '', source FROM voice JOIN batched USING (iri);
-INSERT INTO unsorted SELECT batch, iri, 'in_kb', '', '' FROM batched SEMI JOIN in_kb USING (iri);
-INSERT INTO unsorted SELECT batch, iri, 'key', property, value FROM key JOIN batched USING (iri);
-INSERT INTO unsorted SELECT batch, iri, 'different', '', other
-FROM (FROM different UNION ALL SELECT other, iri FROM different) JOIN batched USING (iri);
-INSERT INTO unsorted SELECT batch, iri, 'name', '', name FROM linked_name JOIN batched USING (iri);
-INSERT INTO unsorted SELECT batch, iri, 'given', '', '' FROM batched SEMI JOIN earlier ON subject = iri;
-CREATE OR REPLACE TABLE trait AS FROM unsorted ORDER BY batch;
-CREATE OR REPLACE TABLE unsorted AS SELECT batch, proposed.* FROM proposed JOIN batched ON iri = subject;
-CREATE OR REPLACE TABLE proposal AS FROM unsorted ORDER BY batch;
-DROP TABLE unsorted;
-"""
-_TRAITS = "SELECT * EXCLUDE batch FROM trait WHERE batch = ? ORDER BY ALL"
-_PROPOSALS = "SELECT * EXCLUDE batch FROM proposal WHERE batch = ? ORDER BY ALL"
 _TANGLED = -1
+
+_FIELDS = '"by", score, evidence, outcome'
+_OF_NO_NODE = (
+    f"SELECT other, subject, {_FIELDS} FROM merge ANTI JOIN node ON iri = subject WHERE subject <> other"
+)
+_TRAITS = """
+WITH trait AS (
+    SELECT iri, 'source' AS kind, '' AS name, source AS value FROM voice
+    UNION ALL SELECT iri, 'in_kb', '', '' FROM in_kb
+    UNION ALL SELECT iri, 'key', property, value FROM key
+    UNION ALL SELECT iri, 'different', '', other FROM different
+    UNION ALL SELECT iri, 'name', '', name FROM linked_name
+    UNION ALL SELECT iri, 'given', '', '' FROM earlier
+)
+SELECT DISTINCT batch, trait.* FROM trait JOIN batch_of ON id = hash(iri) WHERE batch >= 0
+"""
+_BATCHED = f"""
+CREATE VIEW batched AS SELECT batch, subject, other, {_FIELDS}
+FROM proposed JOIN batch_of ON id = hash(other)
+"""
+# They are sorted by batch, so that fetching one batch does not read the others.
+_SORTED = """
+CREATE TABLE traits AS
+FROM trait UNION ALL SELECT DISTINCT batch, unnest([subject, other]), 'member', '', '' FROM proposal
+ORDER BY batch;
+CREATE TABLE proposals AS FROM proposal ORDER BY batch;
+CREATE TABLE links AS FROM link LIMIT 0;
+CREATE TABLE outcomes AS SELECT * EXCLUDE batch FROM proposal LIMIT 0;
+"""
+_OF_BATCH = "SELECT * EXCLUDE batch FROM {} WHERE batch = ? ORDER BY ALL"
 
 
 def settle(space: Tables, preference: Preference, max_cluster: int) -> None:
-    """Fill the tables `link`, and `decided` with each proposal and its outcome."""
-    space.connection.execute(_NUMBER)
-    if not (size := space.number("SELECT count(*) FROM numbered")):
+    """Add the table `merge` to the proposals so far, and fill `link`, `joined` and `decided` anew."""
+    space.send("half_checked", _OF_NO_NODE, reads="node", spends="merge")
+    space.each(_admit, reads="node", spends="half_checked")
+    if not space.number("SELECT count(*) FROM edge"):
         return
-    tasks = ((space.arrow(_TRAITS, n), space.arrow(_PROPOSALS, n)) for n in _batches(space, size))
-    for decided, links in space.map(partial(_decide, preference, max_cluster), tasks, "merging subjects"):
-        space.append("decided", decided)
-        space.append("link", links)
+    space.clear("link joined decided")
+    space.spread(_send_batches, _batch_of_each(space).to_batches(TASK_ROWS))
+    traits = "voice in_kb key different linked_name earlier"
+    space.each(_sort_into_batches, reads=f"proposed {traits}", spends="batch_of")
+    space.each(partial(_decide_batches, preference, max_cluster), reads="link", spends="trait proposal")
+
+
+def _admit(here: Partition) -> None:
+    here.run("CREATE TABLE admitted AS SELECT DISTINCT * FROM half_checked ANTI JOIN node ON iri = other")
+    here.send("proposed", "FROM admitted")
+    here.report("edge", "SELECT DISTINCT hash(subject), hash(other) FROM admitted")
+
+
+def _batch_of_each(space: Tables) -> pa.Table:
+    """By the hashes of the IRIs. Two that collide only bring their clusters into one batch."""
+    edges = space.connection.execute("FROM edge").fetchnumpy()
+    ids, ends = np.unique(np.concatenate([edges["one"], edges["other"]]), return_inverse=True)
+    if len(ids) <= _BATCH_IRIS:
+        return pa.table({"id": ids, "batch": np.zeros(len(ids), np.int64)})
+    component = components(len(ids), *ends.reshape(2, -1))
+    sizes = np.bincount(component)
+    batch = np.where(sizes > _BATCH_IRIS, _TANGLED, np.cumsum(sizes) // _BATCH_IRIS)
+    return pa.table({"id": ids, "batch": batch[component]})
+
+
+def _send_batches(here: Partition, rows: pa.RecordBatch) -> None:
+    here.connection.register("given", rows)
+    here.send("batch_of", "FROM given")
+
+
+def _sort_into_batches(here: Partition) -> None:
+    """A tangle too large for any batch is refused whole."""
+    here.run(_BATCHED)
+    here.send("trait", _TRAITS)
+    here.send("proposal", "FROM batched WHERE batch >= 0")
+    refused = "SELECT * EXCLUDE batch REPLACE (? AS outcome) FROM batched WHERE batch = ?"
+    here.report("decided", refused, TOO_LARGE, _TANGLED)
+
+
+def _decide_batches(preference: Preference, max_cluster: int, here: Partition) -> None:
+    here.run(_SORTED)
+    tasks = (
+        (here.arrow(_OF_BATCH.format("traits"), batch), here.arrow(_OF_BATCH.format("proposals"), batch))
+        for (batch,) in here.run("SELECT DISTINCT batch FROM proposals")
+    )
+    for outcomes, links in here.map(partial(_decide, preference, max_cluster), tasks):
+        here.append("outcomes", outcomes)
+        here.append("links", links)
+    here.send("link", "FROM links")
+    here.report("joined", "FROM links")
+    here.report("decided", "FROM outcomes")
 
 
 def _decide(
@@ -79,24 +125,10 @@ def _member(iri: str, traits: Iterator[tuple[str, ...]]) -> Member:
     return Member(iri, sources, "in_kb" in found, found.get("key", ()), different, names)
 
 
-def _links(clusters: Clusters, preference: Preference, given: set[str]) -> Iterator[tuple[str, str]]:
+def _links(
+    clusters: Clusters, preference: Preference, given: set[str]
+) -> Iterator[tuple[str, str, bool, bool]]:
+    """Rows of the table `link`."""
     for members in clusters.groups():
-        survivor = preference.survivor(members, given)
-        yield from ((member.iri, survivor) for member in members if member.iri != survivor)
-
-
-def _batches(space: Tables, size: int) -> list[int]:
-    """Fill the tables `trait` and `proposal`. A tangle too large for any batch is refused whole."""
-    batch = np.zeros(size, np.int64) if size <= _BATCH_IRIS else _batch_of_each(space, size)
-    space.connection.register("batch_of", pa.table({"id": np.arange(size), "batch": batch}))
-    space.run("CREATE OR REPLACE TABLE batched AS SELECT iri, batch FROM numbered JOIN batch_of USING (id)")
-    space.connection.execute(_BATCHED)
-    space.run(f"INSERT INTO decided SELECT * REPLACE (? AS outcome) FROM ({_PROPOSALS})", TOO_LARGE, _TANGLED)
-    return [int(number) for number in np.unique(batch[batch != _TANGLED])]
-
-
-def _batch_of_each(space: Tables, size: int) -> np.ndarray:
-    edges = space.connection.execute(_EDGES).fetchnumpy()
-    component = components(size, edges["one"], edges["other"])
-    sizes = np.bincount(component)
-    return np.asarray(np.where(sizes > _BATCH_IRIS, _TANGLED, np.cumsum(sizes) // _BATCH_IRIS)[component])
+        survivor, in_kb = preference.survivor(members, given), any(member.in_kb for member in members)
+        yield from ((m.iri, survivor, in_kb, bool(m.sources)) for m in members if m.iri != survivor)

@@ -32,7 +32,9 @@ def identity_stage(
 
     files = [name if "://" in name else str(stage.folder / name) for name in settings.links]
     stated, earlier = link_statements(files), _earlier_subjects(stage)
-    with resolve(claims, settings, stated, stage.kb, stage.base, earlier, stage.engine) as resolution:
+    with resolve(
+        claims, settings, stated, stage.kb, stage.base, earlier, stage.engine, stage.work
+    ) as resolution:
         with replacing(stage.work / MERGES_FILE) as stream:
             stream.writelines(merge_lines(resolution))
         stage.attach(MERGES_FILE, stage.work / MERGES_FILE)
@@ -94,7 +96,7 @@ def stated_links(
     from factmill.identity.resolve import resolve
 
     settings = IdentitySettings(match=False)
-    with resolve(claims, settings, link_statements(link_files), engine=engine) as resolution:
+    with resolve(claims, settings, link_statements(link_files), engine=engine, folder=folder) as resolution:
         if warnings is not None:
             warnings += resolution.report()["warnings"]
         return resolution.write_links(folder / _LINKS_FILE)

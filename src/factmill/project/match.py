@@ -59,7 +59,7 @@ def match(
         if not claims.count():
             raise FactmillError("the inputs hold no RDF statements: match reads N-Quads, N-Triples or Turtle")
         stated = link_statements(settings.links)
-        with resolve(claims, settings, stated, kb, base, engine=engine) as resolution:
+        with resolve(claims, settings, stated, kb, base, engine=engine, folder=folder) as resolution:
             with open_output(output, syntax.layout) as write:
                 links = (Quad(one, OWL_SAME_AS, other) for one, other in resolution.pairs())
                 while batch := list(islice(links, 10_000)):

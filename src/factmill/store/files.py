@@ -241,9 +241,9 @@ def remove_tree(folder: Path) -> None:
 
 
 @contextmanager
-def scratch_folder() -> Iterator[Path]:
+def scratch_folder(within: Path | None = None) -> Iterator[Path]:
     """A temporary folder for the workers. A cluster's must share it, so `FACTMILL_SCRATCH` can say where."""
-    parent = os.environ.get("FACTMILL_SCRATCH") or tempfile.gettempdir()
+    parent = within or os.environ.get("FACTMILL_SCRATCH") or tempfile.gettempdir()
     folder = locate(parent) / f"factmill-{secrets.token_hex(8)}"
     make_folder(folder, 0o700)
     try:
