@@ -145,6 +145,13 @@ def test_batches_of_any_size_give_the_same_links(monkeypatch):
     assert (len(whole), found.links, found.refused) == (12, whole, {clusters.TOO_LARGE})
 
 
+def test_a_key_that_too_many_share_costs_them_no_other_merge(monkeypatch):
+    monkeypatch.setattr(settle, "_BATCH_IRIS", 8)
+    things = [thing(f"a{n}", code="K-777", same=f"b{n}") for n in range(30)]
+    found = resolved(*things, keys=[V + "code"], match=False)
+    assert (found.links, found.refused) == ({f"b{n}": f"a{n}" for n in range(30)}, {clusters.TOO_LARGE})
+
+
 @pytest.fixture(scope="module")
 def kb(tmp_path_factory):
     things = [

@@ -9,7 +9,8 @@
   a source describes the first
 
 The main process has `used` (the predicates), `ontology`, `alias` (properties to read as another),
-`edge` (the two ends of each proposal), `decided` (their outcomes) and `joined` (a copy of `link`).
+`edge` (the two ends of each open proposal), `refused` (the other proposals), `decided` (all outcomes)
+and `joined` (a copy of `link`).
 """
 
 from collections.abc import Iterator, Sequence
@@ -56,6 +57,7 @@ CREATE TABLE used (predicate TEXT, claims BIGINT);
 CREATE TABLE ontology (subject TEXT, predicate TEXT, object TEXT);
 CREATE TABLE alias (predicate TEXT, property TEXT);
 CREATE TABLE edge (one UBIGINT, other UBIGINT);
+CREATE TABLE refused ({_MERGE});
 CREATE TABLE decided ({_MERGE});
 CREATE TABLE joined ({_LINK});
 """

@@ -45,6 +45,11 @@ CREATE TABLE proposals AS FROM proposal ORDER BY batch;
 CREATE TABLE links AS FROM link LIMIT 0;
 CREATE TABLE outcomes AS SELECT * EXCLUDE batch FROM proposal LIMIT 0;
 """
+_STILL_APART = """
+INSERT INTO decided SELECT DISTINCT refused.* FROM refused
+LEFT JOIN joined a ON a.subject = refused.subject LEFT JOIN joined b ON b.subject = other
+WHERE coalesce(a.canonical, refused.subject) <> coalesce(b.canonical, other)
+"""
 _OF_BATCH = "SELECT * EXCLUDE batch FROM {} WHERE batch = ? ORDER BY ALL"
 
 
@@ -52,19 +57,21 @@ def settle(space: Tables, preference: Preference, max_cluster: int) -> None:
     """Add the table `merge` to the proposals so far, and fill `link`, `joined` and `decided` anew."""
     space.send("half_checked", _OF_NO_NODE, reads="node", spends="merge")
     space.each(_admit, reads="node", spends="half_checked")
-    if not space.number("SELECT count(*) FROM edge"):
-        return
     space.clear("link joined decided")
-    space.spread(_send_batches, _batch_of_each(space).to_batches(TASK_ROWS))
-    traits = "voice in_kb key different linked_name earlier"
-    space.each(_sort_into_batches, reads=f"proposed {traits}", spends="batch_of")
-    space.each(partial(_decide_batches, preference, max_cluster), reads="link", spends="trait proposal")
+    if space.number("SELECT count(*) FROM edge"):
+        space.spread(_send_batches, _batch_of_each(space).to_batches(TASK_ROWS))
+        traits = "voice in_kb key different linked_name earlier"
+        space.each(_sort_into_batches, reads=f"proposed {traits}", spends="batch_of")
+        space.each(partial(_decide_batches, preference, max_cluster), reads="link", spends="trait proposal")
+    space.run(_STILL_APART)
 
 
 def _admit(here: Partition) -> None:
+    """Those that come already refused join nothing, so they must not tie others into a tangle."""
     here.run("CREATE TABLE admitted AS SELECT DISTINCT * FROM half_checked ANTI JOIN node ON iri = other")
-    here.send("proposed", "FROM admitted")
-    here.report("edge", "SELECT DISTINCT hash(subject), hash(other) FROM admitted")
+    here.send("proposed", "FROM admitted WHERE outcome = ''")
+    here.report("edge", "SELECT DISTINCT hash(subject), hash(other) FROM admitted WHERE outcome = ''")
+    here.report("refused", f"SELECT subject, other, {_FIELDS} FROM admitted WHERE outcome <> ''")
 
 
 def _batch_of_each(space: Tables) -> pa.Table:
