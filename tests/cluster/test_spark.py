@@ -1,8 +1,10 @@
 import shutil
 
 import pytest
+from identities import towns
 from projects import PLUGIN, disputed_texts, exported, finish, start, words_project
 
+from factmill.identity import loading
 from factmill.project.starters import write_demo
 
 pytestmark = pytest.mark.services
@@ -66,6 +68,25 @@ def test_the_demo_runs_on_an_object_store(tmp_path, cli, s3):
     outcome = cli("run", project)
     assert outcome.code == 0, outcome.err
     assert exported("s3://data/demo", tmp_path) == exported(tmp_path / "out", tmp_path)
+
+
+def test_executors_merge_partitions_through_an_object_store(tmp_path, cli, s3, spark, monkeypatch):
+    quads = "".join(
+        f'<http://{host}/{n}> <http://vocab.example/{field}> "{town[field]}" <http://{host}/> .\n'
+        for host in ("a.example", "b.example")
+        for n, town in enumerate(towns(200, 1))
+        for field in ("name", "mayor")
+    )
+    s3.pipe("data/registers.nq", quads.encode())
+    for name, output in (("whole", "out"), ("cut", "s3://data/cut")):
+        (tmp_path / f"{name}.toml").write_text(f'inputs = "s3://data/registers.nq"\noutput = "{output}"')
+    assert cli("run", tmp_path / "whole.toml").code == 0
+    monkeypatch.setattr(loading, "_PARTITION_CLAIMS", 500)
+    outcome = cli("run", tmp_path / "cut.toml", "--spark", spark)
+    assert outcome.code == 0, outcome.err
+    merges = s3.cat("data/cut/merges.jsonl")
+    assert (merges.count(b'"merged"'), merges) == (200, (tmp_path / "out/merges.jsonl").read_bytes())
+    assert not [name for name in s3.find("data/cut") if name.endswith(".arrow")]
 
 
 def test_a_streaming_command_starts_its_own_cluster_and_writes_to_the_store(tmp_path, cli, s3):
