@@ -245,3 +245,9 @@ def test_a_relation_that_holds_of_nearly_all_pairs_needs_its_label(tmp_path):
     rows = [(*row, f"Lake {others[lake].name}") for row, lake in zip(ROWS, KNOWN, strict=True)]
     found = new_facts(tmp_path, turtle(KNOWN, pairs), {"a": page([*HEADER, "Silver"], rows)})
     assert {name for _, name in found} == {"depth", "region"}
+
+
+def test_a_known_name_with_a_note_below_it_is_not_new(tmp_path):
+    note = (f"{ROWS[1][0]}<br>managed by the Zumbrota Water Board", 77, "Norrow")
+    html = page(HEADER, [*ROWS, note]).replace("&lt;br&gt;", "<br>")
+    assert labels(new_facts(tmp_path, turtle(KNOWN), {"a": html})) == {}

@@ -137,6 +137,10 @@ def test_who_was_born_near_a_town_was_not_born_in_it(country, where):
     assert "birthPlace" not in properties_read(country, f"{ANN} was born {where} {TOWN} in 1950.")
 
 
+def test_a_parent_with_the_name_of_a_town_is_no_birthplace(country):
+    assert "birthPlace" not in properties_read(country, f"{ANN} was born to {TOWN} in 1950.")
+
+
 @pytest.mark.parametrize("measure", ["total rural population", "total population density"])
 def test_a_word_beside_a_measures_name_makes_it_another(country, measure):
     for same in ("total population", "estimated population"):
@@ -154,6 +158,8 @@ def test_the_town_that_a_value_lies_in_is_no_value_though_the_kb_has_such_facts(
     ]
     (folder := tmp_path / "loose").mkdir()
     country = Country(folder, sayings, more="\n".join(known))
+    inside = country.facts(f"{ANN} worked for {FIRMS[0]} in the community of {TOWN}.", 0.1)
+    assert (iri(ANN), E + "employer", iri(TOWN)) not in inside
     assert country.facts(f"{ANN} worked for {FIRMS[0]} in {TOWN}.", 0.1) == {
         (iri(ANN), E + "employer", iri(FIRMS[0])),
         (iri(ANN), E + "birthPlace", iri(TOWN)),

@@ -145,6 +145,8 @@ def new_subjects(
             label = label_of(names.texts[row])
             if _has_a_tag(label, profile) or _is_known_in_full(group, names, row):
                 continue
+            if "\n" in names.texts[row] and not features["other_key"] and _names_a_member(label, profile):
+                continue
             is_shared = features["other_key"] or core_name(profile, label) in namesakes
             key = keys.get(row, "") * bool(is_shared) or places.get(row, "")
             iri = entity_iri(base, profile, label, _page_link(names, row, profile), key)
@@ -157,6 +159,12 @@ def new_subjects(
 def _has_a_tag(label: str, profile: ClassProfile) -> bool:
     """As the team in `Joe Pearce, BC` is, where the class's own names have nothing of the kind."""
     return bool(_TAG.search(label)) and not any("," in name for name in profile.names)
+
+
+def _names_a_member(label: str, profile: ClassProfile) -> bool:
+    """As the first line of a cell does that goes on with `operated by` another airline."""
+    bearers = (one.iri for one in profile.kb.candidates([label]).get(label, ()))
+    return any(profile.iri in classes for classes in profile.kb.classes_of(bearers).values())
 
 
 def _is_known_in_full(group: Group, names: Cells, row: int) -> bool:

@@ -35,6 +35,8 @@ class Misreadings:
             return kind_of(self._info.datatype) == "number" and self._is_another_measure(
                 value, sentence, words
             )
+        if self._takes_places and words.parents.closing(sentence.tokens[: value.place]):
+            return True
         # In "near Paris, the capital of France" it is not France that is near.
         if self._takes_near or not (subject.place < value.place or subject.person or subject.thing == topic):
             return False

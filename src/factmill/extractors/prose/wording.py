@@ -77,6 +77,7 @@ class Wording:
         self.of = frozenset(table.get("of", "").split())
         self.places = frozenset(table.get("place", "").split())
         self.within = Phrases(table.get("within", ""))
+        self.parents = Phrases(table.get("parents", ""))
         self.whole = frozenset(table.get("whole", "").split())
         self.copulas = frozenset(table.get("is", "").split())
         self.relative = frozenset(table.get("relative", "").split())
