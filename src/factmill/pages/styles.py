@@ -69,7 +69,8 @@ class Styles:
     def __init__(self, page: Document) -> None:
         self.styled: dict[Element, Style | None] = {}
         """The few elements that may not look as their tags do. None where the cascade must decide."""
-        for style, selector in _sheet_styles(page).items():
+        sheets = _sheets(page)
+        for style, selector in _sheet_styles(sheets).items():
             for element in page.select(selector):
                 self.styled[element] = None if element in self.styled else style
         for element in page.select(_STYLED):
@@ -79,7 +80,7 @@ class Styles:
         for root in _elements_in(page):
             for element in (root, *(child for child in _elements_in(root) if child.tag == "body")):
                 self.styled.pop(element, None)
-        self.asides = set(page.select(", ".join([_STRUCK, _ASIDES, *_struck_selectors(page)])))
+        self.asides = set(page.select(", ".join([_STRUCK, _ASIDES, *_struck_selectors(sheets)])))
         """Shown, but no part of any value: struck-out text, a wiki's "v t e" links, notes to editors."""
         self.styled = dict.fromkeys(self.asides, _ASIDE) | self.styled
         self._displayed: dict[Element, bool] = {}
@@ -135,8 +136,8 @@ def _sheets(page: Document) -> list[str]:
     return [sheet.text for sheet in sheets if (sheet.attr("media") or "").strip().lower() != "print"]
 
 
-def _struck_selectors(page: Document) -> list[str]:
-    return [selector for sheet in _sheets(page) if "line-through" in sheet for selector in _striking(sheet)]
+def _struck_selectors(sheets: list[str]) -> list[str]:
+    return [selector for sheet in sheets if "line-through" in sheet for selector in _striking(sheet)]
 
 
 @lru_cache(maxsize=256)
@@ -158,10 +159,10 @@ def _is_selector(text: str) -> bool:
     return True
 
 
-def _sheet_styles(page: Document) -> dict[Style, str]:
+def _sheet_styles(sheets: list[str]) -> dict[Style, str]:
     """Each style that the page's sheets give, with one selector for all that they give it to."""
     selectors: dict[Style, dict[str, None]] = {}
-    for sheet in _sheets(page):
+    for sheet in sheets:
         for selector, style in _rules(sheet):
             selectors.setdefault(style, {})[selector] = None
     return {style: ", ".join(own) for style, own in selectors.items()}

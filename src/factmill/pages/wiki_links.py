@@ -3,7 +3,7 @@
 import re
 from functools import lru_cache
 from typing import TYPE_CHECKING
-from urllib.parse import unquote
+from urllib.parse import unquote_to_bytes
 
 from factmill.model.iri import host, wiki_title
 from factmill.pages.tables.table import Link
@@ -49,4 +49,4 @@ def read_link(anchor: "Element", text: str, own_edition: str) -> Link | None:
 
 @lru_cache(maxsize=4096)
 def _title(encoded: str) -> str:
-    return wiki_title(unquote(encoded))
+    return wiki_title(unquote_to_bytes(encoded).decode(errors="replace"))

@@ -71,7 +71,7 @@ class GridReader:
         for tag, rows in groups:
             self._place(rows, height, tag == "thead", cells)
             height += len(rows)
-        width = max((cell.col + 1 for cell in cells), default=0)
+        width = max([cell.col for cell in cells], default=-1) + 1
         check_size(height, width)
         for cell in cells:
             if cell.colspan > 1:
