@@ -108,6 +108,15 @@ def test_the_only_partition_gives_its_batches_to_the_workers(tmp_path, monkeypat
         assert any(step in function for function in sent), step
 
 
+def test_long_texts_are_cut_before_they_travel(monkeypatch):
+    things = listed("a", towns(30, 1), story="Once upon a time. " * 1000) + listed("b", towns(30, 1))
+    sizes, deal = [], heaps.deal
+    monkeypatch.setattr(heaps, "deal", lambda rows, *rest: sizes.append(rows.nbytes) or deal(rows, *rest))
+    monkeypatch.setattr(loading, "_PARTITION_CLAIMS", 150)
+    assert len(resolved(*things).links) == 30
+    assert 0 < max(sizes) < 100_000
+
+
 def test_a_small_job_starts_no_worker():
     engine = Engine(Options(spark="no such master"))
     assert len(resolved(*listed("a", towns(30, 1)), *listed("b", towns(30, 1)), engine=engine).links) == 30

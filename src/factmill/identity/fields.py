@@ -20,7 +20,6 @@ CREATE MACRO whole(text) AS coalesce(nullif(array_to_string(list_sort(words_of(t
 
 _IGNORED = [*NOT_DESCRIBING, *roles.IDENTITY]
 _MOST_VALUES = 12
-_LONGEST_TEXT = 300
 
 _TEXTS = """
 SELECT lower(object) AS text, field, min(owner) AS owner, count(*) AS uses FROM fielded
@@ -62,7 +61,6 @@ _TYPES = f"""
 CREATE TABLE types AS SELECT DISTINCT id, object AS class FROM fielded JOIN records ON iri = record
 WHERE field = '{RDF_TYPE}' AND datatype = ''
 """
-_LITERALS = f"SELECT * REPLACE (left(object, {_LONGEST_TEXT}) AS object) FROM raw WHERE datatype <> ''"
 # An entity as a value is read by its name, since each source may have its own IRI for it.
 _BEST_NAMES = f"""
 SELECT record AS iri, arg_min(object, (language NOT IN ('', 'en'), predicate <> field, object)) AS name
@@ -143,7 +141,7 @@ def _split_statements(here: Partition) -> None:
     here.send("record", "FROM records")
     here.send("typed", "FROM types")
     here.report("class", "SELECT DISTINCT class FROM types")
-    here.send("literal", _LITERALS)
+    here.send("literal", "FROM raw WHERE datatype <> ''")
     here.send("pointer", "FROM pointers")
     here.send("pointed_at", "SELECT DISTINCT object, here() AS asker FROM pointers")
     here.send("best_name", _BEST_NAMES)

@@ -40,7 +40,7 @@ EQUIVALENT_PROPERTY, EQUIVALENT_CLASS = OWL + "equivalentProperty", OWL + "equiv
 _PARTITION_CLAIMS = 500_000
 
 _MERGE = 'subject TEXT, other TEXT, "by" TEXT, score DOUBLE, evidence TEXT, outcome TEXT'
-_LINK = "subject TEXT, canonical TEXT, in_kb BOOL, described BOOL"
+LINK_COLUMNS = "subject TEXT, canonical TEXT, in_kb BOOL, described BOOL"
 _CUT = {
     "node": "iri TEXT",
     "in_kb": "iri TEXT",
@@ -50,7 +50,7 @@ _CUT = {
     "linked_name": "iri TEXT, name TEXT",
     "different": "iri TEXT, other TEXT",
     "merge": _MERGE,
-    "link": _LINK,
+    "link": LINK_COLUMNS,
 }
 _WHOLE = f"""
 CREATE TABLE used (predicate TEXT, claims BIGINT);
@@ -59,7 +59,7 @@ CREATE TABLE alias (predicate TEXT, property TEXT);
 CREATE TABLE edge (one UBIGINT, other UBIGINT);
 CREATE TABLE refused ({_MERGE});
 CREATE TABLE decided ({_MERGE});
-CREATE TABLE joined ({_LINK});
+CREATE TABLE joined ({LINK_COLUMNS});
 """
 _ONTOLOGY = f"""
 SELECT DISTINCT subject, predicate, object FROM claim WHERE datatype = '' AND list_contains(?, predicate)

@@ -13,6 +13,7 @@ from factmill.model.vocab import RDF_TYPE
 
 _KB_OWNER = " kb"
 _MOST_NAMESAKES = 10
+_LONGEST_TEXT = 300
 
 _SUBJECTS = """
 CREATE TABLE subjects AS
@@ -38,7 +39,10 @@ FROM (SELECT *, coalesce(link.in_kb, iri IN (FROM in_kb)) AS known
 _OWNED = (
     "SELECT iri, owner, if(known, cluster, min(iri) OVER (PARTITION BY cluster, owner)) AS record FROM member"
 )
-_SAID = "SELECT subject, predicate, object, datatype, language, unit, precision FROM claim"
+_SAID = f"""
+SELECT subject, predicate, if(datatype = '', object, left(object, {_LONGEST_TEXT})) AS object,
+       datatype, language, unit, precision FROM claim
+"""
 _STATEMENTS = """
 SELECT record, owner, predicate, object, datatype, language, unit, precision
 FROM said JOIN owned ON iri = subject
@@ -153,8 +157,9 @@ def _namesakes(kb: KnowledgeBase, names: Rows) -> Rows:
 
 def _kb_statements(kb: KnowledgeBase, predicates: Collection[str], iris: Rows) -> Rows:
     return [
-        (f.subject, _KB_OWNER, f.predicate, f.object, f.datatype, f.language, f.unit, f.precision)
+        (f.subject, _KB_OWNER, f.predicate, text, f.datatype, f.language, f.unit, f.precision)
         for facts in kb.facts((iri for (iri,) in iris), added=True).values()
         for f in facts
         if f.predicate in predicates
+        for text in [f.object[:_LONGEST_TEXT] if f.datatype else f.object]
     ]

@@ -9,6 +9,7 @@ import numpy as np
 import pyarrow as pa
 from msgspec import structs
 
+from factmill.identity.loading import LINK_COLUMNS
 from factmill.identity.partition import Partition, as_rows, as_table
 from factmill.identity.survivor import Preference
 from factmill.identity.tables import TASK_ROWS, Tables
@@ -37,12 +38,12 @@ CREATE VIEW batched AS SELECT batch, subject, other, {_FIELDS}
 FROM proposed JOIN batch_of ON id = hash(other)
 """
 # They are sorted by batch, so that fetching one batch does not read the others.
-_SORTED = """
+_SORTED = f"""
 CREATE TABLE traits AS
 FROM trait UNION ALL SELECT DISTINCT batch, unnest([subject, other]), 'member', '', '' FROM proposal
 ORDER BY batch;
 CREATE TABLE proposals AS FROM proposal ORDER BY batch;
-CREATE TABLE links AS FROM link LIMIT 0;
+CREATE TABLE links ({LINK_COLUMNS});
 CREATE TABLE outcomes AS SELECT * EXCLUDE batch FROM proposal LIMIT 0;
 """
 _STILL_APART = """
@@ -62,7 +63,7 @@ def settle(space: Tables, preference: Preference, max_cluster: int) -> None:
         space.spread(_send_batches, _batch_of_each(space).to_batches(TASK_ROWS))
         traits = "voice in_kb key different linked_name earlier"
         space.each(_sort_into_batches, reads=f"proposed {traits}", spends="batch_of")
-        space.each(partial(_decide_batches, preference, max_cluster), reads="link", spends="trait proposal")
+        space.each(partial(_decide_batches, preference, max_cluster), spends="trait proposal")
     space.run(_STILL_APART)
 
 
