@@ -53,6 +53,12 @@ def test_claims_are_rivals_where_their_times_overlap():
     )
 
 
+@pytest.mark.parametrize(("confidence", "scope"), [(0.4, ""), (0.8, "2011")])
+def test_only_a_likely_claim_dates_an_undated_value(confidence, scope):
+    (fact,) = facts([says("a", 50), says("b", 50, scope="2011", confidence=confidence)])
+    assert (fact.scope, sorted(e.scope for e in fact.supporters)) == (scope, ["", "2011"])
+
+
 def test_a_succession_is_no_conflict_and_an_undated_claim_is_no_rival_to_what_has_ended():
     terms = [entity("a", "Ann", scope="1990/1995"), entity("b", "Bo", scope="1995/2000"), entity("c", "Cy")]
     assert kept(terms) == [EX + "Ann", EX + "Bo", EX + "Cy"]

@@ -102,12 +102,16 @@ class Bucket(Columns):
 
     @cached_property
     def value_scope(self) -> pa.Array:
-        """When each value holds: the most precise time that its claims give, else the KB's."""
+        """When each value holds: the most precise time that its claims give, else the KB's.
+
+        A claim that is more likely wrong than right does not date what a likelier one states.
+        """
         scope, names = self.numbered("scope")
         if len(names) == 1:
             return names.take(scope[self.value_row])
         length = np.array([len(name) for name in names.to_pylist()])[scope]
-        order = order_by([self.value, length == 0, ~self.claimed, -length, -scope])
+        doubtful = self.array("confidence") < 0.5
+        order = order_by([self.value, doubtful, length == 0, ~self.claimed, -length, -scope])
         return names.take(scope[order[self.value_row]])
 
     def claims(self, rows: Array) -> list[Claim]:
