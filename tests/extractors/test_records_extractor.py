@@ -176,6 +176,20 @@ def test_a_huge_infobox_still_gives_its_first_fields(tmp_path):
     rows = {"Depth": 70} | {f"Remark {n}": "none to speak of" for n in range(900)}
     found = new_facts(tmp_path, turtle(), {"a": article(f"Lake {BLANK[0].name}", infobox(rows))})
     assert found == {(f"Lake_{BLANK[0].name}", "depth"): {"70"}}
+    assert "at most 500 of its fields" in (tmp_path / "out/rejects.jsonl").read_text()
+
+
+@pytest.mark.parametrize(
+    ("limit", "most", "said"),
+    [
+        ("extractors.records.page_records.MOST_RECORDS", 10, "only the first 10 records of a list were read"),
+        ("pages.regions.MOST_ELEMENTS", 60, "only its tables and its first 60 elements were read"),
+    ],
+)
+def test_a_listing_that_is_cut_short_is_named_in_the_rejects(tmp_path, monkeypatch, limit, most, said):
+    monkeypatch.setattr(f"factmill.{limit}", most)
+    assert values_of(new_facts(tmp_path, catalogue(), {"all": listing(KETTLES)}), "price")
+    assert said in (tmp_path / "out/rejects.jsonl").read_text()
 
 
 @pytest.mark.parametrize("tail", [", and 2 more", "<br>3 more credits »", ' | <a href="/all">See all</a>'])

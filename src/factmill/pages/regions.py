@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from turbohtml import Element
 
+from factmill.model.context import Context
 from factmill.model.document import Document
 from factmill.pages.once import once_a_document
 from factmill.pages.styles import page_styles
@@ -46,6 +47,12 @@ class Regions:
         self._content: dict[Element, bool] = {}
         self._paths: dict[Element, str] = {}
         self._steps: dict[Element, str] = {}
+
+    @property
+    def only_read(self) -> str:
+        """If the page is past the limit, what of it is read."""
+        is_cut = len(self.order) == MOST_ELEMENTS
+        return f"its tables and its first {MOST_ELEMENTS:,} elements" if is_cut else ""
 
     def select(self, selector: str) -> list[Element]:
         """The elements of the content that match it."""
@@ -154,3 +161,8 @@ def _scope(heading: Element) -> Element:
             return parent
         scope = parent
     return scope
+
+
+def reject_unread(context: Context, only_read: str) -> None:
+    if only_read:
+        context.reject("page", f"only {only_read} were read: split it")

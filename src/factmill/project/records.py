@@ -16,7 +16,7 @@ from factmill.model.context import Context
 from factmill.model.document import Document
 from factmill.pages.blocks import find_blocks
 from factmill.pages.records import Block, Value
-from factmill.pages.regions import MOST_ELEMENTS, page_regions
+from factmill.pages.regions import page_regions, reject_unread
 from factmill.pages.styles import page_styles
 from factmill.pages.tables.reader import read_tables
 from factmill.pipeline.streaming import write_records
@@ -69,10 +69,7 @@ def _rows(path: Path) -> Iterator[dict[str, str]]:
 def page_records(
     document: Document, context: Context, *, only_main: bool = False
 ) -> Iterator[dict[str, Any]]:
-    if len(page_regions(document).order) == MOST_ELEMENTS:
-        context.reject(
-            "page", f"only its tables and its first {MOST_ELEMENTS:,} elements were read: split it"
-        )
+    reject_unread(context, page_regions(document).only_read)
     blocks = find_blocks(document, "listing", "table") if only_main else find_blocks(document)
     # A listing that is set as a table has the same rows, with their cells taken apart.
     listed = {block.table.index for block in blocks if block.kind == "listing" and block.table}

@@ -13,6 +13,7 @@ from factmill.model.document import Document
 from factmill.pages.blocks import find_blocks
 from factmill.pages.once import once_a_run
 from factmill.pages.records import Block, Field, Record, Value
+from factmill.pages.regions import page_regions
 from factmill.pages.subject import page_subject
 from factmill.pages.tables.table import Link
 
@@ -21,7 +22,7 @@ NAME = "(name)"
 MOST_FIELDS = 500
 MOST_ITEMS = 2000
 MOST_RECORDS = 5000
-"""Of one page. Beyond these it is no page that a person reads, and the rest is counted and left."""
+"""Of one page. Beyond these it is no page that a person reads, and it is named in the rejects."""
 
 _AFTER_NAME = re.compile(r", | [-–—] |: | \(|\n")
 _BEFORE_NAME = re.compile(r"[\W\d]{0,16}")
@@ -33,27 +34,32 @@ class PageRecords(Struct):
     """All the key-value blocks about the page's subject, with its name."""
     lists: Record | None
     """A field for each heading, with the name that leads each item under it."""
-    left_out: int = 0
+    only_read: str = ""
+    """If the page is past a limit, what of it is read."""
 
 
 @once_a_run
 def page_records(document: Document) -> PageRecords:
-    clues = page_subject(document)
+    clues, only_read = page_subject(document), page_regions(document).only_read
     if is_index(document) or not clues.names:
-        return PageRecords(None, None)
+        return PageRecords(None, None, only_read)
     fields = [field for b in find_blocks(document, KEY_VALUE) if b.about_page for field in b.fields()]
     links = (Link(clues.wiki[1], document.url, clues.wiki[1], clues.wiki[0]),) if clues.wiki else ()
     name = Field(NAME, (), [Value(clues.names[0], "xpath=/html/head/title", links)])
     record = Record([name, *fields[:MOST_FIELDS]], "", NAME, next(iter(clues.addresses), ""))
-    return PageRecords(record, _lists(document), len(fields[MOST_FIELDS:]))
+    items = list(islice(_items(document), MOST_ITEMS + 1))
+    if len(fields) > MOST_FIELDS or len(items) > MOST_ITEMS:
+        only_read = f"at most {MOST_FIELDS:,} of its fields and {MOST_ITEMS:,} items of its lists"
+    return PageRecords(record, _lists(items[:MOST_ITEMS]), only_read)
 
 
-def named_blocks(document: Document, kind: str) -> Iterator[tuple[Block, int]]:
-    """Listings or markup, whose records name their own subjects, each with how many are left out."""
+def named_blocks(document: Document, kind: str) -> Iterator[tuple[Block, str]]:
+    """Listings or markup, whose records name their own subjects, each as with `PageRecords.only_read`."""
     for block in find_blocks(document, kind):
         if block.table is None:
             kept = replace(block, records=block.records[:MOST_RECORDS])
-            yield _with_labels(kept), len(block.records) - len(kept.records)
+            is_cut = len(block.records) > MOST_RECORDS
+            yield _with_labels(kept), f"the first {MOST_RECORDS:,} records of a list" if is_cut else ""
 
 
 def _with_labels(block: Block) -> Block:
@@ -69,10 +75,10 @@ def _with_labels(block: Block) -> Block:
     return replace(block, records=records)
 
 
-def _lists(document: Document) -> Record | None:
+def _lists(items: list[tuple[tuple[str, ...], Value]]) -> Record | None:
     """An item under "Notable people / Sport" counts under both, since either may be the one that tells."""
     fields: dict[str, Field] = {}
-    for path, item in islice(_items(document), MOST_ITEMS):
+    for path, item in items:
         for heading in dict.fromkeys((path[0], path[-1])):
             fields.setdefault(heading, Field(heading, (heading,), [])).values.append(item)
     return Record(list(fields.values()), "") if fields else None

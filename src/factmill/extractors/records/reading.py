@@ -23,6 +23,7 @@ from factmill.model.context import Context
 from factmill.model.document import Document, digest
 from factmill.pages.markup.claims import markup_claims
 from factmill.pages.records import Block, Record
+from factmill.pages.regions import reject_unread
 
 RECORDS = "records"
 _JOINED_FROM = 0.7
@@ -65,7 +66,7 @@ class PageReader:
         matched = list(self._matched_blocks())
         if self._site.groups or self._site.subjects or subject_of(self._document, self._kb):
             found = page_records(self._document)
-            self._count_left_out(found.left_out)
+            reject_unread(self._context, found.only_read)
             if found.fields and (about := self._about(group := self._group([found.fields]), matched)):
                 yield from self._of_page(about, group, found.lists)
         for one in matched:
@@ -76,13 +77,9 @@ class PageReader:
         """Finding listings is slow, so a page is searched only for the kinds that its site is known for."""
         for kind in (LISTING, MARKUP):
             if any(one.kind == kind for one in self._site.groups):
-                for block, left_out in named_blocks(self._document, kind):
-                    self._count_left_out(left_out)
+                for block, only_read in named_blocks(self._document, kind):
+                    reject_unread(self._context, only_read)
                     yield from filter(None, [self._match(block)])
-
-    def _count_left_out(self, count: int) -> None:
-        if count:
-            self._context.count("records.left out of huge pages", count)
 
     def _group(self, records: list[Record]) -> Group:
         return Group(self._kb, records, self._document.lang, url=self._document.url)
