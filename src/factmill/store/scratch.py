@@ -9,7 +9,7 @@ from typing import Any
 
 import pyarrow as pa
 
-from factmill.store.files import is_local, replacing
+from factmill.store.files import replacing
 
 Place = tuple[Path, int, int]
 """A file, and the offset and size of one table in it."""
@@ -29,7 +29,8 @@ def save_parts(tables: Iterable[pa.Table], path: Path) -> list[tuple[int, int]]:
 
 
 def load_parts(places: Sequence[Place]) -> list[pa.Table]:
-    return [*map(_unpacked, _from_disk(places) if is_local(places[0][0]) else _from_store(places))]
+    at_once = getattr(getattr(places[0][0], "fs", None), "async_impl", False)
+    return [*map(_unpacked, _from_store(places) if at_once else _from_disk(places))]
 
 
 def save_table(table: pa.Table, path: Path) -> None:
