@@ -126,6 +126,11 @@ def dbpedia_iri(title: str, lang: str = "en") -> str:
     return namespace + _NOT_IN_PATH.sub(_escape, wiki_title(title).replace(" ", "_"))
 
 
+def dbpedia_title(iri: str) -> str:
+    """The page title that a DBpedia resource is named by, or "" for any other IRI."""
+    return unquote(iri.partition("dbpedia.org/resource/")[2]).replace("_", " ")
+
+
 def normalise(iri: str) -> str:
     """One spelling for DBpedia resources, which some data sets percent-encode more than others."""
     match = _DBPEDIA.fullmatch(iri) if "%" in iri else None

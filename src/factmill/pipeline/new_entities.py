@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from urllib.parse import unquote
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -15,7 +14,7 @@ from factmill.matching.new_entities import core_name
 from factmill.matching.profiles import class_profile
 from factmill.matching.statements import UNKNOWN_NAME
 from factmill.model.claim import Claim
-from factmill.model.iri import local_name, mint
+from factmill.model.iri import dbpedia_title, local_name, mint
 from factmill.model.vocab import RDFS_LABEL, XSD_STRING
 from factmill.pipeline.namesakes import DATASETS, part_namesakes
 from factmill.pipeline.page_subjects import Renamed, join_page_subjects, with_renamed
@@ -71,7 +70,7 @@ def _doubles(new: _NewEntities, stage: Stage) -> Renamed:
             minted = mint(stage.base, "entity", local_name(kind), name)
             if len(bearers) == 2 and minted in bearers:
                 (other,) = bearers.keys() - {minted}
-                title = unquote(other.partition("dbpedia.org/resource/")[2]).replace("_", " ")
+                title = dbpedia_title(other)
                 if title and core_name(profile, title) == name:
                     articles[minted] = other
     last = stage.previous.claims.files if articles and stage.previous and not stage.previous.damaged else []

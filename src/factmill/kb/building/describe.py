@@ -11,7 +11,7 @@ from factmill.kb.backend import Shape, Standing, StoredFact
 from factmill.kb.building.by_entity import EntityRows
 from factmill.kb.names import shorter_names
 from factmill.kb.records import Entity, NameKind
-from factmill.model.iri import local_name
+from factmill.model.iri import dbpedia_title, local_name
 
 MAX_NAME = 300
 """Characters. Anything longer is prose in the wrong place."""
@@ -174,8 +174,8 @@ def _objects(facts: Sequence[StoredFact]) -> tuple[str, ...]:
 
 def _name_in(iri: str) -> str:
     """The name that an IRI spells, as DBpedia's do, or nothing if it is a code."""
-    if title := iri.partition("dbpedia.org/resource/")[2]:
-        return local_name("/" + title.replace("/", "%2F").replace("#", "%23")).replace("_", " ")
+    if title := dbpedia_title(iri):
+        return title
     name = local_name(iri)
     return name.replace("_", " ") if _WORDY.fullmatch(name) else ""
 
