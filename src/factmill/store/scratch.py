@@ -29,8 +29,8 @@ def save_parts(tables: Iterable[pa.Table], path: Path) -> list[tuple[int, int]]:
 
 
 def load_parts(places: Sequence[Place]) -> list[pa.Table]:
-    at_once = getattr(getattr(places[0][0], "fs", None), "async_impl", False)
-    return [*map(_unpacked, _from_store(places) if at_once else _from_disk(places))]
+    is_async = getattr(getattr(places[0][0], "fs", None), "async_impl", False)
+    return [*map(_unpacked, _at_once(places) if is_async else _one_by_one(places))]
 
 
 def save_table(table: pa.Table, path: Path) -> None:
@@ -41,14 +41,14 @@ def load_table(path: Path) -> pa.Table:
     return _unpacked(path.read_bytes())
 
 
-def _from_disk(places: Sequence[Place]) -> Iterator[bytes]:
+def _one_by_one(places: Sequence[Place]) -> Iterator[bytes]:
     for path, offset, size in places:
         with path.open("rb") as stream:
             stream.seek(offset)
             yield stream.read(size)
 
 
-def _from_store(places: Sequence[tuple[Any, int, int]]) -> Iterator[bytes]:
+def _at_once(places: Sequence[tuple[Any, int, int]]) -> Iterator[bytes]:
     """All are asked for at once. An opened file would read ahead, into the tables of other tasks."""
     paths, starts, ends = zip(*((path.path, at, at + size) for path, at, size in places), strict=True)
     for data in places[0][0].fs.cat_ranges(list(paths), list(starts), list(ends)):
