@@ -11,8 +11,8 @@ from factmill.kb.open import GivenKb, open_kb
 from factmill.matching.annotator import Annotation, annotate_table
 from factmill.model.context import Context
 from factmill.model.document import Document
-from factmill.pages.tables.reader import KINDS, read_tables
-from factmill.pages.tables.table import Table
+from factmill.pages.tables.reader import read_tables
+from factmill.pages.tables.table import KINDS, Table
 from factmill.pipeline.streaming import write_records
 from factmill.project.command import OWN_ENGINE, command
 from factmill.sources.files import Inputs

@@ -20,8 +20,8 @@ from factmill.model.vocab import DEFAULT_BASE
 from factmill.pages.blocks import find_blocks
 from factmill.pages.prose import prose
 from factmill.pages.records import Block
-from factmill.pages.tables.reader import KINDS, read_tables
-from factmill.pages.tables.table import Table
+from factmill.pages.tables.reader import read_tables
+from factmill.pages.tables.table import KINDS, Table
 from factmill.sources.html import html_document
 from factmill.sources.read import read_documents
 from factmill.store.files import Location

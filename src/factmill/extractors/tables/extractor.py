@@ -22,8 +22,8 @@ from factmill.model.context import Context
 from factmill.model.document import Document, digest
 from factmill.model.lists import as_list
 from factmill.pages.tables.excerpt import excerpt_key, excerpts
-from factmill.pages.tables.reader import KINDS, read_tables
-from factmill.pages.tables.table import Table
+from factmill.pages.tables.reader import read_tables
+from factmill.pages.tables.table import KINDS, Table
 
 
 class TablesSettings(Settings, kw_only=True):

@@ -5,8 +5,8 @@ from collections import Counter
 from factmill.model.document import Document, digest
 from factmill.pages.records import Block, Field, Record, Value, column_name
 from factmill.pages.subject import page_subject
-from factmill.pages.tables.reader import KINDS, read_tables
-from factmill.pages.tables.table import Cell, Table
+from factmill.pages.tables.reader import read_tables
+from factmill.pages.tables.table import KINDS, Cell, Table
 
 
 def find_table_rows(document: Document) -> list[Block]:

@@ -7,9 +7,7 @@ from factmill.model.document import Document
 from factmill.pages.once import once_a_document
 from factmill.pages.tables.drawn import grid_from_rows, read_grids
 from factmill.pages.tables.interpret import interpret
-from factmill.pages.tables.table import KINDS, Table
-
-__all__ = ["KINDS", "read_tables", "table_from_rows"]
+from factmill.pages.tables.table import Table
 
 
 def read_tables(document: Document, context: Context | None = None) -> Iterator[Table]:
